@@ -1,0 +1,68 @@
+"""Turn "A is better than B" into a ranking that people can trust.
+
+The names in `__all__` are the public interface. The modules that hold them are not.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pairrank.api import rank
+    from pairrank.comparisons import Comparisons
+    from pairrank.errors import InputError, RankingWarning
+    from pairrank.methods.baselines import LeastSquares, RankCentrality, WinRate
+    from pairrank.methods.bradley_terry import BradleyTerry
+    from pairrank.methods.crowd import CrowdRank, CrowdRanking
+    from pairrank.methods.serial_benchmark import serial_rank
+    from pairrank.methods.serialrank import SerialRank
+    from pairrank.ranking import Convergence, Ranking
+    from pairrank.readers import read
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "BradleyTerry",
+    "Comparisons",
+    "Convergence",
+    "CrowdRank",
+    "CrowdRanking",
+    "InputError",
+    "LeastSquares",
+    "RankCentrality",
+    "Ranking",
+    "RankingWarning",
+    "SerialRank",
+    "WinRate",
+    "rank",
+    "read",
+    "serial_rank",
+]
+
+# Names load on first use, so that `pairrank --help` waits for no numerical library.
+_HOMES = {
+    "BradleyTerry": "methods.bradley_terry",
+    "Comparisons": "comparisons",
+    "Convergence": "ranking",
+    "CrowdRank": "methods.crowd",
+    "CrowdRanking": "methods.crowd",
+    "InputError": "errors",
+    "LeastSquares": "methods.baselines",
+    "RankCentrality": "methods.baselines",
+    "Ranking": "ranking",
+    "RankingWarning": "errors",
+    "SerialRank": "methods.serialrank",
+    "WinRate": "methods.baselines",
+    "rank": "api",
+    "read": "readers",
+    "serial_rank": "methods.serial_benchmark",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'pairrank' has no attribute {name!r}")
+        return getattr(import_module(f"pairrank.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

@@ -1,0 +1,5 @@
+"""`python -m pairrank`."""
+
+from pairrank.cli import main
+
+main(prog_name="pairrank")

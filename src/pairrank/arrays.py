@@ -1,0 +1,77 @@
+"""Array types, and counting equal rows."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.signedinteger[Any]]
+Bools = NDArray[np.bool_]
+Labels = NDArray[Any]
+"""Text as an array of `str` objects, or integers."""
+
+
+def lock_arrays(holder: object) -> None:
+    """Make every array attribute read-only: results are cached and shared, so none may change."""
+    for name, value in vars(holder).items():
+        if isinstance(value, np.ndarray):
+            view = value.view()
+            view.flags.writeable = False
+            object.__setattr__(holder, name, view)
+
+
+def ones(size: int) -> Ints:
+    """A count of one for each row, in no memory."""
+    return np.broadcast_to(np.int64(1), size)
+
+
+def is_ones(count: Ints) -> bool:
+    """Whether every count is one."""
+    return bool(((count[:1] if count.strides == (0,) else count) == 1).all())
+
+
+def sum_by(index: Ints, values: NDArray[Any], size: int) -> Floats:
+    """The sum of the values at each index below `size`."""
+    return np.bincount(index, values, size).astype(np.float64, copy=False)
+
+
+def run_starts(*columns: NDArray[Any]) -> Bools:
+    """Which rows differ from the row before."""
+    starts = np.zeros(len(columns[0]), bool)
+    starts[:1] = True
+    for column in columns:
+        starts[1:] |= column[1:] != column[:-1]
+    return starts
+
+
+def tally(columns: Sequence[Ints], count: Ints) -> tuple[list[Ints], Ints]:
+    """The distinct rows of these non-negative columns, in sorted order, and the summed count of each."""
+    widths = [int(column.max(initial=0)).bit_length() for column in columns]
+    if sum(widths) > 63:
+        order = np.lexsort(columns[::-1])
+        ordered = [column[order] for column in columns]
+        starts = np.flatnonzero(run_starts(*ordered))
+        return [column[starts] for column in ordered], np.add.reduceat(count[order], starts)
+
+    # One packed key sorts many times faster than its columns, and faster still with no counts to carry.
+    key: Ints = np.zeros(len(count), np.int32 if sum(widths) < 32 else np.int64)
+    for column, width in zip(columns, widths, strict=True):
+        key <<= width
+        key |= column
+    if is_ones(count):
+        key.sort()
+        starts = np.flatnonzero(run_starts(key))
+        total = np.diff(starts, append=len(key))
+    else:
+        order = np.argsort(key)
+        key = key[order]
+        starts = np.flatnonzero(run_starts(key))
+        total = np.add.reduceat(count[order], starts)
+    key = key[starts]
+    distinct = []
+    for column, width in zip(columns[::-1], widths[::-1], strict=True):
+        distinct.append((key & ((1 << width) - 1)).astype(column.dtype, copy=False))
+        key >>= width
+    return distinct[::-1], total

@@ -1,0 +1,21 @@
+"""The `pairrank` command. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import click
+
+from pairrank import __version__
+from pairrank.cli.console import Commands
+from pairrank.cli.rank import rank
+from pairrank.cli.simulate import simulate
+
+
+@click.group(
+    cls=Commands, commands=[rank, simulate], context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.version_option(__version__, prog_name="pairrank")
+def main() -> None:
+    """Turn "A is better than B" into a ranking.
+
+    \b
+    Example:
+      pairrank rank votes.csv
+    """

@@ -1,0 +1,34 @@
+"""Writing a result without ever leaving half a file."""
+
+import os
+import secrets
+import shutil
+from pathlib import Path
+
+from pairrank.errors import InputError
+from pairrank.text import quoted
+
+
+def write_atomically(path: str | os.PathLike[str], text: str) -> None:
+    """Replace the file with this text, in UTF-8. On any failure the old file stays as it was."""
+    try:
+        if Path(path).exists() and not Path(path).is_file():
+            Path(path).write_bytes(text.encode())  # A pipe or a device is written to, not replaced.
+        else:
+            _replace(Path(path).resolve(), text.encode())
+    except OSError as error:
+        raise InputError(f"Cannot write {quoted(path)}: {error.strerror}. Choose another path.") from error
+
+
+def _replace(target: Path, content: bytes) -> None:
+    draft = target.with_name(f".pairrank-{secrets.token_hex(8)}.tmp")
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

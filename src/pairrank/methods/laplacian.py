@@ -1,0 +1,106 @@
+"""Linear systems on the graph of pairs."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array
+from scipy.sparse.csgraph import reverse_cuthill_mckee
+
+from pairrank.arrays import Floats
+from pairrank.pairs import Pairs
+
+DENSE_ITEMS = 150
+"""Up to here, factoring the whole matrix is faster than iterating."""
+
+# Conjugate gradients need tens of steps on a well-mixed graph, and as many as there are items on a chain.
+PATIENCE = 100
+_FACTOR_WORK = 2e10
+
+
+class Laplacian:
+    """`L + ridge I`, where `x' L x` is the sum over pairs of `weight (x[first] - x[second])^2`."""
+
+    def __init__(self, pairs: Pairs, weights: Floats, ridge: float = 0.0) -> None:
+        self.pairs = pairs
+        self.ridge = ridge
+        self.diagonal = pairs.per_item(weights, weights) + ridge
+        self._upper = pairs.matrix(weights)
+        self._lower = self._upper.T
+
+    def __matmul__(self, vector: Floats) -> Floats:
+        return np.asarray(self.diagonal * vector - self._upper @ vector - self._lower @ vector)
+
+    def dense(self) -> Floats:
+        """The whole matrix."""
+        matrix = -self._upper.toarray()
+        matrix += matrix.T
+        np.fill_diagonal(matrix, self.diagonal)
+        return matrix
+
+    def solve(self, target: Floats, tolerance: float, max_iterations: int = 10_000) -> tuple[Floats, int]:
+        """The solution for a target that sums to zero in each group, and the iterations that it took.
+
+        The solution sums to zero in each group too. `tolerance` bounds the residual, relative to the target.
+        """
+        if self.pairs.size <= DENSE_ITEMS:
+            # Raising the curvature of each group's mean makes the matrix regular and leaves the solution alone.
+            groups = self.pairs.groups
+            lift = (groups[:, None] == groups) * (np.maximum(self.diagonal.mean(), 1.0) / self.pairs.size)
+            return np.linalg.solve(self.dense() + lift, target), 1
+        solution, iterations = self._conjugate_gradients(target, tolerance, max_iterations)
+        return self.pairs.centred(solution), iterations
+
+    def _conjugate_gradients(
+        self, target: Floats, tolerance: float, max_iterations: int
+    ) -> tuple[Floats, int]:
+        inverse = 1 / np.where(self.diagonal > 0, self.diagonal, 1.0)
+        solution, residual = np.zeros_like(target), self.pairs.centred(target)
+        direction = inverse * residual
+        energy = dot(residual, direction)
+        goal = tolerance**2 * dot(residual, residual)
+        for iteration in range(max_iterations):
+            if dot(residual, residual) <= goal:
+                return solution, iteration
+            if iteration == PATIENCE and self._direct is not None:
+                return self._direct(target), iteration + 1
+            image = self @ direction
+            curvature = dot(direction, image)
+            if curvature <= 0:  # Only rounding is left.
+                return solution, iteration
+            solution += energy / curvature * direction
+            residual -= energy / curvature * image
+            scaled = inverse * residual
+            previous, energy = energy, dot(residual, scaled)
+            direction = scaled + energy / previous * direction
+        return solution, max_iterations
+
+    @cached_property
+    def _direct(self) -> Callable[[Floats], Floats] | None:
+        diagonal = self.diagonal.copy()
+        if not self.ridge:
+            # Tying one item of each group to zero picks one of the solutions, which differ by a constant.
+            diagonal[np.unique(self.pairs.groups, return_index=True)[1]] += 1.0
+        return factor_if_thin(csr_array(diags_array(diagonal) - self._upper - self._lower))
+
+
+def factor_if_thin(matrix: csr_array) -> Callable[[Floats], Floats] | None:
+    """A direct solver for a diagonally dominant matrix with a symmetric pattern, or None where it costs too much.
+
+    The graphs on which iterations crawl (chains, rings, ladders) are the ones whose factors stay sparse.
+    """
+    from scipy.sparse.linalg import splu
+
+    order = reverse_cuthill_mckee(matrix, symmetric_mode=True)
+    banded = matrix[order][:, order]
+    widths = np.arange(len(order)) - np.minimum.reduceat(banded.indices, banded.indptr[:-1])
+    if np.square(widths, dtype=np.float64).sum() > _FACTOR_WORK:
+        return None
+    factors = splu(banded.tocsc(), permc_spec="NATURAL", diag_pivot_thresh=0.0)
+    back = np.argsort(order)
+    return lambda target: factors.solve(target[order])[back]
+
+
+def dot(first: Floats, second: Floats) -> float:
+    """The inner product, without waking the threads of BLAS, which would then spin beside our own."""
+    return float(np.einsum("i,i", first, second))

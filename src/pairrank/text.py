@@ -1,0 +1,42 @@
+"""Users' text in messages, terminals and spreadsheets."""
+
+import re
+from collections.abc import Collection
+from itertools import islice
+
+# Control characters, line separators, and the marks that reverse the direction of the text after them.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+# What a spreadsheet would run as a formula, behind any apostrophes, so that guarding can be undone.
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+
+def printable(value: object) -> str:
+    """The text with control characters spelled out, so that it cannot steer a terminal."""
+    return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), str(value))
+
+
+def quoted(value: object) -> str:
+    """A label or a cell as it appears in a message."""
+    text = printable(value)
+    return f"'{text}'" if len(text) <= 80 else f"'{text[:77]}...'"
+
+
+def listed(values: Collection[object], most: int = 5) -> str:
+    """The first few values, quoted, and how many more there are."""
+    shown = ", ".join(quoted(value) for value in islice(values, most))
+    return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"
+
+
+def counted(number: int, noun: str) -> str:
+    """`1 vote`, `2,000 votes`."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def guard_formula(text: str) -> str:
+    """The text as a CSV cell that a spreadsheet shows and does not run."""
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def unguard_formula(cell: str) -> str:
+    """The inverse of `guard_formula`."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
