@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from pairrank.methods.serialrank import SerialRank
     from pairrank.ranking import Convergence, Ranking
     from pairrank.readers import read
+    from pairrank.simulation import simulate
 
 __version__ = "0.1.0"
 
@@ -36,6 +37,7 @@ __all__ = [
     "rank",
     "read",
     "serial_rank",
+    "simulate",
 ]
 
 # Names load on first use, so that `pairrank --help` waits for no numerical library.
@@ -55,6 +57,7 @@ _HOMES = {
     "rank": "api",
     "read": "readers",
     "serial_rank": "methods.serial_benchmark",
+    "simulate": "simulation",
 }
 
 if not TYPE_CHECKING:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from pairrank.arrays import Floats, Ints, Labels, lock_arrays, run_starts, sum_by
+from pairrank.arrays import Floats, Ints, Labels, lock_arrays, run_starts
 from pairrank.errors import RankingWarning
 from pairrank.text import counted, printable
 
@@ -99,13 +99,14 @@ class Ranking:
 
 
 def level_ties(scores: Floats, precision: float) -> Floats:
-    """The scores, with each run of neighbours no more than `precision` apart set to its mean."""
+    """The scores, with each run of neighbours no more than `precision` apart set to its middle."""
     order = np.argsort(scores)
     ordered = scores[order]
     run = np.cumsum(np.diff(ordered, prepend=ordered[0]) > precision)
     sizes = np.bincount(run)
+    last = np.cumsum(sizes) - 1
     levelled = np.empty_like(scores)
-    levelled[order] = (sum_by(run, ordered, len(sizes)) / sizes)[run]
+    levelled[order] = ((ordered[last - sizes + 1] + ordered[last]) / 2)[run]
     levelled[np.abs(levelled) <= precision / 2] = 0.0
     return levelled
 

@@ -40,3 +40,9 @@ def guard_formula(text: str) -> str:
 def unguard_formula(cell: str) -> str:
     """The inverse of `guard_formula`."""
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def score_format(largest: float) -> str:
+    """The format that shows scores up to this size with enough digits, be they Elo points or an eigenvector's."""
+    decimals = 1 if largest >= 100 else 3 if largest >= 0.5 else 4 if largest >= 0.05 else 6
+    return f"z.{decimals}f"

@@ -85,19 +85,19 @@ class Laplacian:
 
 
 def factor_if_thin(matrix: csr_array) -> Callable[[Floats], Floats] | None:
-    """A direct solver for a diagonally dominant matrix with a symmetric pattern, or None where it costs too much.
+    """A direct solver for a regular matrix that needs no pivoting, or None where it costs too much.
 
     The graphs on which iterations crawl (chains, rings, ladders) are the ones whose factors stay sparse.
     """
     from scipy.sparse.linalg import splu
 
-    order = reverse_cuthill_mckee(matrix, symmetric_mode=True)
-    banded = matrix[order][:, order]
-    widths = np.arange(len(order)) - np.minimum.reduceat(banded.indices, banded.indptr[:-1])
+    pattern = csr_array(abs(matrix) + abs(matrix.T))
+    order = reverse_cuthill_mckee(pattern, symmetric_mode=True)
+    back = np.argsort(order)
+    widths = back - np.minimum.reduceat(back[pattern.indices], pattern.indptr[:-1])
     if np.square(widths, dtype=np.float64).sum() > _FACTOR_WORK:
         return None
-    factors = splu(banded.tocsc(), permc_spec="NATURAL", diag_pivot_thresh=0.0)
-    back = np.argsort(order)
+    factors = splu(matrix[order][:, order].tocsc(), permc_spec="NATURAL", diag_pivot_thresh=0.0)
     return lambda target: factors.solve(target[order])[back]
 
 

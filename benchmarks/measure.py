@@ -1,0 +1,50 @@
+"""Timing, peak memory, and the row in which a benchmark reports."""
+
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Figure:
+    """One measured number, beside the bounds that it is meant to keep."""
+
+    work: str
+    value: float
+    unit: str = ""
+    at_least: float | None = None
+    at_most: float | None = None
+    detail: str = ""
+
+    @property
+    def met(self) -> bool:
+        return (self.at_least is None or self.value >= self.at_least) and (
+            self.at_most is None or self.value <= self.at_most
+        )
+
+
+def seconds(work, repeats=5):
+    """The shortest of several runs. With more than one, that leaves out warming up."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def duration(value):
+    """Seconds, for a figure's detail."""
+    return f"{value:.3g} s" if value >= 1 else f"{value * 1000:.3g} ms"
+
+
+def in_new_process(code):
+    """Run Python code in a process of its own. Returns what it printed, and its peak memory in bytes.
+
+    Linux only. The peak is the process's own: `ru_maxrss` would include its parent's.
+    """
+    report = "\nprint(next(line.split()[1] for line in open('/proc/self/status') if 'VmHWM' in line))"
+    run = subprocess.run([sys.executable, "-c", code + report], stdout=subprocess.PIPE, text=True, check=True)
+    printed, _, peak = run.stdout.strip().rpartition("\n")
+    return printed, int(peak) * 1024

@@ -1,0 +1,98 @@
+"""The options that choose a method and set it up."""
+
+import dataclasses
+import functools
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from pairrank.errors import InputError
+from pairrank.methods import DEFAULT, METHODS, method_class
+
+if TYPE_CHECKING:
+    from pairrank.methods.base import Method
+
+
+def _penalty(ctx: click.Context, param: click.Parameter, value: str | None) -> str | float | None:
+    try:
+        return value if value in (None, "auto") else float(str(value))
+    except ValueError:
+        raise click.BadParameter(f"{value!r} is neither a number nor 'auto'.") from None
+
+
+# Keyed by the field that each sets. None has a default here: the methods' own apply.
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "prior_sd": {
+        "type": float,
+        "help": "bradley-terry, crowd: the prior's width; inf for maximum likelihood.  [default: 2]",
+    },
+    "side_bias": {"is_flag": True, "help": "bradley-terry: fit an advantage for the left or home side."},
+    "scale": {
+        "type": click.Choice(["logit", "elo"]),
+        "help": "bradley-terry: the scores' scale.  [default: logit]",
+    },
+    "similarity": {
+        "type": click.Choice(["match", "glm", "balanced"]),
+        "help": "serialrank: use balanced where most pairs never met.  [default: match]",
+    },
+    "comparison": {
+        "type": click.Choice(["prob_diff", "sign", "fractional", "majority"]),
+        "metavar": "[prob_diff|sign]",
+        "help": "serialrank: use each pair's margin, or only who leads.  [default: prob_diff]",
+    },
+    "penalty": {
+        "callback": _penalty,
+        "metavar": "auto|X",
+        "help": "crowd: how strongly judges' tastes are held together.  [default: auto]",
+    },
+    "loss": {"type": click.Choice(["logistic", "hinge"]), "help": "crowd: the loss.  [default: logistic]"},
+    "consensus": {"help": "crowd: fit tastes around a shared score.  [default: consensus]"},
+    "tolerance": {
+        "type": float,
+        "help": "When an iterative method stops; for crowd, the relative duality gap.",
+    },
+    "max_iterations": {"type": int, "help": "When an iterative method gives up."},
+}
+
+seed_option = click.option(
+    "--seed",
+    type=click.IntRange(min=0),
+    default=0,
+    show_default=True,
+    help="Seeds whatever is drawn at random.",
+)
+
+
+def method_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add `--method`, the methods' options and `--seed`. The command gets `method` and `seed`."""
+
+    @functools.wraps(command)
+    def with_method(method: str, seed: int, **arguments: Any) -> None:
+        given = {field: value for field in _OPTIONS if (value := arguments.pop(field)) is not None}
+        command(method=_build(method, given, seed), seed=seed, **arguments)
+
+    decorated = seed_option(with_method)
+    for field, settings in reversed(_OPTIONS.items()):
+        flag = "--consensus/--no-consensus" if field == "consensus" else _flag(field)
+        decorated = click.option(flag, default=None, **settings)(decorated)
+    choice = click.Choice(list(METHODS))
+    return click.option("--method", type=choice, default=DEFAULT, show_default=True)(decorated)
+
+
+def _build(name: str, given: dict[str, Any], seed: int) -> "Method":
+    for field, value in given.items():
+        if field not in _fields(name):
+            takers = " or ".join(other for other in METHODS if field in _fields(other))
+            flag = _flag(f"no_{field}" if value is False else field)
+            raise InputError(f"{flag} does not apply to {name}. Leave it out, or use --method {takers}.")
+    return method_class(name)(**given, **({"seed": seed} if "seed" in _fields(name) else {}))
+
+
+def _fields(name: str) -> set[str]:
+    kind: Any = method_class(name)
+    return {field.name for field in dataclasses.fields(kind)}
+
+
+def _flag(field: str) -> str:
+    return "--" + field.replace("_", "-")

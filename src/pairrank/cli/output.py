@@ -1,0 +1,98 @@
+"""Standard output, or the file of `-o`: results as a table, CSV or JSON."""
+
+import csv
+import io
+import json
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from pairrank.errors import InputError
+from pairrank.files import write_atomically
+from pairrank.text import guard_formula, printable, quoted
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+output_option = click.option(
+    "-o", "--output", type=click.Path(path_type=Path), help="Write to this file instead of standard output."
+)
+
+
+def format_options(command: Command) -> Command:
+    """Add `--format` and `-o`."""
+    return click.option(
+        "--format",
+        "output_format",
+        type=click.Choice(["table", "csv", "json"]),
+        help="[default: by the extension of -o, else table]",
+    )(output_option(command))
+
+
+def chosen_format(output_format: str | None, output: Path | None) -> str:
+    """The format asked for, or the one that the output file's name implies."""
+    extension = output.suffix.lower().lstrip(".") if output else ""
+    return output_format or (extension if extension in ("csv", "json") else "table")
+
+
+def check_output(output: Path | None, inputs: Iterable[str | Path] = ()) -> None:
+    """Refuse, before any long work, a path that cannot be written or that holds the input."""
+    if output is None or str(output) == "-":
+        return
+    if output.is_dir():
+        raise InputError(f"{quoted(output)} is a folder. Give -o the name of a file.")
+    if not output.absolute().parent.is_dir():
+        raise InputError(f"There is no folder {quoted(output.parent)}. Create it, or give -o another path.")
+    if output.exists() and any(Path(path).exists() and output.samefile(path) for path in inputs):
+        raise InputError(f"{quoted(output)} is the input, and would be overwritten. Give -o another path.")
+
+
+def emit(text: str, output: Path | None, *, for_people: bool = False) -> None:
+    """Write a result. What programs read is UTF-8 everywhere; what people read follows their terminal."""
+    if output is not None and str(output) != "-":
+        write_atomically(output, text)
+    elif for_people or sys.stdout.isatty():
+        click.echo("\n".join(printable(line) for line in text.split("\n")), nl=False)
+    else:
+        click.echo(text.encode(), nl=False)
+
+
+def as_json(value: object) -> str:
+    """JSON in which every label is exact."""
+    return json.dumps(value, indent=2, allow_nan=False) + "\n"
+
+
+def as_csv(columns: Mapping[str, Sequence[Any]]) -> str:
+    """CSV in which a spreadsheet runs no text as a formula."""
+    buffer = io.StringIO()
+    cells = [
+        [guard_formula(cell) if isinstance(cell, str) else cell for cell in column]
+        for column in columns.values()
+    ]
+    # Before Python 3.13, the writer leaves a lone carriage return unquoted unless it is part of the line end.
+    returns = any(isinstance(cell, str) and "\r" in cell for column in cells for cell in column)
+    writer = csv.writer(
+        buffer, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC if returns else csv.QUOTE_MINIMAL
+    )
+    writer.writerow(columns)
+    writer.writerows(zip(*cells, strict=True))
+    return buffer.getvalue()
+
+
+def as_table(columns: Mapping[str, Sequence[Any]], text_columns: Sequence[str]) -> str:
+    """Aligned columns: those named on the left, the others on the right. No label is cut short."""
+    from rich.cells import cell_len
+
+    padded = []
+    for name, column in columns.items():
+        cells = [name, *(printable(cell) for cell in column)]
+        lengths = [cell_len(cell) for cell in cells]
+        # One enormous label must not pad every other row.
+        width = min(max(lengths), 100)
+        spaces = [" " * (width - length) for length in lengths]
+        ordered = zip(cells, spaces, strict=True) if name in text_columns else zip(spaces, cells, strict=True)
+        header, *body = map("".join, ordered)
+        padded.append([header, "-" * width, *body])
+    return "".join("  ".join(row).rstrip() + "\n" for row in zip(*padded, strict=True))

@@ -1,0 +1,133 @@
+"""Three simple methods to hold the others against."""
+
+import math
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array
+
+from pairrank.arrays import Floats, sum_by
+from pairrank.comparisons import Comparisons
+from pairrank.methods.base import EXACT, Method, Solution, require_stopping_rule
+from pairrank.methods.laplacian import DENSE_ITEMS, PATIENCE, Laplacian, dot, factor_if_thin
+from pairrank.pairs import Pairs
+from pairrank.progress import announce
+from pairrank.ranking import Convergence
+
+
+@dataclass(frozen=True)
+class WinRate(Method):
+    """The share of its votes that each item won, a tie counting half. It ignores who the opponents were."""
+
+    name: ClassVar[str] = "win-rate"
+
+    def _solve(self, votes: Comparisons) -> Solution:
+        return Solution(scores=win_rates(votes.pairs), convergence=EXACT, precision=0.0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LeastSquares(Method):
+    """The scores `s` that minimise the sum over votes of `(s[left] - s[right] - y)^2`.
+
+    `y` is 1, 0 or -1 for the left item's win, tie or loss. Scores have mean zero in each group.
+
+    Args:
+        tolerance: Bounds the residual of the normal equations, relative to their right side.
+        max_iterations: The most conjugate-gradient steps.
+    """
+
+    name: ClassVar[str] = "least-squares"
+
+    tolerance: float = 1e-10
+    max_iterations: int = 10_000
+
+    def __post_init__(self) -> None:
+        require_stopping_rule(self.tolerance, self.max_iterations)
+
+    def _solve(self, votes: Comparisons) -> Solution:
+        pairs = votes.pairs
+        laplacian = Laplacian(pairs, pairs.votes)
+        net = pairs.per_item(pairs.wins - pairs.losses, pairs.losses - pairs.wins)
+        scores, iterations = laplacian.solve(net, self.tolerance, self.max_iterations)
+        residual = net - laplacian @ scores
+        # On a long chain the scores dwarf the right side, and so does their rounding.
+        rounding = 4 * np.finfo(float).eps * laplacian.diagonal * np.abs(scores)
+        residual = np.maximum(np.abs(residual) - rounding, 0)
+        error = math.sqrt(dot(residual, residual) / max(dot(net, net), 1.0))
+        convergence = Convergence(error <= self.tolerance, iterations, "residual", error, self.tolerance)
+        return Solution(scores=scores, convergence=convergence, precision=1e-9)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RankCentrality(Method):
+    """The log of the time that a random walk spends at each item (Negahban, Oh and Shah, 2017).
+
+    The walk moves from `i` to `j` at a rate equal to the share of their votes that `j` won, a tie counting half.
+    It could never leave an undefeated item, or set of items, so each pair that it could cross only one way is
+    given one more vote, a tie. Scores have mean zero in each group.
+
+    Args:
+        tolerance: Bounds the relative difference between each item's inflow and outflow.
+        max_iterations: The most steps of the walk.
+    """
+
+    name: ClassVar[str] = "rank-centrality"
+
+    tolerance: float = 1e-10
+    max_iterations: int = 10_000
+
+    def __post_init__(self) -> None:
+        require_stopping_rule(self.tolerance, self.max_iterations)
+
+    def _solve(self, votes: Comparisons) -> Solution:
+        pairs = votes.pairs
+        circle = pairs.circles()
+        ties = pairs.ties + (circle[pairs.first] != circle[pairs.second])
+        won, lost = pairs.wins + ties / 2, pairs.losses + ties / 2
+        # Times are held relative to a guess that is exact on trees: on a long chain they would overflow.
+        log_odds = np.log((pairs.wins + 0.5) / (pairs.losses + 0.5))
+        np.log(won / np.maximum(lost, 0.5), out=log_odds, where=(won > 0) & (lost > 0))
+        guess, _ = Laplacian(pairs, np.ones(len(pairs))).solve(pairs.per_item(log_odds, -log_odds), 1e-12)
+        to_first, to_second = won / (won + lost), lost / (won + lost)
+        ratio = np.exp(np.clip(pairs.gaps(guess), -300, 300))
+        inflow = csr_array(pairs.matrix(to_first / ratio) + pairs.matrix(to_second * ratio).T)
+        times, convergence = self._balance(pairs, inflow, pairs.per_item(to_second, to_first))
+        return Solution(scores=pairs.centred(guess + np.log(times)), convergence=convergence, precision=1e-8)
+
+    def _balance(self, pairs: Pairs, inflow: csr_array, outflow: Floats) -> tuple[Floats, Convergence]:
+        """The times at which `inflow @ times == outflow * times`."""
+        times, alone = np.ones(pairs.size), outflow == 0
+        outflow = outflow + alone
+        for iteration in range(self.max_iterations + 1):
+            announce(f"Rank centrality: step {iteration}")
+            if iteration == (1 if pairs.size <= DENSE_ITEMS else PATIENCE):
+                times = _balance_directly(pairs, inflow, outflow, times)
+            following = inflow @ times / outflow + alone
+            error = float(np.abs(following / times - 1).max())
+            if error <= self.tolerance:
+                break
+            times = (
+                times + 3 * following
+            ) / 4  # A walk that never rests would swing for ever on two-sided graphs.
+        return times, Convergence(error <= self.tolerance, iteration, "imbalance", error, self.tolerance)
+
+
+def _balance_directly(pairs: Pairs, inflow: csr_array, outflow: Floats, times: Floats) -> Floats:
+    """The exact times, where the graph allows a direct solve; else those given."""
+    # Each group's equations fix its times up to a factor, so the item with the most traffic is held at one.
+    order = np.lexsort((-outflow * times, pairs.groups))
+    anchors = order[np.searchsorted(pairs.groups[order], np.arange(pairs.groups.max() + 1))]
+    source = sum_by(anchors, outflow[anchors], pairs.size)
+    solve = factor_if_thin(csr_array(diags_array(outflow + source) - inflow))
+    if solve is None:
+        return times
+    exact = solve(source)
+    return exact if (exact > 0).all() and np.isfinite(exact).all() else times
+
+
+def win_rates(pairs: Pairs) -> Floats:
+    """Each item's wins and half its ties, over its votes; one half for an item with none."""
+    votes = pairs.per_item(pairs.votes, pairs.votes)
+    points = pairs.per_item(pairs.wins + pairs.ties / 2, pairs.losses + pairs.ties / 2)
+    return np.divide(points, votes, out=np.full(pairs.size, 0.5), where=votes > 0)

@@ -1,0 +1,90 @@
+"""The lowest eigenvector of a symmetric matrix, among the vectors orthogonal to a given one."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from pairrank.arrays import Floats
+from pairrank.progress import announce
+
+# Two eigenvalues closer than this, relative to the matrix, are one repeated eigenvalue.
+_SAME = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Eigenvector:
+    """A unit eigenvector. Where its eigenvalue is `repeated`, it is an arbitrary one of many."""
+
+    vector: Floats
+    repeated: bool
+    residual: float
+    """`|A v - value v|`, relative to the largest eigenvalue in size that the solver met."""
+    iterations: int
+
+
+def lowest_dense(matrix: Floats, excluded: Floats) -> Eigenvector:
+    """By a full decomposition. `excluded` has unit length."""
+    image = matrix @ excluded
+    matrix = matrix - np.outer(image, excluded) - np.outer(excluded, image - (excluded @ image) * excluded)
+    # Above every other eigenvalue, the excluded vector is out of the way.
+    ceiling = 2 * float(np.linalg.norm(matrix)) + 1e-6 * float(np.abs(image).max()) or 1.0
+    values, vectors = np.linalg.eigh(matrix + ceiling * np.outer(excluded, excluded))
+    scale = max(float(np.abs(values[:-1]).max()), 1e-3 * ceiling)
+    residual = float(np.linalg.norm(matrix @ vectors[:, 0] - values[0] * vectors[:, 0])) / scale
+    return Eigenvector(vectors[:, 0], len(values) > 2 and values[1] - values[0] <= _SAME * scale, residual, 1)
+
+
+def lowest_sparse(
+    multiply: Callable[[Floats], Floats],
+    excluded: Floats,
+    guess: Floats,
+    tolerance: float,
+    max_iterations: int,
+) -> Eigenvector:
+    """By LOBPCG with a block of two, which shows a repeated eigenvalue. `multiply` acts on two rows at once.
+
+    SciPy's version iterates until both vectors converge. The second usually lies in a crowd of eigenvalues,
+    where that takes many times longer, and all that we need of it is that it stays clear of the first.
+    """
+    size = len(guess)
+    start = np.random.default_rng(0).standard_normal((2, size))
+    start[0] = guess / np.linalg.norm(guess) + start[0] * (0.01 / np.sqrt(size))
+    # Rows: the two vectors, their last moves, their residuals. `images` holds the matrix times each.
+    basis, images = np.zeros((2, 6, size))
+    spare = np.empty((4, size))
+    scale = 0.0
+    basis[4:] = start
+    for iteration in range(1, max_iterations + 1):
+        basis[4:] -= np.outer(basis[4:] @ excluded, excluded)
+        images[4:] = multiply(basis[4:])
+        images[4:] -= np.outer(images[4:] @ excluded, excluded)
+        values, weights = _best_combinations(basis, images)
+        scale = max(scale, float(np.abs(values).max()))
+        update = np.vstack([weights, weights * [0, 0, 1, 1, 1, 1]])
+        for rows in (basis, images):
+            rows[:4] = np.matmul(update, rows, out=spare)
+        np.multiply(basis[:2], -values[:2, None], out=basis[4:])
+        basis[4:] += images[:2]
+        first, second = np.sqrt(np.einsum("ij,ij->i", basis[4:], basis[4:])) / scale
+        gap = (values[1] - values[0]) / scale
+        announce(f"SerialRank: step {iteration}, residual {first:.1e}")
+        # The second eigenvalue lies within its residual of the estimate, so a wider gap is real.
+        if first <= tolerance and (second < gap or second <= tolerance):
+            break
+    return Eigenvector(basis[0].copy(), bool(first <= tolerance and gap <= _SAME), float(first), iteration)
+
+
+def _best_combinations(basis: Floats, images: Floats) -> tuple[Floats, Floats]:
+    """The Ritz values in the span of the rows, and the weights that give the two lowest Ritz vectors."""
+    gram = basis @ basis.T
+    lengths = np.sqrt(gram.diagonal())
+    unit = np.divide(1, lengths, out=np.zeros(len(basis)), where=lengths > 0)
+    spread, directions = np.linalg.eigh(gram * np.outer(unit, unit))
+    independent = spread > 1e-8
+    orthonormal = unit[:, None] * directions[:, independent] / np.sqrt(spread[independent])
+    # The upper triangle pairs each vector with the newer of the two images, which has drifted least.
+    projected = np.triu(basis @ images.T)
+    projected += np.triu(projected, 1).T
+    values, vectors = np.linalg.eigh(orthonormal.T @ projected @ orthonormal)
+    return values, (orthonormal @ vectors[:, :2]).T
