@@ -6,8 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 from pairrank import Comparisons
+from pairrank.cli import main
 
 
 def votes(text, judge="ana"):
@@ -52,3 +54,12 @@ def public_data(name):
     if not os.environ.get("PAIRRANK_DATA"):
         pytest.skip("PAIRRANK_DATA is not set")
     return Path(os.environ["PAIRRANK_DATA"], name)
+
+
+def run(*arguments, stdin=None, code=0):
+    """Run the command in this process, and check its exit code."""
+    result = CliRunner().invoke(
+        main, [str(argument) for argument in arguments], stdin, catch_exceptions=False
+    )
+    assert result.exit_code == code, result.output
+    return result

@@ -1,0 +1,108 @@
+"""Each method beside its peer, warm. Each side gets its data in the form that it reads fastest."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import choix
+import evalica
+import numpy as np
+import polars as pl
+from scorio.rank import serial_rank as scorio_serial_rank
+
+import pairrank
+from benchmarks.crowd_peer import subgradient
+from benchmarks.measure import Figure, duration, seconds
+from benchmarks.workloads import five_patterns, logistic_votes, model_names
+
+
+def speedup(work, ours, theirs, at_least=None):
+    return Figure(work, theirs / ours, "x", at_least, detail=f"{duration(ours)} against {duration(theirs)}")
+
+
+def serial_rank():
+    rng = np.random.default_rng(0)
+    results = rng.random((200, 2000, 16)) < rng.random((200, 1, 1))
+    theirs = seconds(lambda: scorio_serial_rank(results), 2)
+    ours = seconds(lambda: pairrank.serial_rank(results), 20)
+    yield speedup("`serial_rank`, 200 x 2,000 x 16, against scorio", ours, theirs, 1000)
+    integers = results.astype(np.int64)
+    yield speedup("The same as 64-bit integers", seconds(lambda: pairrank.serial_rank(integers)), theirs)
+
+
+def bradley_terry(items, votes, at_least, with_choix=False):
+    winners, losers, _ = logistic_votes(items, votes)
+    lists = [model_names(items)[side].tolist() for side in (winners, losers)]
+    series = [pl.Series(side) for side in lists]
+    outcomes = [evalica.Winner.X] * votes
+
+    def ours(sides):
+        return seconds(lambda: pairrank.rank(pairrank.Comparisons.from_pairs(*sides)), 15)
+
+    theirs = seconds(lambda: evalica.bradley_terry(*lists, outcomes), 3)
+    work = f"Bradley-Terry from text labels, {items:,} items, {votes:,} votes, against evalica"
+    yield speedup(work, ours(series), theirs, at_least)
+    yield speedup("The same from Python lists", ours(lists), theirs)
+    if with_choix:
+        pairs = list(zip(winners.tolist(), losers.tolist(), strict=True))
+        theirs = seconds(lambda: choix.ilsr_pairwise(items, pairs, alpha=1e-4), 1)
+        yield speedup(
+            "The same from integers, against choix's `ilsr_pairwise`", ours([winners, losers]), theirs, 40
+        )
+
+
+def small_job():
+    winners, losers, _ = logistic_votes(10, 100)
+    lists = [model_names(10)[side].tolist() for side in (winners, losers)]
+    ours = seconds(lambda: pairrank.rank(pairrank.Comparisons.from_pairs(*lists)), 50)
+    theirs = seconds(lambda: evalica.bradley_terry(*lists, [evalica.Winner.X] * 100), 50)
+    yield speedup("Bradley-Terry, 10 items, 100 votes, against evalica", ours, theirs)
+
+
+def command():
+    winners, losers, _ = logistic_votes(130, 1_700_000)
+    swap = np.random.default_rng(1).random(len(winners)) < 0.5
+    names = pl.Series(model_names(130).tolist())
+    frame = pl.DataFrame(
+        {
+            "left": names[np.where(swap, losers, winners)],
+            "right": names[np.where(swap, winners, losers)],
+            "winner": np.where(swap, "right", "left"),
+        }
+    )
+
+    def timed(*arguments):
+        return seconds(
+            lambda: subprocess.run([sys.executable, "-m", *arguments], check=True, capture_output=True), 4
+        )
+
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "votes.csv")
+        frame.write_csv(path)
+        ours, theirs = (
+            timed("pairrank", "rank", path),
+            timed("evalica", "-i", path, "pairwise", "bradley-terry"),
+        )
+    yield speedup("The whole command on a CSV file of 1,700,000 votes, against evalica's", ours, theirs, 5)
+
+
+def crowd():
+    columns = five_patterns(2000, 500)
+    method = pairrank.CrowdRank(penalty=24.0, loss="hinge", consensus=False, tolerance=1e-3)
+    votes = pairrank.Comparisons.from_pairs(*columns)
+    assert method.fit(votes).convergence.converged
+    ours = seconds(lambda: method.fit(pairrank.Comparisons.from_pairs(*columns)))
+    theirs = 50 * seconds(lambda: subgradient(votes, 24.0, 10), 2)
+    yield speedup(
+        "Crowd, 2,000 judges x 500 items, 200,000 votes, against 500 subgradient steps", ours, theirs, 150
+    )
+
+
+def figures():
+    yield from serial_rank()
+    yield from bradley_terry(130, 1_700_000, 15)
+    yield from bradley_terry(3000, 100_000, 40, with_choix=True)
+    yield from small_job()
+    yield from command()
+    yield from crowd()

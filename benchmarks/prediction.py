@@ -1,0 +1,47 @@
+"""How well held-out votes are predicted: the mean of 20 random 80/20 splits of public data, default settings."""
+
+import numpy as np
+
+import pairrank
+from benchmarks.measure import Figure
+from benchmarks.workloads import public_data
+from pairrank.resampling import folds
+
+METHODS = {
+    "crowd": pairrank.CrowdRank(),
+    "bradley-terry": pairrank.BradleyTerry(),
+    "serialrank": pairrank.SerialRank(),
+}
+
+
+def held_out(votes, method):
+    """The accuracy on decided votes, where no lead counts half, and the log loss on all votes."""
+    results = []
+    for seed in range(20):
+        train, test = next(folds(votes, 5, seed))
+        lead = method._solve(train).predict(test)
+        accuracy = np.average(
+            (1 + np.sign(lead) * test.outcome) / 2, weights=test.count * np.abs(test.outcome)
+        )
+        loss = np.average(np.logaddexp(0, lead) - lead * (test.outcome + 1) / 2, weights=test.count)
+        results.append((accuracy, loss))
+    return np.mean(results, axis=0)
+
+
+def figures():
+    for name, floor in (
+        ("cems.csv", 0.82),
+        ("topmodel.csv", 0.75),
+        ("llmfao.csv", None),
+        ("reading.csv", None),
+    ):
+        if path := public_data(name):
+            votes = pairrank.read(path)
+            crowd, plain, serial = (held_out(votes, method) for method in METHODS.values())
+            others = f"Bradley-Terry {plain[0]:.3f}, SerialRank {serial[0]:.3f}"
+            yield Figure(f"{name}: crowd's accuracy", crowd[0], at_least=floor, detail=others)
+            work, detail = (
+                f"{name}: its log loss less Bradley-Terry's",
+                f"{crowd[1]:.4f} against {plain[1]:.4f}",
+            )
+            yield Figure(work, round(crowd[1] - plain[1], 4), at_most=0.005, detail=detail)
