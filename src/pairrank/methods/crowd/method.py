@@ -1,0 +1,179 @@
+"""The options of crowdranking, and the way from votes through a solver to a solution."""
+
+import math
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import ClassVar, Literal, cast
+
+import numpy as np
+
+from pairrank.comparisons import Comparisons
+from pairrank.errors import InputError, RankingWarning, require_choice
+from pairrank.methods.base import Method, Solution, ranking_fields, require_positive, require_stopping_rule
+from pairrank.methods.bradley_terry import PRIOR_SD
+from pairrank.methods.crowd import dense
+from pairrank.methods.crowd.factors import Factors
+from pairrank.methods.crowd.losses import LOSSES
+from pairrank.methods.crowd.penalty import RUNG, choose, too_little
+from pairrank.methods.crowd.problem import Effort, Fit, Problem, Solver
+from pairrank.methods.crowd.result import CrowdRanking, CrowdSolution
+from pairrank.methods.laplacian import dot
+from pairrank.ranking import Convergence
+
+DENSE_WORK = 3e8
+"""Up to this much work a step, the dense solver finishes before Numba would have loaded."""
+
+# Both solvers treat alike the items that the votes do not tell apart, so only rounding parts their scores.
+_PRECISION = 1e-8
+
+
+@dataclass(frozen=True, kw_only=True)
+class CrowdRank(Method):
+    """A score `F[u,i]` from every judge `u` for every item `i`, given that tastes mix a few patterns.
+
+    With `F = 1 s' + L` and `z = F[judge, winner] - F[judge, loser]`, this minimises
+
+        penalty * tracenorm(L) + |s|^2 / (2 prior_sd^2) + sum over votes of loss(z)
+
+    A tie is half a vote each way. The group's scores are the mean of the rows of `F`, and have mean zero in
+    each group of items. Yi, Jin, Jain and Jain (HCOMP 2013) have the hinge loss and no consensus `s`.
+
+    Args:
+        penalty: The larger, the more alike the judges; with the other defaults, a large one gives
+            Bradley-Terry. `auto` chooses it on held-out votes.
+        loss: `logistic`, under which margins are log-odds, or the smooth `hinge`.
+        consensus: Whether to fit `s`, the scores that all judges share and the penalty spares.
+        prior_sd: The standard deviation of a Gaussian prior on the consensus.
+        tolerance: Bounds the duality gap, and so the objective's distance from its optimum, as a share of it.
+        max_iterations: The most steps in one fit.
+        seed: Fixes the held-out votes, and the random starts on large problems.
+    """
+
+    name: ClassVar[str] = "crowd"
+
+    penalty: float | Literal["auto"] = "auto"
+    loss: Literal["logistic", "hinge"] = "logistic"
+    consensus: bool = True
+    prior_sd: float = PRIOR_SD
+    tolerance: float = 1e-3
+    max_iterations: int = 10_000
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.penalty, str):
+            require_positive("penalty", self.penalty)
+        elif self.penalty != "auto":
+            raise InputError(f"The penalty must be 'auto' or a number above zero, not {self.penalty!r}.")
+        require_choice("loss", self.loss, LOSSES)
+        if not isinstance(self.consensus, bool | np.bool_):
+            raise InputError(f"`consensus` must be True or False, not {self.consensus!r}.")
+        require_positive("prior's standard deviation", self.prior_sd)
+        require_stopping_rule(self.tolerance, self.max_iterations)
+        if not isinstance(self.seed, Integral) or self.seed < 0:
+            raise InputError(f"The seed must be a whole number, 0 or more, not {self.seed!r}.")
+
+    def fit(self, comparisons: Comparisons) -> CrowdRanking:
+        """Rank the items for the group and for each judge. Warnings also go through `warnings.warn`."""
+        return cast(CrowdRanking, super().fit(comparisons))
+
+    def _solve(self, votes: Comparisons) -> CrowdSolution:
+        ridge = min(max(self.prior_sd, 1e-50), 1e50) ** -2.0 if self.consensus else None
+        problem = Problem.of(votes, LOSSES[self.loss], ridge)
+        effort = Effort(self.tolerance, self.max_iterations, problem.rank_limit, self.seed)
+        solve = solver_for(problem) if len(problem) else _without_votes
+        reason = too_little(problem) if self.penalty == "auto" else None
+        penalty = None if self.penalty == "auto" else float(self.penalty)
+        if penalty is None and reason is None:
+            penalty = choose(problem, solve, effort)
+        if penalty is None:
+            penalty, fit = self._least_taste(problem, solve, effort)
+        else:
+            fit = solve(problem, penalty, effort)
+        if self.consensus and self.loss == "logistic" and fit.iterations and not fit.factors.rank:
+            fit = _as_bradley_terry(problem, fit)
+        return self._solution(problem, penalty, fit, reason)
+
+    def _least_taste(self, problem: Problem, solve: Solver, effort: Effort) -> tuple[float, Fit]:
+        """The consensus alone, with a penalty that gives it. Without that term, the first step away from zero."""
+        fit = solve(problem, math.inf, effort)
+        if fit.norm < 1e-9:  # The votes cancel, so that every penalty gives this fit.
+            return 1.0, fit
+        if self.consensus:
+            return fit.norm, fit
+        return RUNG * fit.norm, solve(problem, RUNG * fit.norm, effort)
+
+    def _solution(self, problem: Problem, penalty: float, fit: Fit, reason: str | None) -> CrowdSolution:
+        factors = fit.factors
+        voted = np.bincount(problem.judge, minlength=problem.shape[0]) > 0
+        share = voted / max(voted.sum(), 1)
+        if not self.consensus and not voted.all():
+            filled = np.where(voted[:, None], factors.judges, share @ factors.judges)
+            factors = replace(factors, judges=filled).balanced()
+        mean = share @ factors.judges
+        return CrowdSolution(
+            scores=factors.consensus + factors.items @ mean,
+            convergence=Convergence(
+                fit.gap <= self.tolerance, fit.iterations, "duality gap", fit.gap, self.tolerance
+            ),
+            precision=_PRECISION,
+            warnings=self._warnings(fit, reason),
+            objective=fit.objective,
+            penalty=penalty,
+            consensus=factors.consensus,
+            judge_factors=factors.judges,
+            item_factors=factors.items,
+            newcomer=np.zeros_like(mean) if self.consensus else mean,
+        )
+
+    def _warnings(self, fit: Fit, reason: str | None) -> tuple[RankingWarning, ...]:
+        found = []
+        if reason is not None:
+            outcome = "Every judge gets the consensus" if self.consensus else "The penalty is a guess"
+            message = (
+                f"There is too little to learn tastes from: {reason}. {outcome}. "
+                "Collect several votes from each of several judges."
+            )
+            found.append(RankingWarning("too-few-votes", message))
+        if fit.crowded and fit.gap > self.tolerance:
+            message = (
+                f"This penalty asks for more than {fit.factors.rank} patterns of taste, the most that are "
+                "fitted to this many votes, so more iterations will not help. Raise --penalty."
+            )
+            found.append(RankingWarning("too-many-patterns", message))
+        return tuple(found)
+
+    def _ranking(self, votes: Comparisons, solution: Solution) -> CrowdRanking:
+        assert isinstance(solution, CrowdSolution)
+        assert votes.judges is not None
+        return CrowdRanking(
+            **ranking_fields(self.name, votes, solution),
+            objective=solution.objective,
+            penalty=solution.penalty,
+            judges=votes.judges,
+            _votes=votes,
+            _solution=solution,
+        )
+
+    def _settled(self, solution: Solution) -> "CrowdRank":
+        assert isinstance(solution, CrowdSolution)
+        return replace(self, penalty=solution.penalty)
+
+
+def solver_for(problem: Problem) -> Solver:
+    """The dense solver for a small problem, and the factored one, which loads Numba, for any other."""
+    if dense.step_work(problem) <= DENSE_WORK:
+        return dense.solve
+    from pairrank.methods.crowd import factored
+
+    return factored.solve
+
+
+def _without_votes(problem: Problem, penalty: float, effort: Effort, start: Factors | None = None) -> Fit:
+    return Fit(problem.origin(), objective=0.0, bound=0.0, norm=0.0, iterations=0)
+
+
+def _as_bradley_terry(problem: Problem, fit: Fit) -> Fit:
+    """A fit without tastes, finished by Newton steps. They lower the objective, and the bound still holds."""
+    factors = problem.bradley_terry(fit.factors.consensus)
+    objective = problem.objective(0.0, factors, dot(problem.weight, problem.losses(factors)))
+    return replace(fit, factors=factors, objective=objective)

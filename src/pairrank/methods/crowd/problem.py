@@ -1,0 +1,149 @@
+"""What both solvers are given, when they stop, and what they return.
+
+With `F = 1 s' + L` and `z = F[judge, winner] - F[judge, loser]`, they minimise
+
+    penalty * tracenorm(L) + ridge * |s|^2 / 2 + sum of weight * loss(z)
+
+`A` stands for the negative gradient of that sum in `F`: each row adds its force, `weight * pull`, to
+`A[judge, winner]` and takes it from `A[judge, loser]`.
+"""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from pairrank.arrays import Floats, Ints
+from pairrank.comparisons import Comparisons, merged
+from pairrank.errors import InputError
+from pairrank.methods.bradley_terry import BradleyTerry, Posterior
+from pairrank.methods.crowd.factors import Factors
+from pairrank.methods.crowd.losses import Loss
+from pairrank.methods.laplacian import dot
+from pairrank.progress import listening
+
+TIGHT = 1e-12
+"""The smallest relative gap that rounding leaves worth pursuing."""
+
+_FACTOR_ENTRIES = 2**22
+_LEAST_RANK_LIMIT = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """The votes as weighted wins, sorted by judge. `ridge` is None where there is no consensus term."""
+
+    votes: Comparisons
+    shape: tuple[int, int]
+    """Judges and items."""
+    judge: Ints
+    winner: Ints
+    loser: Ints
+    weight: Floats
+    loss: Loss
+    ridge: float | None
+
+    @staticmethod
+    def of(votes: Comparisons, loss: Loss, ridge: float | None) -> "Problem":
+        """The problem for these votes. It is the same however their rows were ordered or counted."""
+        rows = merged(votes)
+        if rows.judges is None or rows.judge is None:
+            raise InputError(
+                "Crowdranking learns each judge's taste, so it needs to know who cast each vote. "
+                "Name the judges' column with --judge, or use a method that needs none, such as bradley-terry."
+            )
+        judge, left, right, outcome = rows.judge, rows.left, rows.right, rows.outcome
+        weight = rows.count.astype(np.float64)
+        if not outcome.all():
+            # A tie becomes two rows, half a win for each side.
+            copies = 1 + (outcome == 0)
+            judge, left, right, outcome, weight = (
+                np.repeat(column, copies) for column in (judge, left, right, outcome, weight / copies)
+            )
+            outcome[np.flatnonzero(outcome == 0)[::2]] = 1
+        swap = (outcome <= 0) * (right - left)
+        shape = len(rows.judges), len(rows.items)
+        return Problem(votes, shape, judge, left + swap, right - swap, weight, loss, ridge)
+
+    def __len__(self) -> int:
+        return len(self.weight)
+
+    @property
+    def rank_limit(self) -> int:
+        """The most patterns of taste that keep the factors in proportion to the rows."""
+        return max(_LEAST_RANK_LIMIT, max(_FACTOR_ENTRIES, 2 * len(self)) // sum(self.shape))
+
+    def origin(self) -> Factors:
+        """`F = 0`."""
+        return Factors.unanimous(np.zeros(self.shape[1]), self.shape[0])
+
+    def losses(self, factors: Factors) -> Floats:
+        """Each row's loss, before its weight."""
+        return self.loss.at(factors.margins(self.judge, self.winner, self.loser))[0]
+
+    def objective(self, penalty: float, factors: Factors, total_loss: float) -> float:
+        """The value to minimise, given the factors' summed loss."""
+        prior = (self.ridge or 0.0) * dot(factors.consensus, factors.consensus) / 2
+        return total_loss + prior + (penalty * float(factors.strengths.sum()) if factors.rank else 0.0)
+
+    def bound(self, total_dual: float, item_forces: Floats) -> float:
+        """The dual value of some pulls, given their summed dual loss and the column sums of their `A`.
+
+        No objective is lower, provided that no singular value of that `A` is above the penalty.
+        """
+        return total_dual - (dot(item_forces, item_forces) / (2 * self.ridge) if self.ridge else 0.0)
+
+    def bradley_terry(self, start: Floats | None = None) -> Factors:
+        """The optimum without tastes, for the logistic loss with a consensus."""
+        posterior = Posterior(self.votes.pairs, self.ridge or 0.0)
+        with listening(None):
+            solution = posterior.maximise(BradleyTerry.tolerance, BradleyTerry.max_iterations, start)
+        return Factors.unanimous(solution.scores, self.shape[0])
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """Where a solver stopped, with balanced factors."""
+
+    factors: Factors
+    objective: float
+    bound: float
+    """The optimum is no lower than this."""
+    norm: float
+    """No singular value of `A` is above this."""
+    iterations: int
+    crowded: bool = False
+    """Whether the solver stopped because it needed more patterns than it was allowed."""
+
+    @property
+    def gap(self) -> float:
+        """The relative duality gap. Zero is a bound too, so this is at most 1."""
+        return min(max(1 - self.bound / self.objective, 0.0), 1.0) if self.objective else 0.0
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How hard a solver tries."""
+
+    tolerance: float
+    max_iterations: int
+    max_rank: int
+    """Binds the factored solver only."""
+    seed: int
+    polish: bool = True
+    """Whether to go on past the tolerance while that costs next to nothing.
+
+    Among a handful of votes, a gap of a thousandth can hide the whole difference between two items.
+    """
+
+
+class Solver(Protocol):
+    """Minimises the objective. An infinite penalty asks for the fit without tastes."""
+
+    def __call__(self, problem: Problem, penalty: float, effort: Effort, start: Factors | None = None) -> Fit:
+        """The fit, from a start near it if there is one."""
+
+
+def feasible_share(penalty: float, norm: float) -> float:
+    """The factor on the pulls that brings the largest singular value of `A` within the penalty."""
+    return penalty / norm if norm > penalty else 1.0

@@ -1,0 +1,112 @@
+"""What crowdranking returns."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pairrank.arrays import Floats, Ints, Labels
+from pairrank.comparisons import Comparisons, select
+from pairrank.errors import InputError
+from pairrank.labels import positions
+from pairrank.methods.base import Solution
+from pairrank.methods.crowd.factors import Factors
+from pairrank.ranking import Ranking, level_ties, order_and_ranks
+from pairrank.text import listed, quoted
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CrowdSolution(Solution):
+    """`F = consensus + judge_factors @ item_factors.T`, whose mean row is `scores`.
+
+    Both factors have orthogonal columns of the same lengths, longest first.
+    """
+
+    objective: float
+    penalty: float
+    consensus: Floats
+    """Zero where the model has no consensus term."""
+    judge_factors: Floats
+    item_factors: Floats
+    newcomer: Floats
+    """The factors of a judge without votes: zero where there is a consensus term, else the judges' mean."""
+
+    def predict(self, votes: Comparisons) -> Floats:
+        """For each row of other votes with the same labels, how far its judge puts the left item ahead."""
+        judge = np.full(len(votes.left), -1) if votes.judge is None else votes.judge
+        return self.margins(judge, votes.left, votes.right)
+
+    def margins(self, judge: Ints, left: Ints, right: Ints) -> Floats:
+        """`F[judge, left] - F[judge, right]`, by position. Judge -1 is a newcomer."""
+        factors = Factors(self.consensus, np.vstack([self.judge_factors, self.newcomer]), self.item_factors)
+        margins = factors.margins(judge, left, right)
+        margins[np.abs(margins) <= self.precision] = 0.0
+        return margins
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class CrowdRanking(Ranking):
+    """The group's ranking, by the mean of the judges' scores, with each judge's own ranking behind it."""
+
+    objective: float
+    """The value that was minimised."""
+    penalty: float
+    """The weight on the trace norm, as given or as chosen."""
+    judges: Labels
+    """The judges' labels, sorted."""
+    _votes: Comparisons
+    _solution: CrowdSolution
+
+    def for_judge(self, name: object) -> Ranking:
+        """That judge's own ranking of every item, whether they saw it or not.
+
+        Its wins, losses, ties, comparisons and upsets count that judge's votes alone.
+        """
+        votes, solution = self._votes, self._solution
+        (judge,) = positions(self.judges, [name])
+        if judge < 0:
+            raise InputError(f"There is no judge {quoted(name)}. The judges are {listed(self.judges, 10)}.")
+        own = select(votes, votes.judge == judge)
+        pairs, groups = own.pairs, votes.pairs.groups
+        row = solution.consensus + solution.item_factors @ solution.judge_factors[judge]
+        scores = level_ties(row, solution.precision)
+        order, ranks = order_and_ranks(scores, groups)
+        return Ranking(
+            method=self.method,
+            items=votes.items[order],
+            scores=scores[order],
+            ranks=ranks,
+            groups=self.groups,
+            wins=pairs.per_item(pairs.wins, pairs.losses).astype(np.int64)[order],
+            losses=pairs.per_item(pairs.losses, pairs.wins).astype(np.int64)[order],
+            ties=pairs.per_item(pairs.ties, pairs.ties).astype(np.int64)[order],
+            comparisons=len(own),
+            upsets=pairs.upsets(scores),
+            convergence=self.convergence,
+            warnings=self.warnings,
+        )
+
+    def margins(self, judges: Collection[Any], left: Collection[Any], right: Collection[Any]) -> Floats:
+        """How far each judge scores the left item above the right one: log-odds, under the logistic loss.
+
+        The arguments are aligned sequences of labels. A judge who cast no vote gets the consensus, which in
+        a model without that term is the group's scores.
+        """
+        columns = judges, left, right
+        if any(isinstance(column, str | bytes) or not isinstance(column, Collection) for column in columns):
+            raise InputError("`margins` takes three sequences of labels. For one vote, give lists of one.")
+        lengths = [len(column) for column in columns]
+        if len(set(lengths)) > 1:
+            raise InputError(f"The sequences have different lengths, {lengths}. Give each one entry a vote.")
+        return self._solution.margins(positions(self.judges, judges), self._find(left), self._find(right))
+
+    def _find(self, items: Collection[Any]) -> Ints:
+        found = positions(self._votes.items, items)
+        if (found < 0).any():
+            unknown = quoted(list(items)[int(found.argmin())])
+            raise InputError(f"There is no item {unknown}. The items are {listed(self._votes.items, 10)}.")
+        return found
+
+    def _summary(self) -> dict[str, Any]:
+        return {**super()._summary(), "objective": self.objective, "penalty": self.penalty}
