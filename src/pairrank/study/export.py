@@ -1,0 +1,66 @@
+"""The votes that count: as a table, as CSV, and as `Comparisons`. Every result of a study starts here."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+import polars as pl
+
+from pairrank.comparisons import Comparisons
+from pairrank.errors import InputError
+from pairrank.study.state import OUTCOMES, State
+from pairrank.study.study import Study
+from pairrank.text import guard_formula
+
+_COLUMNS = {
+    "judge": pl.String,
+    "left": pl.String,
+    "right": pl.String,
+    "winner": pl.String,
+    "seconds": pl.Float64,
+    "time": pl.String,
+    "comment": pl.String,
+}
+
+
+def export_csv(folder: Path) -> str:
+    """What `pairrank study export` prints for the study in this folder."""
+    with Study.open(folder) as study, study.reading() as state:
+        return as_csv(vote_table(state))
+
+
+def vote_table(state: State) -> pl.DataFrame:
+    """A row for each vote that counts. `seconds` runs from the handing out of the pair to the vote."""
+    rows = [
+        (
+            pair.judge.name,
+            state.items[pair.left].name,
+            state.items[pair.right].name,
+            vote.winner,
+            round(max(vote.time - pair.time, 0.0), 3),
+            timestamp(vote.time),
+            vote.comment or None,
+        )
+        for pair, vote in state.counted()
+    ]
+    return pl.DataFrame(rows, _COLUMNS, orient="row")
+
+
+def as_csv(table: pl.DataFrame) -> str:
+    """The votes as CSV in which a spreadsheet runs no text as a formula."""
+    typed = pl.col("judge", "left", "right", "comment")
+    return table.with_columns(typed.map_elements(guard_formula, pl.String)).write_csv()
+
+
+def as_comparisons(table: pl.DataFrame) -> Comparisons:
+    """The votes as `pairrank.read` finds them in the CSV."""
+    if table.is_empty():
+        raise InputError("The study has no votes yet. Come back once a judge has voted.")
+    outcomes = [(OUTCOMES[winner] + 1) / 2 for winner in table["winner"]]
+    left, right, judges = (table[column].to_list() for column in ("left", "right", "judge"))
+    return replace(Comparisons.from_sides(left, right, outcomes, judges), seconds=table["seconds"].to_numpy())
+
+
+def timestamp(seconds: float) -> str:
+    """A time in ISO 8601, UTC."""
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

@@ -1,0 +1,145 @@
+"""Which two items a judge sees next: pure functions of the votes so far and a source of random numbers.
+
+Items are numbered from 0. A choice takes a few passes over the items, and none over the votes or the pairs.
+"""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from pairrank.arrays import Bools, Floats, Ints
+from pairrank.study.estimates import Estimates
+
+COVER = 3
+"""Every item is handed out this many times before any is favoured."""
+
+# A judge who has seen an item brings the same opinion of it to each further pair, so those are worth less.
+_REPEAT_DISCOUNT = 0.25
+_RESTING_PAIRS = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class History:
+    """What one judge has seen, and must not see."""
+
+    barred: Collection[int] = ()
+    """The conflicts of interest."""
+    opponents: Mapping[int, Collection[int]] = field(default_factory=dict)
+    """For each item, those that the judge has been shown beside it."""
+    skipped: Sequence[tuple[int, int]] = ()
+    """In order. The items of the latest few come back only where nothing else is left."""
+    kept: int | None = None
+    """An item that the pair should hold, if any pair can."""
+
+
+def adaptive_pair(
+    estimates: Estimates,
+    pending: Ints,
+    active: Bools,
+    history: History,
+    top: int | None,
+    rng: np.random.Generator,
+) -> tuple[int, int] | None:
+    """The left and the right item, or None where the judge has no pair left.
+
+    Items that were handed out fewer than `COVER` times come first, then pairs that join separate groups.
+    After that, with `v` an item's variance, `w` its `_doubt` and `h = p (1 - p)` for the chance `p` that `i`
+    beats `j`, a vote takes this much off the sum of `w v`:
+
+        (w[i] v[i]^2 + w[j] v[j]^2) h / (1 + h (v[i] + v[j]))
+
+    `i` is the item with the largest `w v^2`, and `j` the partner that makes the most of it.
+
+    Args:
+        estimates: What the votes say so far.
+        pending: The items of the pairs that are handed out and unanswered, a row for each pair.
+        active: Which items are in the study.
+        history: That of the judge who asks.
+        top: The size of the short list, or None to settle the whole order.
+        rng: Breaks ties, and picks the sides.
+    """
+    scores = estimates.scores
+    waiting = np.bincount(pending.ravel(), minlength=len(active))
+    # An unanswered pair counts as the even match that it was chosen to be.
+    variance = 1 / (estimates.precision + waiting / 4)
+    noise = rng.random(len(active))
+    shortfall = COVER - (estimates.votes + waiting) + noise
+    worth = _doubt(scores, variance, active, top) * variance**2 * (1 + noise / 1000)
+    for item, opponents in history.opponents.items():
+        worth[item] /= 1 + _REPEAT_DISCOUNT * len(opponents)
+
+    for firsts, seconds in _pools(active, history):
+        covering = bool((shortfall[firsts] >= 1).any())
+        groups = _separate_groups(estimates.groups, pending, seconds)
+        need = shortfall if covering else worth if groups is None else noise - np.bincount(groups)[groups]
+        for first, partners in _openings(need, firsts, seconds, history):
+            if groups is not None and (apart := partners & (groups != groups[first])).any():
+                partners = apart
+            odds = np.exp(-np.abs(scores - scores[first]))
+            information = odds / (1 + odds) ** 2
+            gain = (worth + worth[first]) * information / (1 + information * (variance + variance[first]))
+            return _on_random_sides(first, _best(shortfall if covering else gain, partners), rng)
+    return None
+
+
+def random_pair(active: Bools, history: History, rng: np.random.Generator) -> tuple[int, int] | None:
+    """A random item and a random partner that the judge may be given, whatever the votes say."""
+    for firsts, seconds in _pools(active, history):
+        for first, partners in _openings(rng.random(len(active)), firsts, seconds, history):
+            return _on_random_sides(first, int(rng.choice(np.flatnonzero(partners))), rng)
+    return None
+
+
+def _doubt(scores: Floats, variance: Floats, active: Bools, top: int | None) -> Floats:
+    """1 for an item at the short list's cut, falling as a Gaussian with its distance in standard errors."""
+    if top is None or top >= np.count_nonzero(active):
+        return np.ones(len(scores))
+    around = [-top - 1, -top]
+    cut = np.partition(scores[active], around)[around].sum() / 2
+    return np.asarray(np.exp(-((scores - cut) ** 2) / (2 * variance)))
+
+
+def _separate_groups(groups: Ints, pending: Ints, among: Bools) -> Ints | None:
+    """Each item's group once the pending pairs are answered, or None where these items then form one."""
+    if len(pending) and np.ptp(groups[among]):
+        links = coo_array((np.ones(len(pending)), tuple(groups[pending].T)), shape=(len(groups), len(groups)))
+        groups = connected_components(links.tocsr(), directed=False)[1][groups]
+    return groups if np.ptp(groups[among]) else None
+
+
+def _pools(active: Bools, history: History) -> Iterator[tuple[Bools, Bools]]:
+    """The items from which to draw a pair's first and its second: the best choice, then those to fall back on."""
+    allowed = _without(active, history.barred)
+    resting = [item for pair in history.skipped[-_RESTING_PAIRS:] for item in pair]
+    rested, not_last = _without(allowed, resting), _without(allowed, resting[-2:])
+    for firsts, seconds in ((rested, rested), (not_last, not_last), (not_last, allowed), (allowed, allowed)):
+        if firsts.any():
+            yield firsts, seconds
+
+
+def _openings(need: Floats, firsts: Bools, seconds: Bools, history: History) -> Iterator[tuple[int, Bools]]:
+    """Each first item that has partners left, with those: the kept item, then the others by need."""
+    while firsts.any():
+        first = history.kept if history.kept is not None and firsts[history.kept] else _best(need, firsts)
+        partners = _without(seconds, [first, *history.opponents.get(first, ())])
+        if partners.any():
+            yield first, partners
+        firsts = _without(firsts, [first])
+
+
+def _without(chosen: Bools, items: Collection[int]) -> Bools:
+    if items:
+        chosen = chosen.copy()
+        chosen[list(items)] = False
+    return chosen
+
+
+def _best(values: Floats, among: Bools) -> int:
+    return int(np.where(among, values, -np.inf).argmax())
+
+
+def _on_random_sides(first: int, second: int, rng: np.random.Generator) -> tuple[int, int]:
+    return (first, second) if rng.random() < 0.5 else (second, first)

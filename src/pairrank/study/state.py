@@ -1,0 +1,231 @@
+"""A study as its events leave it. Nothing changes this but `State.apply`, so a restart loses nothing."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from pairrank.arrays import Bools, Ints
+from pairrank.errors import InputError
+from pairrank.study.estimates import Estimates
+from pairrank.study.store import Event
+from pairrank.text import quoted
+
+OUTCOMES = {"left": 1, "tie": 0, "right": -1}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """What the chair chose."""
+
+    title: str = "Study"
+    question: str = "Which is better?"
+    top: int | None = None
+    votes_per_judge: int = 15
+    ties: bool = True
+    carry_over: bool = False
+    pairing: str = "adaptive"
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    number: int
+    name: str
+    file: str
+    """The document's name in the study's `documents` folder. It says nothing of the original name."""
+
+
+@dataclass(frozen=True, slots=True)
+class Vote:
+    winner: str
+    time: float
+    comment: str
+
+
+@dataclass(eq=False, slots=True)
+class Assignment:
+    """A pair that was handed to a judge."""
+
+    id: str
+    judge: "Judge"
+    left: int
+    right: int
+    time: float
+    kept: int | None
+    """The item that was carried over from the judge's last pair."""
+    vote: Vote | None = None
+    skipped: bool = False
+
+
+@dataclass(eq=False)
+class Judge:
+    number: int
+    name: str
+    key: str
+    """The secret in the judge's link."""
+    withdrawn: bool = False
+    conflicts: set[int] = field(default_factory=set)
+    opponents: defaultdict[int, set[int]] = field(default_factory=lambda: defaultdict(set))
+    waiting: list[Assignment] = field(default_factory=list)
+    """The unanswered pairs, with the one on show last. Only an undo makes them more than one."""
+    voted: list[Assignment] = field(default_factory=list)
+    skipped: list[Assignment] = field(default_factory=list)
+    last_answered: Assignment | None = None
+    last_active: float | None = None
+    actions: int = 0
+
+
+class State:
+    """Items and judges are numbered from 0, in the order in which they were added."""
+
+    def __init__(self) -> None:
+        self.last_event = 0
+        self.settings = Settings()
+        self.chair_key = ""
+        self.open_key: str | None = None
+        self.closed = False
+        self.items: list[Item] = []
+        self.withdrawn: set[int] = set()
+        self.judges: list[Judge] = []
+        self.by_key: dict[str, Judge] = {}
+        self.arrivals: list[float] = []
+        """When each visitor came through the open link."""
+        self.assignments: dict[str, Assignment] = {}
+        self._pending: dict[Assignment, None] = {}
+        self._active: Bools | None = None
+        self._estimates: Estimates | None = None
+
+    def apply(self, event: Event) -> None:
+        """Take in the next event. Each kind has a method, whose parameters are the event's details."""
+        try:
+            getattr(self, f"_on_{event.kind}")(event.time, **event.details)
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            raise InputError(
+                f"Cannot follow event {event.id} of the study's record, of kind {quoted(event.kind)}. "
+                "Upgrade pairrank or, if the record was edited, restore the folder from a copy."
+            ) from error
+        self.last_event = event.id
+
+    def allows(self, pair: Assignment) -> bool:
+        """Whether the judge may see this pair, and so whether a vote on it counts."""
+        return not pair.judge.withdrawn and not any(
+            item in self.withdrawn or item in pair.judge.conflicts for item in (pair.left, pair.right)
+        )
+
+    def counted(self) -> list[tuple[Assignment, Vote]]:
+        """The votes that count, in the order in which their pairs were handed out."""
+        return [(pair, pair.vote) for pair in self.assignments.values() if pair.vote and self.allows(pair)]
+
+    def active(self) -> Bools:
+        """For each item, whether it is still in the study."""
+        if self._active is None:
+            self._active = ~np.isin(np.arange(len(self.items)), list(self.withdrawn))
+        return self._active
+
+    def pending(self, since: float) -> Ints:
+        """The items of the unanswered pairs that were handed out after this time, a row for each pair."""
+        recent = [item for pair in self._pending if pair.time > since for item in (pair.left, pair.right)]
+        return np.array(recent, np.intp).reshape(-1, 2)
+
+    def estimates(self) -> Estimates:
+        """The estimates from the votes that count."""
+        if self._estimates is None:
+            rows = [(pair.left, pair.right, OUTCOMES[vote.winner]) for pair, vote in self.counted()]
+            self._estimates = Estimates.fit(len(self.items), *np.array(rows, np.int32).reshape(-1, 3).T)
+        return self._estimates
+
+    def _on_settings(self, time: float, **changes: Any) -> None:
+        self.settings = replace(self.settings, **changes)
+
+    def _on_chair_link(self, time: float, key: str) -> None:
+        self.chair_key = key
+
+    def _on_open_link(self, time: float, key: str) -> None:
+        self.open_key = key
+
+    def _on_item(self, time: float, name: str, file: str) -> None:
+        self.items.append(Item(len(self.items), name, file))
+        self._active = self._estimates = None
+
+    def _on_judge(self, time: float, name: str, key: str, visitor: bool = False) -> None:
+        self.by_key[key] = Judge(len(self.judges), name, key)
+        self.judges.append(self.by_key[key])
+        if visitor:
+            self.arrivals.append(time)
+
+    def _on_judge_link(self, time: float, judge: int, key: str) -> None:
+        who = self.judges[judge]
+        self.by_key[key] = self.by_key.pop(who.key)
+        who.key = key
+
+    def _on_withdraw_item(self, time: float, item: int) -> None:
+        self.withdrawn.add(item)
+        self._active = None
+        self._drop_disallowed()
+
+    def _on_withdraw_judge(self, time: float, judge: int) -> None:
+        self.judges[judge].withdrawn = True
+        self._drop_disallowed()
+
+    def _on_conflict(self, time: float, judge: int, item: int) -> None:
+        self.judges[judge].conflicts.add(item)
+        self._drop_disallowed()
+
+    def _on_assign(
+        self, time: float, assignment: str, judge: int, left: int, right: int, kept: int | None = None
+    ) -> None:
+        who = self.judges[judge]
+        who.opponents[left].add(right)
+        who.opponents[right].add(left)
+        self.assignments[assignment] = Assignment(assignment, who, left, right, time, kept)
+        self._hand_out(self._acted_on(assignment, time))
+
+    def _on_expire(self, time: float, assignment: str) -> None:
+        self._take_back(self.assignments[assignment])
+
+    def _on_vote(self, time: float, assignment: str, winner: str, comment: str = "") -> None:
+        pair, outcome = self._acted_on(assignment, time), OUTCOMES[winner]
+        self._take_back(pair)
+        pair.vote = Vote(winner, time, comment)
+        pair.judge.voted.append(pair)
+        pair.judge.last_answered = pair
+        known = self._estimates
+        self._estimates = known.after(pair.left, pair.right, outcome) if known and known.steps_left else None
+
+    def _on_undo(self, time: float, assignment: str) -> None:
+        pair = self._acted_on(assignment, time)
+        pair.vote = self._estimates = None
+        pair.judge.voted.remove(pair)
+        if self.allows(pair):
+            self._hand_out(pair)
+
+    def _on_skip(self, time: float, assignment: str, reason: str = "") -> None:
+        pair = self._acted_on(assignment, time)
+        self._take_back(pair)
+        pair.skipped = True
+        pair.judge.skipped.append(pair)
+        pair.judge.last_answered = pair
+
+    def _on_close(self, time: float) -> None:
+        self.closed = True
+
+    def _acted_on(self, assignment: str, time: float) -> Assignment:
+        pair = self.assignments[assignment]
+        pair.judge.last_active = time
+        pair.judge.actions += 1
+        return pair
+
+    def _hand_out(self, pair: Assignment) -> None:
+        self._pending[pair] = None
+        pair.judge.waiting.append(pair)
+
+    def _take_back(self, pair: Assignment) -> None:
+        if pair in self._pending:
+            del self._pending[pair]
+            pair.judge.waiting.remove(pair)
+
+    def _drop_disallowed(self) -> None:
+        self._estimates = None
+        for pair in [pair for pair in self._pending if not self.allows(pair)]:
+            self._take_back(pair)
