@@ -47,9 +47,7 @@ def bradley_terry(items, votes, at_least, with_choix=False):
     if with_choix:
         pairs = list(zip(winners.tolist(), losers.tolist(), strict=True))
         theirs = seconds(lambda: choix.ilsr_pairwise(items, pairs, alpha=1e-4), 1)
-        yield speedup(
-            "The same from integers, against choix's `ilsr_pairwise`", ours([winners, losers]), theirs, 40
-        )
+        yield speedup("The same from integers, against choix's `ilsr_pairwise`", ours([winners, losers]), theirs, 40)
 
 
 def small_job():
@@ -73,9 +71,7 @@ def command():
     )
 
     def timed(*arguments):
-        return seconds(
-            lambda: subprocess.run([sys.executable, "-m", *arguments], check=True, capture_output=True), 4
-        )
+        return seconds(lambda: subprocess.run([sys.executable, "-m", *arguments], check=True, capture_output=True), 4)
 
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "votes.csv")
@@ -94,9 +90,7 @@ def crowd():
     assert method.fit(votes).convergence.converged
     ours = seconds(lambda: method.fit(pairrank.Comparisons.from_pairs(*columns)))
     theirs = 50 * seconds(lambda: subgradient(votes, 24.0, 10), 2)
-    yield speedup(
-        "Crowd, 2,000 judges x 500 items, 200,000 votes, against 500 subgradient steps", ours, theirs, 150
-    )
+    yield speedup("Crowd, 2,000 judges x 500 items, 200,000 votes, against 500 subgradient steps", ours, theirs, 150)
 
 
 def figures():

@@ -13,11 +13,7 @@ def figures():
         votes = pairrank.Comparisons.from_pairs(winners, losers)
         methods = pairrank.SerialRank(similarity="balanced"), pairrank.SerialRank(), pairrank.BradleyTerry()
         rankings = [method.fit(votes) for method in methods]
-        balanced, match, plain = (
-            kendalltau(ranking.scores, truth[ranking.items]).statistic for ranking in rankings
-        )
-        warns = (
-            "warns" if any(warning.code == "unreliable" for warning in rankings[1].warnings) else "no warning"
-        )
+        balanced, match, plain = (kendalltau(ranking.scores, truth[ranking.items]).statistic for ranking in rankings)
+        warns = "warns" if any(warning.code == "unreliable" for warning in rankings[1].warnings) else "no warning"
         detail = f"`match` {match:.2f} ({warns}), Bradley-Terry {plain:.2f}"
         yield Figure(f"SerialRank `balanced`, {items:,} items, {size:,} votes", balanced, detail=detail)

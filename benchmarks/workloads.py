@@ -2,9 +2,13 @@
 
 import os
 import sys
+from functools import cache
 from pathlib import Path
 
 import numpy as np
+from scipy.sparse import coo_array
+
+from benchmarks.measure import seconds
 
 
 def public_data(name):
@@ -51,3 +55,13 @@ def five_patterns(judges, items, uneven=False):
 def model_names(items):
     """Text labels as long as real models' names."""
     return np.array([f"model-{number:05d}-instruct" for number in range(items)], object)
+
+
+@cache
+def yardstick():
+    """The seconds of one SciPy CSR product with the symmetric matrix of 10M random pairs among 1M items."""
+    rng = np.random.default_rng(0)
+    pairs = random_pairs(rng, 10**6, 10**7)
+    half = coo_array((np.ones(10**7), pairs), shape=(10**6, 10**6)).tocsr()
+    matrix, vector = (half + half.T).tocsr(), rng.standard_normal(10**6)
+    return seconds(lambda: matrix @ vector, 10)

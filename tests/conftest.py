@@ -14,9 +14,7 @@ def browser():
     """The system's Chromium, driven by Playwright. Without one the test skips, or fails where CI requires it."""
     path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
     if path is None:
-        (pytest.fail if os.environ.get("PAIRRANK_REQUIRE_BROWSER") else pytest.skip)(
-            "Chromium is not on PATH"
-        )
+        (pytest.fail if os.environ.get("PAIRRANK_REQUIRE_BROWSER") else pytest.skip)("Chromium is not on PATH")
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
         yield chromium

@@ -58,8 +58,6 @@ def public_data(name):
 
 def run(*arguments, stdin=None, code=0):
     """Run the command in this process, and check its exit code."""
-    result = CliRunner().invoke(
-        main, [str(argument) for argument in arguments], stdin, catch_exceptions=False
-    )
+    result = CliRunner().invoke(main, [str(argument) for argument in arguments], stdin, catch_exceptions=False)
     assert result.exit_code == code, result.output
     return result

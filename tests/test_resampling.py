@@ -10,11 +10,7 @@ from tests.helpers import random_rows
 
 
 def cells(part):
-    return {
-        (judge, item)
-        for side in (part.left, part.right)
-        for judge, item in zip(part.judge, side, strict=True)
-    }
+    return {(judge, item) for side in (part.left, part.right) for judge, item in zip(part.judge, side, strict=True)}
 
 
 def test_each_vote_is_held_out_once_even_from_one_counted_row():

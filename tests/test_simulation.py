@@ -31,9 +31,7 @@ def test_without_noise_the_higher_tier_wins_and_equals_tie():
     simulated = simulate(items=12, tiers=3, noise=0)
     assert simulated.truth["score"].value_counts()["count"].to_list() == [4, 4, 4]
     frame = with_true_lead(simulated)
-    assert (
-        frame["winner"].replace_strict({"left": 1.0, "tie": 0.0, "right": -1.0}).equals(frame["lead"].sign())
-    )
+    assert frame["winner"].replace_strict({"left": 1.0, "tie": 0.0, "right": -1.0}).equals(frame["lead"].sign())
 
 
 def test_noisy_judges_toss_coins_and_each_camp_follows_its_own_scores():
@@ -46,9 +44,7 @@ def test_noisy_judges_toss_coins_and_each_camp_follows_its_own_scores():
 
 
 def test_the_share_of_ties():
-    assert (simulate(ties=0.3, votes_per_judge=1000).votes["winner"] == "tie").mean() == pytest.approx(
-        0.3, abs=0.02
-    )
+    assert (simulate(ties=0.3, votes_per_judge=1000).votes["winner"] == "tie").mean() == pytest.approx(0.3, abs=0.02)
 
 
 @pytest.mark.parametrize(

@@ -76,9 +76,7 @@ class Comparisons:
         rows = _common_length(winners, losers, judges, ties, counts, clusters)
         outcome = np.ones(rows, np.int8)
         if ties is not None:
-            outcome -= _numbers("ties", ties, (0, 1), "Use true for a tie and false otherwise.").astype(
-                np.int8
-            )
+            outcome -= _numbers("ties", ties, (0, 1), "Use true for a tie and false otherwise.").astype(np.int8)
         return _from_labels(winners, losers, outcome, judges, counts, clusters, sided=False)
 
     @staticmethod
@@ -174,9 +172,7 @@ def checked(votes: Comparisons) -> Comparisons:
     Every way of making `Comparisons` from users' data ends here.
     """
     if not is_ones(votes.count) and votes.count.sum(dtype=np.float64) > MAX_VOTES:
-        raise InputError(
-            f"The counts add up to more than the limit of {MAX_VOTES:,} votes. Check the counts."
-        )
+        raise InputError(f"The counts add up to more than the limit of {MAX_VOTES:,} votes. Check the counts.")
     alone = votes.left == votes.right
     skipped = int(votes.count[alone].sum())
     if len(votes.items) == 1:
@@ -199,9 +195,7 @@ def _from_labels(
     judges, (judge,) = (None, [None]) if judges is None else encode("judge", judges)
     count = ones(len(outcome))
     if counts is not None:
-        count = _numbers("counts", counts, None, "A count is a whole number of votes, 0 or more.").astype(
-            np.int64
-        )
+        count = _numbers("counts", counts, None, "A count is a whole number of votes, 0 or more.").astype(np.int64)
     cluster = None if clusters is None else encode("cluster", clusters)[1][0]
     return checked(
         Comparisons(
@@ -224,9 +218,7 @@ def _common_length(*columns: Any) -> int:
         raise InputError("Each argument must be a sequence or an array, with one entry for each row.")
     lengths = [len(column) for column in given]
     if len(set(lengths)) > 1:
-        raise InputError(
-            f"The sequences have different lengths, {lengths}. Give each one entry for each row."
-        )
+        raise InputError(f"The sequences have different lengths, {lengths}. Give each one entry for each row.")
     return lengths[0]
 
 

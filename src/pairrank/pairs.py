@@ -120,9 +120,7 @@ class Pairs:
         local = np.empty(self.size, np.int32)
         local[members] = np.arange(self.size) - np.repeat(starts, sizes)
         group_of_row = self.groups[self.first]
-        rows_by_group = np.split(
-            np.argsort(group_of_row, kind="stable"), np.cumsum(np.bincount(group_of_row))
-        )
+        rows_by_group = np.split(np.argsort(group_of_row, kind="stable"), np.cumsum(np.bincount(group_of_row)))
         for start, size, rows in zip(starts, sizes.tolist(), rows_by_group[:-1], strict=False):
             ends = local[self.first[rows]], local[self.second[rows]]
             part = Pairs(size, *ends, self.wins[rows], self.losses[rows], self.ties[rows])

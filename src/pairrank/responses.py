@@ -32,9 +32,7 @@ class Responses(Comparisons):
         columns = np.repeat(np.arange(len(self.question)), times[self.question])
         correct, attempted = self.correct[:, columns], self.attempted[:, columns]
         question = np.unique(self.question[columns], return_inverse=True)[1]
-        return replace(
-            self, correct=correct, attempted=attempted, question=question, **_rows(correct, attempted)
-        )
+        return replace(self, correct=correct, attempted=attempted, question=question, **_rows(correct, attempted))
 
 
 def from_answers(
@@ -72,9 +70,7 @@ def as_answers(results: Any) -> tuple[Bools, Bools | None, Ints]:
 
     Masked and NaN entries were not attempted. `attempted` is None where nothing is missing.
     """
-    remedy = (
-        "Give models x questions (x trials) of 1 for right and 0 for wrong, with NaN where not attempted."
-    )
+    remedy = "Give models x questions (x trials) of 1 for right and 0 for wrong, with NaN where not attempted."
     try:
         array = np.ma.asanyarray(results)
     except ValueError as error:
@@ -100,7 +96,7 @@ def _rows(correct: Bools, attempted: Bools) -> dict[str, Any]:
     """The fields of `Comparisons` that hold a counted row for each pair's wins, losses and ties."""
     if attempted.all():
         wins = correct.sum(axis=1)[:, None] - _together(correct, correct)
-        met = np.broadcast_to(np.float64(correct.shape[1]), wins.shape)
+        met: Floats = np.broadcast_to(np.float64(correct.shape[1]), wins.shape)
     else:
         wins, met = _together(correct, attempted & ~correct), _together(attempted, attempted)
     first, second = np.array(np.triu_indices(len(correct), 1), np.int32)

@@ -65,9 +65,7 @@ def simulate(
         ("seed", seed, 0, math.inf),
     ):
         if not low <= value <= high:
-            raise InputError(
-                f"With these settings, the {name} must be from {low:,} to {high:,}, not {value:,}."
-            )
+            raise InputError(f"With these settings, the {name} must be from {low:,} to {high:,}, not {value:,}.")
 
     rng = np.random.default_rng(seed)
     scores = np.stack([spread * _standard_scores(items, tiers, rng) for _ in range(camps)])
@@ -77,9 +75,7 @@ def simulate(
     left = rng.integers(items, size=len(judge))
     right = (left + rng.integers(1, items, size=len(judge))) % items
     chance = rng.logistic(size=len(judge))
-    lead = np.where(
-        noisy[judge], chance, scores[camp[judge], left] - scores[camp[judge], right] + noise * chance
-    )
+    lead = np.where(noisy[judge], chance, scores[camp[judge], left] - scores[camp[judge], right] + noise * chance)
     outcome = np.sign(lead).astype(np.int64) * (rng.random(len(judge)) >= ties)
 
     item_names, judge_names = _names("i", items), _names("j", judges)

@@ -28,10 +28,7 @@ def python(*arguments, **environment):
 def hostile(tmp_path):
     """A chain of votes, in which each label beats the next."""
     path = tmp_path / "votes.jsonl"
-    rows = [
-        json.dumps({"winner": HOSTILE[place], "loser": HOSTILE[place + 1]})
-        for place in range(len(HOSTILE) - 1)
-    ]
+    rows = [json.dumps({"winner": HOSTILE[place], "loser": HOSTILE[place + 1]}) for place in range(len(HOSTILE) - 1)]
     path.write_text("\n".join(rows), encoding="utf-8")
     return path
 
@@ -50,7 +47,7 @@ def test_the_table_is_aligned_and_says_how_well_the_order_fits():
 
 @pytest.mark.parametrize("method", METHODS)
 def test_json_has_the_same_fields_for_every_method(method):
-    result = rank_json("--method", method)
+    result = rank_json("--method", method, *(["--penalty", 1] if method == "crowd" else []))
     assert (result["method"], result["comparisons"], result["warnings"]) == (method, 15, [])
     assert list(result["convergence"]) == ["converged", "iterations", "criterion", "value", "tolerance"]
     assert list(result["items"][0]) == ["item", "rank", "score", "group", "wins", "losses", "ties"]
@@ -134,9 +131,7 @@ def test_a_failed_write_leaves_the_old_output(tmp_path, monkeypatch):
 
 
 def test_labels_are_exact_in_json(hostile):
-    assert [
-        row["item"] for row in json.loads(run("rank", hostile, "--format", "json").stdout)["items"]
-    ] == HOSTILE
+    assert [row["item"] for row in json.loads(run("rank", hostile, "--format", "json").stdout)["items"]] == HOSTILE
 
 
 def test_labels_cannot_steer_the_terminal(hostile):
@@ -157,8 +152,7 @@ def test_labels_in_csv_are_no_formulas_and_read_back_as_they_were(hostile, tmp_p
 def test_an_ascii_terminal_gets_escapes_and_csv_stays_utf_8(hostile):
     assert rb"\u4e2d" in python("-m", "pairrank", "rank", hostile, PYTHONIOENCODING="latin-1").stdout
     assert (
-        "中".encode()
-        in python("-m", "pairrank", "rank", hostile, "--format", "csv", PYTHONIOENCODING="ascii").stdout
+        "中".encode() in python("-m", "pairrank", "rank", hostile, "--format", "csv", PYTHONIOENCODING="ascii").stdout
     )
 
 

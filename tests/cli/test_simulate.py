@@ -12,6 +12,4 @@ def test_simulated_votes_rank_in_their_true_order(tmp_path):
 
 
 def test_the_votes_and_the_truth_cannot_share_a_file(tmp_path):
-    assert (
-        "same file" in run("simulate", "-o", tmp_path / "a.csv", "--truth", tmp_path / "a.csv", code=2).stderr
-    )
+    assert "same file" in run("simulate", "-o", tmp_path / "a.csv", "--truth", tmp_path / "a.csv", code=2).stderr

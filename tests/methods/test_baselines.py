@@ -9,9 +9,7 @@ from tests.helpers import random_rows, scores, votes
 
 
 def test_win_rate_counts_a_tie_as_half():
-    assert scores(WinRate().fit(votes("A>B*2 A=B B>C"))) == pytest.approx(
-        {"A": 2.5 / 3, "B": 1.5 / 4, "C": 0}
-    )
+    assert scores(WinRate().fit(votes("A>B*2 A=B B>C"))) == pytest.approx({"A": 2.5 / 3, "B": 1.5 / 4, "C": 0})
 
 
 @pytest.mark.parametrize(("size", "rows"), [(8, 60), (200, 1500)])
@@ -50,9 +48,7 @@ def test_rank_centrality_does_not_overflow_on_a_long_chain():
 def test_rank_centrality_solves_a_ring_that_mixes_slowly():
     size, rng = 400, np.random.default_rng(0)
     here, there = np.arange(size), (np.arange(size) + 1) % size
-    winners, losers = np.repeat(
-        [np.r_[here, there], np.r_[there, here]], rng.integers(8, 12, 2 * size), axis=1
-    )
+    winners, losers = np.repeat([np.r_[here, there], np.r_[there, here]], rng.integers(8, 12, 2 * size), axis=1)
     expected = choix.rank_centrality(size, list(zip(winners, losers, strict=True)))
     ranking = RankCentrality().fit(Comparisons.from_pairs(winners, losers))
     assert ranking.convergence.converged

@@ -130,9 +130,7 @@ def test_maximum_likelihood_names_the_items_without_a_finite_score(text, named):
 @pytest.mark.parametrize(("left", "right", "outcomes"), [("AA", "BB", [1, 0]), ("AB", "BA", [1, 1])])
 def test_side_bias_without_a_prior_needs_votes_that_fix_it(left, right, outcomes):
     with pytest.raises(InputError, match="both sides"):
-        BradleyTerry(prior_sd=math.inf, side_bias=True).fit(
-            Comparisons.from_sides(list(left), list(right), outcomes)
-        )
+        BradleyTerry(prior_sd=math.inf, side_bias=True).fit(Comparisons.from_sides(list(left), list(right), outcomes))
 
 
 def test_side_bias_needs_sides():

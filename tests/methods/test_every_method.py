@@ -71,9 +71,7 @@ def test_a_chain_keeps_its_order(method):
 
 
 def test_serialrank_warns_on_a_chain():
-    assert {"degenerate", "unreliable"} & set(
-        warned(pairrank.rank(votes("A>B B>C C>D D>E E>F"), "serialrank"))
-    )
+    assert {"degenerate", "unreliable"} & set(warned(pairrank.rank(votes("A>B B>C C>D D>E E>F"), "serialrank")))
 
 
 @among(DEFAULTS | VARIANTS, "fewest-upsets")
@@ -116,12 +114,8 @@ def test_shuffled_rows_and_counted_rows_give_the_same_output(method, rows):
     rng = np.random.default_rng(0)
     counts = rng.integers(1, 4, len(rows["left"]))
     order = rng.permutation(counts.sum())
-    repeated = Comparisons.from_sides(
-        **{name: np.repeat(column, counts)[order] for name, column in rows.items()}
-    )
-    assert (
-        method.fit(repeated).to_dict() == method.fit(Comparisons.from_sides(**rows, counts=counts)).to_dict()
-    )
+    repeated = Comparisons.from_sides(**{name: np.repeat(column, counts)[order] for name, column in rows.items()})
+    assert method.fit(repeated).to_dict() == method.fit(Comparisons.from_sides(**rows, counts=counts)).to_dict()
 
 
 @among(DEFAULTS | VARIANTS, "crowd", "fewest-upsets")
@@ -129,12 +123,8 @@ def test_shuffled_rows_and_counted_rows_give_the_same_output(method, rows):
 def test_renamed_items_keep_their_scores_and_ranks(method, rows):
     names = np.array(list("qwertyuio"))
     before = method.fit(Comparisons.from_sides(**rows))
-    after = method.fit(
-        Comparisons.from_sides(**rows | {"left": names[rows["left"]], "right": names[rows["right"]]})
-    )
-    assert scores(after) == pytest.approx(
-        {names[item]: score for item, score in scores(before).items()}, abs=1e-7
-    )
+    after = method.fit(Comparisons.from_sides(**rows | {"left": names[rows["left"]], "right": names[rows["right"]]}))
+    assert scores(after) == pytest.approx({names[item]: score for item, score in scores(before).items()}, abs=1e-7)
     assert ranks(after) == {names[item]: rank for item, rank in ranks(before).items()}
 
 

@@ -10,10 +10,28 @@ import pairrank
 from pairrank import Comparisons, InputError, SerialRank
 from tests.helpers import public_data, random_rows, ranks, scores, votes, warned
 
-PREMIER_LEAGUE = (
-    "Man City, Chelsea, Liverpool, Arsenal, Everton, Tottenham, Southampton, Man United, Stoke, Swansea, "
-    "Newcastle, West Brom, Hull, West Ham, Cardiff, Crystal Palace, Fulham, Norwich, Sunderland, Aston Villa"
-).split(", ")
+PREMIER_LEAGUE = [
+    "Man City",
+    "Chelsea",
+    "Liverpool",
+    "Arsenal",
+    "Everton",
+    "Tottenham",
+    "Southampton",
+    "Man United",
+    "Stoke",
+    "Swansea",
+    "Newcastle",
+    "West Brom",
+    "Hull",
+    "West Ham",
+    "Cardiff",
+    "Crystal Palace",
+    "Fulham",
+    "Norwich",
+    "Sunderland",
+    "Aston Villa",
+]
 
 
 def plain_serialrank(rows, size, similarity, comparison):
@@ -102,9 +120,7 @@ def test_a_repeated_eigenvalue_is_seen_by_the_dense_and_the_sparse_solver(size):
 def test_only_the_degenerate_group_falls_back():
     ranking = SerialRank().fit(votes("A>B A>C B>C X>Y Y>Z Z>X"))
     assert "'X', 'Y', 'Z'" in warned(ranking)["degenerate"]
-    assert scores(ranking) == pytest.approx(
-        {"A": 0.5**0.5, "B": 0, "C": -(0.5**0.5), "X": 0.5, "Y": 0.5, "Z": 0.5}
-    )
+    assert scores(ranking) == pytest.approx({"A": 0.5**0.5, "B": 0, "C": -(0.5**0.5), "X": 0.5, "Y": 0.5, "Z": 0.5})
 
 
 def test_on_sparse_votes_match_warns_and_balanced_finds_the_order():
@@ -120,9 +136,7 @@ def test_on_sparse_votes_match_warns_and_balanced_finds_the_order():
 def test_twins_tie_on_the_sparse_path():
     rows = random_rows(3, 300, 9000, ties=0)
     twin = (rows["left"] == 0) | (rows["right"] == 0)
-    left, right = (
-        np.r_[rows[side], np.where(rows[side] == 0, 300, rows[side])[twin]] for side in ("left", "right")
-    )
+    left, right = (np.r_[rows[side], np.where(rows[side] == 0, 300, rows[side])[twin]] for side in ("left", "right"))
     doubled = Comparisons.from_sides(left, right, np.r_[rows["outcomes"], rows["outcomes"][twin]])
     for similarity in ("match", "balanced"):
         found = ranks(SerialRank(similarity=similarity).fit(doubled))

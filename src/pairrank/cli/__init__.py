@@ -8,9 +8,7 @@ from pairrank.cli.rank import rank
 from pairrank.cli.simulate import simulate
 
 
-@click.group(
-    cls=Commands, commands=[rank, simulate], context_settings={"help_option_names": ["-h", "--help"]}
-)
+@click.group(cls=Commands, commands=[rank, simulate], context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="pairrank")
 def main() -> None:
     """Turn "A is better than B" into a ranking.

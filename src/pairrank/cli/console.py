@@ -37,7 +37,7 @@ class Commands(click.Group):
             say(f"Error: {error}")
         except MemoryError:
             say("Error: there is not enough memory for this input. Use a larger machine, or fewer items.")
-        ctx.exit(2)
+        raise click.exceptions.Exit(2)
 
 
 def say(text: str) -> None:

@@ -67,15 +67,10 @@ def as_json(value: object) -> str:
 def as_csv(columns: Mapping[str, Sequence[Any]]) -> str:
     """CSV in which a spreadsheet runs no text as a formula."""
     buffer = io.StringIO()
-    cells = [
-        [guard_formula(cell) if isinstance(cell, str) else cell for cell in column]
-        for column in columns.values()
-    ]
+    cells = [[guard_formula(cell) if isinstance(cell, str) else cell for cell in column] for column in columns.values()]
     # Before Python 3.13, the writer leaves a lone carriage return unquoted unless it is part of the line end.
     returns = any(isinstance(cell, str) and "\r" in cell for column in cells for cell in column)
-    writer = csv.writer(
-        buffer, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC if returns else csv.QUOTE_MINIMAL
-    )
+    writer = csv.writer(buffer, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC if returns else csv.QUOTE_MINIMAL)
     writer.writerow(columns)
     writer.writerows(zip(*cells, strict=True))
     return buffer.getvalue()

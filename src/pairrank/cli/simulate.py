@@ -16,9 +16,7 @@ from pairrank.errors import InputError
 @click.option("--votes-per-judge", default=30, help="How many random pairs each judge votes on.")
 @click.option("--spread", default=1.5, help="The standard deviation of the true scores, in log-odds.")
 @click.option("--tiers", type=int, help="Put the items into this many tiers of equal scores.")
-@click.option(
-    "--noise", default=1.0, help="The scale of the judges' errors; at 0 the better item always wins."
-)
+@click.option("--noise", default=1.0, help="The scale of the judges' errors; at 0 the better item always wins.")
 @click.option("--noisy-judges", default=0, help="How many of the judges toss a coin.")
 @click.option("--camps", default=1, help="How many camps of unrelated taste the judges form.")
 @click.option("--ties", default=0.0, help="The share of votes that are ties.")

@@ -42,9 +42,7 @@ class Method(ABC):
     def fit(self, comparisons: Comparisons) -> Ranking:
         """Rank the items. The ranking's warnings also go through `warnings.warn`."""
         if not isinstance(comparisons, Comparisons):
-            raise InputError(
-                "`fit` takes Comparisons. For a file or a frame, use `pairrank.rank(votes, method)`."
-            )
+            raise InputError("`fit` takes Comparisons. For a file or a frame, use `pairrank.rank(votes, method)`.")
         ranking = self._ranking(comparisons, self._solve(comparisons))
         warn(ranking.warnings)
         return ranking

@@ -97,7 +97,8 @@ class RankCentrality(Method):
 
     def _balance(self, pairs: Pairs, inflow: csr_array, outflow: Floats) -> tuple[Floats, Convergence]:
         """The times at which `inflow @ times == outflow * times`."""
-        times, alone = np.ones(pairs.size), outflow == 0
+        times: Floats = np.ones(pairs.size)
+        alone = outflow == 0
         outflow = outflow + alone
         for iteration in range(self.max_iterations + 1):
             announce(f"Rank centrality: step {iteration}")
@@ -107,9 +108,8 @@ class RankCentrality(Method):
             error = float(np.abs(following / times - 1).max())
             if error <= self.tolerance:
                 break
-            times = (
-                times + 3 * following
-            ) / 4  # A walk that never rests would swing for ever on two-sided graphs.
+            # A walk that never rests would swing for ever on two-sided graphs.
+            times = (times + 3 * following) / 4
         return times, Convergence(error <= self.tolerance, iteration, "imbalance", error, self.tolerance)
 
 
@@ -130,4 +130,4 @@ def win_rates(pairs: Pairs) -> Floats:
     """Each item's wins and half its ties, over its votes; one half for an item with none."""
     votes = pairs.per_item(pairs.votes, pairs.votes)
     points = pairs.per_item(pairs.wins + pairs.ties / 2, pairs.losses + pairs.ties / 2)
-    return np.divide(points, votes, out=np.full(pairs.size, 0.5), where=votes > 0)
+    return np.where(votes > 0, points / np.maximum(votes, 1), 0.5)

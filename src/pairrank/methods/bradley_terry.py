@@ -64,9 +64,7 @@ class BradleyTerry(Method):
             )
         if math.isinf(self.prior_sd):
             _require_finite_maximum(votes)
-        solution = Posterior.of(votes, self.prior_sd, self.side_bias).maximise(
-            self.tolerance, self.max_iterations
-        )
+        solution = Posterior.of(votes, self.prior_sd, self.side_bias).maximise(self.tolerance, self.max_iterations)
         return _in_elo(solution) if self.scale == "elo" else solution
 
 
@@ -142,10 +140,7 @@ class Posterior:
             return 1.0
         move = max(float(np.abs(self.pairs.gaps(step) + bias_step).max()), _SAFE_MOVE)
         length, before = min(1.0, _LONGEST_MOVE / move), self._value(scores, bias)
-        while (
-            length * move > _SAFE_MOVE
-            and self._value(scores + length * step, bias + length * bias_step) > before
-        ):
+        while length * move > _SAFE_MOVE and self._value(scores + length * step, bias + length * bias_step) > before:
             length /= 2
         return length
 
@@ -171,9 +166,7 @@ def _require_finite_maximum(votes: Comparisons) -> None:
         np.isin(circle, np.setdiff1d(winners, losers)),
         np.isin(circle, np.setdiff1d(losers, winners)),
     )
-    names, verb = (
-        (votes.items[top], "lost to") if top.sum() <= bottom.sum() else (votes.items[bottom], "beat")
-    )
+    names, verb = (votes.items[top], "lost to") if top.sum() <= bottom.sum() else (votes.items[bottom], "beat")
     raise InputError(
         f"Maximum likelihood has no finite scores here, because {listed(names)} never {verb} or tied with any "
         f"other item. Use a finite prior, such as the default --prior-sd {PRIOR_SD:g}."

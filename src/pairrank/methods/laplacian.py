@@ -51,9 +51,7 @@ class Laplacian:
         solution, iterations = self._conjugate_gradients(target, tolerance, max_iterations)
         return self.pairs.centred(solution), iterations
 
-    def _conjugate_gradients(
-        self, target: Floats, tolerance: float, max_iterations: int
-    ) -> tuple[Floats, int]:
+    def _conjugate_gradients(self, target: Floats, tolerance: float, max_iterations: int) -> tuple[Floats, int]:
         inverse = 1 / np.where(self.diagonal > 0, self.diagonal, 1.0)
         solution, residual = np.zeros_like(target), self.pairs.centred(target)
         direction = inverse * residual

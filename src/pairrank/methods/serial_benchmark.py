@@ -60,9 +60,7 @@ def serial_rank(
     elif attempted is None and not (ranker._signs_only and return_scores):
         scores = unit_centred(right)
     else:
-        scores, groups = _by_pairs(
-            ranker, correct, np.ones_like(correct) if attempted is None else attempted, question
-        )
+        scores, groups = _by_pairs(ranker, correct, np.ones_like(correct) if attempted is None else attempted, question)
 
     ranks = np.empty(len(scores), np.float64 if method == "avg" else np.int64)
     for group in np.unique(groups):
@@ -74,9 +72,7 @@ def _by_pairs(ranker: SerialRank, correct: Bools, attempted: Bools, question: In
     """The scores and the groups, in the order of the input."""
     answers = attempted.sum(axis=1)
     if not answers.all():
-        raise InputError(
-            f"Model {answers.argmin()} attempted no question, so it has no rank. Leave out its row."
-        )
+        raise InputError(f"Model {answers.argmin()} attempted no question, so it has no rank. Leave out its row.")
     votes = from_answers(np.arange(len(correct)), correct, attempted, question)
     solution = ranker._solve(votes)
     found = ranking_fields(ranker.name, votes, solution)["warnings"]

@@ -66,9 +66,7 @@ class SerialRank(Method):
             found.append(_SAME_AS_ACCURACY)
             right = votes.correct.sum(axis=1)
             if not self._signs_only and np.ptp(right):
-                return Solution(
-                    scores=unit_centred(right), convergence=EXACT, precision=0.0, warnings=tuple(found)
-                )
+                return Solution(scores=unit_centred(right), convergence=EXACT, precision=0.0, warnings=tuple(found))
 
         pairs = votes.pairs
         scores, degenerate = np.zeros(pairs.size), np.zeros(pairs.size, bool)
@@ -89,9 +87,7 @@ class SerialRank(Method):
             )
             found.append(RankingWarning("degenerate", message))
         found += self._check_against_least_squares(pairs, scores)
-        convergence = Convergence(
-            residual <= self.tolerance, iterations, "residual", residual, self.tolerance
-        )
+        convergence = Convergence(residual <= self.tolerance, iterations, "residual", residual, self.tolerance)
         return Solution(scores=scores, convergence=convergence, precision=0.0, warnings=tuple(found))
 
     def _fiedler(self, pairs: Pairs, margins: Floats) -> Eigenvector:
@@ -186,4 +182,4 @@ def _glm_laplacian(pairs: Pairs, margins: Floats) -> Floats:
         announce(f"SerialRank: opponent {done:,} of {size:,}")
         met = np.flatnonzero(~np.isnan(row))
         similarity[np.ix_(met, met)] += (1 - np.abs(row[met, None] - row[met])) / 2
-    return np.diag(similarity.sum(axis=1)) - similarity
+    return np.asarray(np.diag(similarity.sum(axis=1)) - similarity)

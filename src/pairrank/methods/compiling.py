@@ -1,0 +1,16 @@
+"""Machine code for hot loops. Importing this imports Numba, so import it only where the work is large."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from numba import njit
+
+_Kernel = TypeVar("_Kernel", bound=Callable[..., Any])
+
+
+def compiled(function: _Kernel) -> _Kernel:
+    """The function in machine code that releases the GIL, cached on disk where Numba finds a place."""
+    try:
+        return cast(_Kernel, njit(nogil=True, cache=True)(function))
+    except RuntimeError:  # No cache directory is writable.
+        return cast(_Kernel, njit(nogil=True)(function))
