@@ -63,9 +63,7 @@ class _Point:
     margins: Floats
 
     def __sub__(self, other: "_Point") -> "_Point":
-        return _Point(
-            self.consensus - other.consensus, self.tastes - other.tastes, self.margins - other.margins
-        )
+        return _Point(self.consensus - other.consensus, self.tastes - other.tastes, self.margins - other.margins)
 
     def plus(self, share: float, other: "_Point") -> "_Point":
         return _Point(

@@ -14,15 +14,16 @@ from itertools import islice
 import numpy as np
 
 from pairrank.arrays import Bools, Floats
-from pairrank.methods.crowd.factors import Factors, column_dots
+from pairrank.methods.crowd.factors import Factors
 from pairrank.methods.crowd.lbfgs import descend
 from pairrank.methods.crowd.problem import TIGHT, Effort, Fit, Problem, feasible_share
 from pairrank.methods.crowd.spectrum import norm_bounds, patterns_above
 from pairrank.methods.crowd.sweeps import Sweeps, processors
+from pairrank.methods.crowd.tall import column_dots, cross
 from pairrank.methods.laplacian import dot
 from pairrank.progress import announce
 
-_FIRST_PATTERNS = 8
+_FIRST_PATTERNS = 16
 _SHORTEST_ROUND = 6
 _LONGEST_ROUND = 100
 _POLISH_WORK = 2e6
@@ -34,7 +35,7 @@ def solve(problem: Problem, penalty: float, effort: Effort, start: Factors | Non
     rng = np.random.default_rng(effort.seed)
     free_steps = _POLISH_WORK / (len(problem) + 1000) if effort.polish and len(problem) < 5000 else 0
     with ThreadPoolExecutor(processors()) as pool:
-        state = _State(problem, penalty, Sweeps(problem, pool))
+        state = _State(problem, penalty, Sweeps(problem, TIGHT if free_steps else effort.tolerance, pool))
         state.move_to(start or problem.origin())
         steps, iterations, idle, gap = _SHORTEST_ROUND, 0, 0, 1.0
         while idle < _IDLE_ROUNDS:
@@ -86,7 +87,7 @@ class _State:
         scale[: self.judges, : self.shared] = 0.0
         point, taken = self.table.ravel(), 0
         first = self._smooth(self.table, self.total_loss, self.forces)
-        for lower in islice(descend(self._evaluate, point, *first, scale.ravel()), steps):
+        for lower in islice(descend(self._evaluate, point, *first, scale.ravel(), self.sweeps.rounding), steps):
             point, taken = lower, taken + 1
         self.move_to(self._tidied(point.reshape(self.table.shape)))
         lasting = self._lasting()
@@ -110,16 +111,14 @@ class _State:
             enough = 1.02 * lower if math.isinf(penalty) else penalty * (1 + 0.9 * slack)
             if slack <= 0 or upper <= enough or lower > penalty * (1 + 0.6 * slack):
                 break
-        return Fit(
-            self.factors, objective, self._bound(feasible_share(penalty, upper)), upper, iterations
-        ), lower
+        return Fit(self.factors, objective, self._bound(feasible_share(penalty, upper)), upper, iterations), lower
 
     def lacks_patterns(self, norm: float) -> bool:
         """Whether `A` exceeds the penalty by clearly more than it does along the present patterns."""
         within = self.penalty
         if self.factors.rank:
             for side in self._sides(self.forces[:, self.shared :] / np.sqrt(self.factors.strengths)):
-                within = max(within, math.sqrt(np.linalg.eigvalsh(side.T @ side)[-1]))
+                within = max(within, math.sqrt(np.linalg.eigvalsh(cross(side, side))[-1]))
         return norm > self.penalty and norm - within > within - self.penalty
 
     def grow(self, norm: float, number: int, rng: np.random.Generator) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pairrank.arrays import Floats, Ints
+from pairrank.methods.crowd.tall import column_dots, orthonormalising, times
 
 _CELLS_AT_ONCE = 2**18
 
@@ -36,11 +37,13 @@ class Factors:
         """The same `F` with `U'U = V'V` diagonal, strongest pattern first."""
         if not self.rank:
             return self
-        basis, triangle = np.linalg.qr(self.items)
-        judges, strengths, turn = np.linalg.svd(self.judges @ triangle.T, full_matrices=False)
-        kept = strengths > 1e-14 * strengths[0]
+        judge_basis, judge_part = orthonormalising(self.judges)
+        item_basis, item_part = orthonormalising(self.items)
+        left, strengths, right = np.linalg.svd(times(judge_part, item_part.T), full_matrices=False)
+        kept = strengths > 1e-14 * strengths.max(initial=0.0)
         roots = np.sqrt(strengths[kept])
-        return Factors(self.consensus, judges[:, kept] * roots, basis @ (turn[kept].T * roots))
+        judges = times(self.judges, times(judge_basis, left[:, kept] * roots))
+        return Factors(self.consensus, judges, times(self.items, times(item_basis, right[kept].T * roots)))
 
     def margins(self, judge: Ints, left: Ints, right: Ints) -> Floats:
         """`F[judge, left] - F[judge, right]`."""
@@ -50,8 +53,3 @@ class Factors:
             apart = self.items.take(left[rows], axis=0) - self.items.take(right[rows], axis=0)
             margins[rows] += np.einsum("rk,rk->r", self.judges.take(judge[rows], axis=0), apart)
         return margins
-
-
-def column_dots(first: Floats, second: Floats) -> Floats:
-    """The inner product of each column of one matrix with the same column of the other."""
-    return np.asarray(np.einsum("rk,rk->k", first, second))

@@ -8,7 +8,6 @@ from pairrank.methods.laplacian import dot
 
 _MEMORY = 5
 _HALVINGS = 40
-_ROUNDING = 1e-14
 
 
 def descend(
@@ -17,6 +16,7 @@ def descend(
     value: float,
     slope: Floats,
     scale: Floats,
+    rounding: float,
 ) -> Iterator[Floats]:
     """Ever lower points, until rounding hides the way down.
 
@@ -28,14 +28,14 @@ def descend(
     while True:
         step = _direction(slope, history, stretch * scale)
         promised = dot(slope, step)
-        if not promised > _ROUNDING**2 * value:
+        if not promised > rounding**2 * value:
             return
         for _ in range(_HALVINGS):
             trial = point + step
             new_value, new_slope = function(trial)
             # Close to the optimum the values differ by less than their rounding, but the slopes still tell.
-            level = new_value <= value * (1 + _ROUNDING) and dot(new_slope, step) >= -0.9 * promised
-            if new_value < value - 1e-4 * promised - _ROUNDING * value or level:
+            level = new_value <= value * (1 + rounding) and dot(new_slope, step) >= -0.9 * promised
+            if new_value < value - 1e-4 * promised - rounding * value or level:
                 break
             step /= 2
             promised /= 2

@@ -41,7 +41,7 @@ class Logistic:
         return np.minimum(pulls, self.steepest)
 
     def dual(self, pulls: Floats) -> Floats:
-        pulls = np.clip(pulls, 1e-300, 1 - 1e-16)
+        pulls = np.clip(pulls, 1e-30, 1 - np.finfo(pulls.dtype).epsneg)
         return (pulls - 1) * np.log1p(-pulls) - pulls * np.log(pulls)
 
 

@@ -11,7 +11,7 @@ from pairrank.comparisons import Comparisons
 from pairrank.errors import InputError, RankingWarning, require_choice
 from pairrank.methods.base import Method, Solution, ranking_fields, require_positive, require_stopping_rule
 from pairrank.methods.bradley_terry import PRIOR_SD
-from pairrank.methods.crowd import dense
+from pairrank.methods.crowd import dense, factored
 from pairrank.methods.crowd.factors import Factors
 from pairrank.methods.crowd.losses import LOSSES
 from pairrank.methods.crowd.penalty import RUNG, choose, too_little
@@ -20,8 +20,8 @@ from pairrank.methods.crowd.result import CrowdRanking, CrowdSolution
 from pairrank.methods.laplacian import dot
 from pairrank.ranking import Convergence
 
-DENSE_WORK = 3e8
-"""Up to this much work a step, the dense solver finishes before Numba would have loaded."""
+DENSE_WORK = 3e7
+"""Up to this much work a step, the dense solver is the faster."""
 
 # Both solvers treat alike the items that the votes do not tell apart, so only rounding parts their scores.
 _PRECISION = 1e-8
@@ -112,9 +112,7 @@ class CrowdRank(Method):
         mean = share @ factors.judges
         return CrowdSolution(
             scores=factors.consensus + factors.items @ mean,
-            convergence=Convergence(
-                fit.gap <= self.tolerance, fit.iterations, "duality gap", fit.gap, self.tolerance
-            ),
+            convergence=Convergence(fit.gap <= self.tolerance, fit.iterations, "duality gap", fit.gap, self.tolerance),
             precision=_PRECISION,
             warnings=self._warnings(fit, reason),
             objective=fit.objective,
@@ -160,12 +158,8 @@ class CrowdRank(Method):
 
 
 def solver_for(problem: Problem) -> Solver:
-    """The dense solver for a small problem, and the factored one, which loads Numba, for any other."""
-    if dense.step_work(problem) <= DENSE_WORK:
-        return dense.solve
-    from pairrank.methods.crowd import factored
-
-    return factored.solve
+    """The dense solver for a small problem, and the factored one for any other."""
+    return dense.solve if dense.step_work(problem) <= DENSE_WORK else factored.solve
 
 
 def _without_votes(problem: Problem, penalty: float, effort: Effort, start: Factors | None = None) -> Fit:

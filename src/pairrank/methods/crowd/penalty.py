@@ -59,15 +59,11 @@ def choose(problem: Problem, solve: Solver, effort: Effort) -> float | None:
     while len(trials) < _MOST_RUNGS and penalty > 1e-9 and not _turned(trials):
         announce(f"Crowdranking: choosing the penalty, trial {len(trials) + 1}")
         with listening(None):
-            fits = [
-                solve(kept, penalty, effort, start) for (kept, _), start in zip(splits, starts, strict=True)
-            ]
+            fits = [solve(kept, penalty, effort, start) for (kept, _), start in zip(splits, starts, strict=True)]
         if any(fit.crowded for fit in fits):
             break
         starts = [fit.factors for fit in fits]
-        losses = np.concatenate(
-            [held.losses(fit.factors) for (_, held), fit in zip(splits, fits, strict=True)]
-        )
+        losses = np.concatenate([held.losses(fit.factors) for (_, held), fit in zip(splits, fits, strict=True)])
         trials.append(_Trial(penalty, losses, dot(weight, losses)))
         penalty = RUNG * min(penalty, max(fit.norm for fit in fits))
 

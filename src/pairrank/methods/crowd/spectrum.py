@@ -8,14 +8,15 @@ from scipy.linalg import eigvalsh_tridiagonal
 
 from pairrank.arrays import Floats
 from pairrank.methods.crowd.sweeps import Sweeps
+from pairrank.methods.crowd.tall import cross, orthonormalising, times
 from pairrank.methods.laplacian import dot
 
-RISK = 1e-6
+RISK = 1e-9
 """The chance, over the random start, that any upper bound from one run of `norm_bounds` is too low."""
 
-_FIRST_STEPS = 12
+_FIRST_STEPS = 6
 _MOST_STEPS = 600
-_AMPLIFICATION = 400.0
+_AMPLIFICATION = 30.0
 _DEGREES = 3, 60
 
 
@@ -23,12 +24,17 @@ def norm_bounds(sweeps: Sweeps, rng: np.random.Generator) -> Iterator[tuple[floa
     """Ever closer lower and upper bounds on the largest singular value, by Lanczos steps on `A'A`.
 
     The largest Ritz value is the lower bound. For the upper one, let `t` be the largest eigenvalue and `c`
-    the unit start's component along its eigenvector. The latest Lanczos vector is `p(A'A)` times the start,
-    for a polynomial `p` whose roots are the Ritz values, and it has unit length, so `|c| p(t) <= 1`.
-    The start is `A' r` for standard normal `r`, so `|c| >= RISK sqrt(t) / |A' r|` but for a chance of `RISK`.
+    the length of the unit start's part in its eigenspace. The latest Lanczos vector is `p(A'A)` times the
+    start, for a polynomial `p` whose roots are the Ritz values, and it has unit length, so `c p(t) <= 1`.
+
+    The start is `A' R` for `k` standard normal columns `R`, taken as one long vector. Then `(c |A' R|)^2 / t`
+    is chi-squared with `k` degrees of freedom or more, and falls below `x` with a chance of at most
+    `(x / 2)^(k / 2) / (k / 2)!`. Many columns make a small `c` so unlikely that few steps are needed.
     """
-    vector = sweeps.to_items(rng.standard_normal((sweeps.shape[0], 1)))[:, 0]
-    length = math.sqrt(dot(vector, vector))
+    half = sweeps.lanes // 2
+    least = math.sqrt(2 * (RISK * math.factorial(half)) ** (1 / half))
+    vector = sweeps.to_items(rng.standard_normal((sweeps.shape[0], sweeps.lanes)))
+    length = math.sqrt(dot(vector.ravel(), vector.ravel()))
     if not length:
         yield 0.0, 0.0
         return
@@ -39,23 +45,24 @@ def norm_bounds(sweeps: Sweeps, rng: np.random.Generator) -> Iterator[tuple[floa
     while len(diagonal) < _MOST_STEPS:
         vector /= length
         image = sweeps.round_trip(vector) - length * previous
-        diagonal.append(dot(image, vector))
+        diagonal.append(dot(image.ravel(), vector.ravel()))
         previous, vector = vector, image - diagonal[-1] * vector
-        length = math.sqrt(dot(vector, vector))
+        length = math.sqrt(dot(vector.ravel(), vector.ravel()))
         exhausted = length <= 1e-14 * max(diagonal)
         lengths.append(length)
         if exhausted or len(diagonal) == report_at:
-            yield _bounds(np.array(diagonal), np.array(lengths))
-            report_at += 3 + report_at // 10
+            lower, upper = _bounds(np.array(diagonal), np.array(lengths), least)
+            yield lower, upper * (1 + sweeps.rounding)
+            report_at += 2 + report_at // 10
         if exhausted:
             return
 
 
-def _bounds(diagonal: Floats, lengths: Floats) -> tuple[float, float]:
-    """The square roots of the top Ritz value, and of a `t` beyond which `|c| p(t) <= 1` cannot hold."""
+def _bounds(diagonal: Floats, lengths: Floats, least: float) -> tuple[float, float]:
+    """The square roots of the top Ritz value, and of a `t` beyond which `c p(t) <= 1` cannot hold."""
     ritz = eigvalsh_tridiagonal(diagonal, lengths[1:-1])
     top = max(float(ritz[-1]), 1e-300)
-    allowed = np.log(np.maximum(lengths, 1e-300)).sum() - math.log(RISK * math.sqrt(top))
+    allowed = np.log(np.maximum(lengths, 1e-300)).sum() - math.log(least * math.sqrt(top))
     # Bisect on the logarithm of t / top - 1, from the level of rounding upwards.
     low, high = -31.0, 31.0
     for _ in range(12):
@@ -76,10 +83,10 @@ def patterns_above(
     """
 
     def unknown(block: Floats) -> Floats:
-        return block - known @ (known.T @ block)
+        return block - times(known, cross(known, block))
 
     def mapped(block: Floats) -> Floats:
-        return sweeps.to_items(sweeps.to_judges(block)) * (2 / level**2) - block
+        return sweeps.round_trip(block) * (2 / level**2) - block
 
     # Far below the norm, the polynomial would lift the top so much that rounding hid everything else.
     floor, level = level, max(level, norm / 4)
@@ -88,10 +95,12 @@ def patterns_above(
     block = mapped(previous)
     for _ in range(math.ceil(np.clip(degree, *_DEGREES)) - 1):
         previous, block = block, 2 * mapped(block) - previous
-    basis, sizes, _ = np.linalg.svd(unknown(block), full_matrices=False)
-    basis = np.ascontiguousarray(basis[:, sizes > 1e-10 * sizes[0]])
+    block = unknown(block)
+    basis = times(block, orthonormalising(block)[0])
+    if not basis.size:
+        return np.zeros((sweeps.shape[0], 0)), np.zeros(0), basis
     image = sweeps.to_judges(basis)
-    squares, turn = np.linalg.eigh(image.T @ image)
+    squares, turn = np.linalg.eigh(cross(image, image))
     above = squares > floor**2
     values, turn = np.sqrt(squares[above]), turn[:, above]
-    return image @ (turn / values), values, basis @ turn
+    return times(image, turn / values), values, times(basis, turn)

@@ -5,17 +5,25 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import pairwise
+from types import ModuleType
+from typing import Any
 
 import numpy as np
 
 from pairrank.arrays import Floats
-from pairrank.methods.crowd import kernels
-from pairrank.methods.crowd.kernels import Unsigned
+from pairrank.methods.crowd import passes
+from pairrank.methods.crowd.passes import Graph, padded
 from pairrank.methods.crowd.problem import Problem
-from pairrank.methods.laplacian import dot
 
 # A block stays in the processor's cache from its margins, through NumPy's vectorised loss, to its gradient.
-BLOCK_ROWS = 25_000
+BLOCK_ROWS = 50_000
+
+PLAIN_ROWS = 40_000
+"""Up to here, the passes in NumPy finish before Numba would have compiled its own."""
+
+# Single precision halves the memory that a pass reads. It serves where no sum needs more than its digits.
+_SINGLE_TOLERANCE = 1e-4
+_SINGLE_WEIGHT = 1e3
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,21 +31,36 @@ class _Block:
     """The rows of a run of judges."""
 
     judges: slice
-    graph: tuple[Unsigned, Unsigned, Unsigned]
-    """The kernels' `starts`, `winner` and `loser`."""
+    graph: Graph
     weight: Floats
     forces: Floats
+
+    def weighed(self, values: Floats) -> float:
+        """The weighted sum, in double precision."""
+        return float((self.weight * values).sum(dtype=np.float64))
 
 
 class Sweeps:
     """The loss at given factors, and products with the sparse matrix `A` of the point last evaluated.
 
-    Each thread sums a fixed run of blocks into an array of its own, so no result depends on their timing.
+    What goes in and comes out is in double precision, whatever the passes work in. Each thread sums a fixed
+    run of blocks into a table of its own, so no result depends on the threads' timing.
     """
 
-    def __init__(self, problem: Problem, pool: ThreadPoolExecutor) -> None:
-        self.shape = problem.shape
-        self._loss, self._pool = problem.loss, pool
+    def __init__(self, problem: Problem, tolerance: float, pool: ThreadPoolExecutor) -> None:
+        self.shape, self._loss, self._pool = problem.shape, problem.loss, pool
+        self._passes: ModuleType = passes
+        self._dtype: type[np.floating[Any]] = np.float64
+        if len(problem) > PLAIN_ROWS:
+            from pairrank.methods.crowd import kernels
+
+            self._passes = kernels
+            if tolerance >= _SINGLE_TOLERANCE and problem.weight.max() <= _SINGLE_WEIGHT:
+                self._dtype = np.float32
+        self.lanes = padded(1, 1, self._dtype).shape[1]
+        """A product with this many columns costs no more than with one."""
+        self.rounding = 20 * float(np.finfo(self._dtype).eps)
+        """The relative error to allow for in a pass."""
         starts = np.searchsorted(problem.judge, np.arange(problem.shape[0] + 1, dtype=problem.judge.dtype))
         edges = np.unique([0, *problem.judge[BLOCK_ROWS::BLOCK_ROWS], problem.shape[0]])
         threads = min(processors(), len(edges) - 1)
@@ -49,82 +72,93 @@ class Sweeps:
                 problem.winner[rows].view(np.uint32),
                 problem.loser[rows].view(np.uint32),
             )
-            block = _Block(slice(first, last), graph, problem.weight[rows], np.empty(rows.stop - rows.start))
+            weight = problem.weight[rows].astype(self._dtype, copy=False)
+            block = _Block(slice(first, last), graph, weight, np.empty_like(weight))
             self._shares[(rows.start + rows.stop) * threads // (2 * len(problem) + 1)].append(block)
 
     def evaluate(self, judges: Floats, items: Floats) -> tuple[float, Floats]:
         """Move to `F = judges @ items.T`. Gives its summed loss, and `A @ items` on top of `A' @ judges`."""
-        forces = np.zeros((sum(self.shape), items.shape[1]))
+        forces = np.empty((sum(self.shape), items.shape[1]))
+        item_table = self._table(items)
 
         def visit(block: _Block, on_items: Floats) -> float:
-            kernels.margins(*block.graph, judges[block.judges], items, block.forces)
+            judge_table = self._table(judges[block.judges])
+            self._passes.margins(block.graph, judge_table, item_table, block.forces)
             losses, pulls = self._loss.at(block.forces)
             np.multiply(block.weight, pulls, out=block.forces)
-            kernels.to_judges(*block.graph, block.forces, -1.0, items, forces[block.judges])
-            kernels.to_items(*block.graph, block.forces, -1.0, judges[block.judges], on_items)
-            return dot(block.weight, losses)
+            forces[block.judges] = self._to_judges(block, block.forces, -1, item_table)[:, : items.shape[1]]
+            self._passes.to_items(block.graph, block.forces, -1, judge_table, on_items)
+            return block.weighed(losses)
 
-        total, forces[len(judges) :] = self._sweep(visit, items.shape)
+        total, forces[len(judges) :] = self._sweep(visit, items.shape[1])
         return total, forces
 
     def curvatures(self, judges: Floats, items: Floats) -> Floats:
         """About the summed loss's second derivative in each entry of `judges`, on top of that for `items`."""
-        curvatures = np.zeros((sum(self.shape), items.shape[1]))
-        item_squares = items**2
+        curvatures = np.empty((sum(self.shape), items.shape[1]))
+        item_squares = self._table(items**2)
 
         def visit(block: _Block, on_items: Floats) -> None:
             bends = block.weight * self._loss.curvature(block.forces / block.weight)
-            kernels.to_judges(*block.graph, bends, 1.0, item_squares, curvatures[block.judges])
-            kernels.to_items(*block.graph, bends, 1.0, judges[block.judges] ** 2, on_items)
+            curvatures[block.judges] = self._to_judges(block, bends, 1, item_squares)[:, : items.shape[1]]
+            self._passes.to_items(block.graph, bends, 1, self._table(judges[block.judges] ** 2), on_items)
 
-        curvatures[len(judges) :] = self._sweep(visit, items.shape)[1]
+        curvatures[len(judges) :] = self._sweep(visit, items.shape[1])[1]
         return curvatures
 
     def dual(self, share: float) -> float:
         """The summed dual loss of the pulls times `share`."""
-
-        def visit(block: _Block, _: Floats) -> float:
-            return dot(block.weight, self._loss.dual(share * block.forces / block.weight))
-
-        return self._sweep(visit, (0,))[0]
+        return self._sweep(lambda block, _: block.weighed(self._loss.dual(share * block.forces / block.weight)), 0)[0]
 
     def to_judges(self, items: Floats) -> Floats:
         """`A @ items`."""
-        product = np.zeros((self.shape[0], items.shape[1]))
+        product, table = np.empty((self.shape[0], items.shape[1])), self._table(items)
 
         def visit(block: _Block, _: Floats) -> None:
-            kernels.to_judges(*block.graph, block.forces, -1.0, items, product[block.judges])
+            product[block.judges] = self._to_judges(block, block.forces, -1, table)[:, : items.shape[1]]
 
-        self._sweep(visit, (0,))
+        self._sweep(visit, 0)
         return product
 
     def to_items(self, judges: Floats) -> Floats:
         """`A' @ judges`."""
 
         def visit(block: _Block, on_items: Floats) -> None:
-            kernels.to_items(*block.graph, block.forces, -1.0, judges[block.judges], on_items)
+            self._passes.to_items(block.graph, block.forces, -1, self._table(judges[block.judges]), on_items)
 
-        return self._sweep(visit, (self.shape[1], judges.shape[1]))[1]
+        return self._sweep(visit, judges.shape[1])[1]
 
-    def round_trip(self, vector: Floats) -> Floats:
-        """`A' A vector`."""
+    def round_trip(self, items: Floats) -> Floats:
+        """`A' A @ items`."""
+        table = self._table(items)
 
         def visit(block: _Block, on_items: Floats) -> None:
-            kernels.round_trip(*block.graph, block.forces, vector, on_items)
+            self._passes.to_items(
+                block.graph, block.forces, -1, self._to_judges(block, block.forces, -1, table), on_items
+            )
 
-        return self._sweep(visit, vector.shape)[1]
+        return self._sweep(visit, items.shape[1])[1]
 
-    def _sweep(
-        self, visit: Callable[[_Block, Floats], float | None], shape: tuple[int, ...]
-    ) -> tuple[float, Floats]:
-        """Visit every block. Gives the sum of what the visits return, and of what they add to their array."""
+    def _to_judges(self, block: _Block, forces: Floats, sign: int, items: Floats) -> Floats:
+        product = padded(block.judges.stop - block.judges.start, items.shape[1], self._dtype)
+        self._passes.to_judges(block.graph, forces, sign, items, product)
+        return product
+
+    def _table(self, values: Floats) -> Floats:
+        table = padded(len(values), values.shape[1], self._dtype)
+        table[:, : values.shape[1]] = values
+        return table
+
+    def _sweep(self, visit: Callable[[_Block, Floats], float | None], columns: int) -> tuple[float, Floats]:
+        """Visit every block. Gives the sum of what the visits return, and of what they add to the items."""
 
         def work(blocks: list[_Block]) -> tuple[float, Floats]:
-            on_items = np.zeros(shape)
-            return sum(visit(block, on_items) or 0.0 for block in blocks), on_items
+            on_items = padded(self.shape[1], columns, self._dtype)
+            return sum(visit(block, on_items) or 0.0 for block in blocks), on_items[:, :columns]
 
         others = [self._pool.submit(work, share) for share in self._shares[1:]]
         total, on_items = work(self._shares[0])
+        on_items = on_items.astype(np.float64)
         for part, more in (other.result() for other in others):
             total += part
             on_items += more

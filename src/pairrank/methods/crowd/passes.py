@@ -1,0 +1,52 @@
+"""The three passes over the votes that the factored solver is made of, in NumPy and SciPy.
+
+`kernels` has the same three, compiled. These serve for votes too few to repay the wait for Numba.
+
+A graph is `(starts, winner, loser)`: judge `u` cast the rows from `starts[u]` up to `starts[u + 1]`.
+With a `sign` of -1, `A` is the judges x items matrix to which each row adds its force at the winner and
+subtracts it at the loser. With +1 it is added at both.
+"""
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+from scipy.sparse import csr_array
+
+from pairrank.arrays import Floats
+
+LINE_BYTES = 64
+
+Graph = tuple[NDArray[np.uint64], NDArray[np.uint32], NDArray[np.uint32]]
+"""Unsigned, which spares each compiled look-up a test for a negative index."""
+
+
+def padded(rows: int, columns: int, dtype: DTypeLike) -> Floats:
+    """A table of zeros with at least that many columns, in which each row fills whole cache lines."""
+    size = rows * -(-columns * np.dtype(dtype).itemsize // LINE_BYTES) * LINE_BYTES
+    memory = np.zeros(size + LINE_BYTES, np.uint8)
+    start = -memory.ctypes.data % LINE_BYTES
+    return memory[start : start + size].view(dtype).reshape(rows, -1)
+
+
+def margins(graph: Graph, judges: Floats, items: Floats, out: Floats) -> None:
+    """Set each row's `out` to `judges[u] . (items[winner] - items[loser])`."""
+    starts, winner, loser = graph
+    apart = items.take(winner, axis=0)
+    apart -= items.take(loser, axis=0)
+    np.einsum("rk,rk->r", np.repeat(judges, np.diff(starts).astype(np.intp), axis=0), apart, out=out)
+
+
+def to_judges(graph: Graph, forces: Floats, sign: int, items: Floats, out: Floats) -> None:
+    """Add `A @ items` to `out`."""
+    out += _matrix(graph, forces, sign, len(items)) @ items
+
+
+def to_items(graph: Graph, forces: Floats, sign: int, judges: Floats, out: Floats) -> None:
+    """Add `A' @ judges` to `out`."""
+    out += _matrix(graph, forces, sign, len(out)).T @ judges
+
+
+def _matrix(graph: Graph, forces: Floats, sign: int, items: int) -> csr_array:
+    starts, winner, loser = graph
+    values = np.column_stack([forces, sign * forces]).ravel()
+    columns = np.column_stack([winner, loser]).ravel().view(np.int32)
+    return csr_array((values, columns, 2 * starts.astype(np.int32)), shape=(len(starts) - 1, items))

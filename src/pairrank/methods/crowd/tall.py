@@ -1,0 +1,52 @@
+"""Linear algebra on tables with many rows and few columns.
+
+Products go a few rows at a time. BLAS would hand a whole one to its threads, which then spin beside ours,
+and on a busy machine wait for each other many times longer than the sums take.
+"""
+
+import numpy as np
+
+from pairrank.arrays import Floats
+
+# OpenBLAS keeps a product of up to this many multiply-adds on the calling thread.
+_UNTHREADED_WORK = 2**18
+_FEWEST_ROWS = 16
+
+
+def column_dots(first: Floats, second: Floats) -> Floats:
+    """The inner product of each column of one table with the same column of the other."""
+    return np.asarray(np.einsum("rk,rk->k", first, second))
+
+
+def cross(first: Floats, second: Floats) -> Floats:
+    """`first' @ second`."""
+    product = np.zeros((first.shape[1], second.shape[1]))
+    for rows in _slices(len(first), product.size):
+        product += first[rows].T @ second[rows]
+    return product
+
+
+def times(table: Floats, small: Floats) -> Floats:
+    """`table @ small`."""
+    product = np.empty((len(table), small.shape[1]))
+    for rows in _slices(len(table), small.size):
+        np.matmul(table[rows], small, out=product[rows])
+    return product
+
+
+def orthonormalising(table: Floats) -> tuple[Floats, Floats]:
+    """`X` and `Y` such that `table @ X` is an orthonormal basis of the columns, and `table @ X @ Y` the table.
+
+    Directions too faint to tell from rounding are left out.
+    """
+    gram = cross(table, table)
+    lengths = np.sqrt(np.maximum(gram.diagonal(), 1e-300))
+    squares, turn = np.linalg.eigh(gram / lengths / lengths[:, None])
+    kept = squares > 1e-10
+    sizes, turn = np.sqrt(squares[kept]), turn[:, kept]
+    return turn / sizes / lengths[:, None], (turn * sizes).T * lengths
+
+
+def _slices(rows: int, work_per_row: int) -> list[slice]:
+    size = max(_UNTHREADED_WORK // (work_per_row + 1), _FEWEST_ROWS)
+    return [slice(start, start + size) for start in range(0, rows, size)]
