@@ -6,9 +6,10 @@ from pairrank import __version__
 from pairrank.cli.console import Commands
 from pairrank.cli.rank import rank
 from pairrank.cli.simulate import simulate
+from pairrank.cli.study import study
 
 
-@click.group(cls=Commands, commands=[rank, simulate], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=Commands, commands=[rank, simulate, study], context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="pairrank")
 def main() -> None:
     """Turn "A is better than B" into a ranking.

@@ -14,7 +14,6 @@ EXPIRY_SECONDS = 24 * 3600
 MAX_COMMENT = 10_000
 MAX_VISITORS = 5_000
 VISITORS_PER_MINUTE = 300
-CONFLICT = "conflict"
 SIDES = ("left", "right")
 
 # A vote takes two actions. The bound keeps one link from filling the disk by undoing and skipping for ever.
@@ -101,18 +100,16 @@ def undo(study: Study, key: str, assignment: str) -> None:
             study.record("undo", assignment=assignment)
 
 
-def skip(study: Study, key: str, assignment: str, reason: str = "", side: str = "both") -> None:
-    """Pass over a pair. With the reason `conflict`, also bar the item on that side for this judge."""
+def skip(study: Study, key: str, assignment: str, reason: str = "", conflict: str | None = None) -> None:
+    """Pass over a pair. With a `conflict` on the left, the right or both, also bar that item for this judge."""
     with study.writing() as state:
         pair = _own_pair(state, key, assignment)
         items = {"left": {pair.left}, "right": {pair.right}, "both": {pair.left, pair.right}}
-        if side not in items:
-            raise Refusal(HTTPStatus.BAD_REQUEST, f"`side` is one of: {', '.join(items)}.")
-        conflicts: set[int] = set()
-        if reason.strip().lower() == CONFLICT:
-            conflicts = items[side] - pair.judge.conflicts
-        else:
+        if conflict is None:
             _require_no_vote(pair)
+        elif conflict not in items:
+            raise Refusal(HTTPStatus.BAD_REQUEST, f"`side` is one of: {', '.join(items)}.")
+        conflicts = items[conflict] - pair.judge.conflicts if conflict else set()
         if conflicts or pair in pair.judge.waiting:
             _require_open(state, pair.judge)
         if pair in pair.judge.waiting:
@@ -121,11 +118,20 @@ def skip(study: Study, key: str, assignment: str, reason: str = "", side: str = 
             study.record("conflict", judge=pair.judge.number, item=item)
 
 
-def join(study: Study, open_key: str) -> str:
-    """Make a visitor to the open link a judge. Returns their own key."""
+def invitation(study: Study, open_key: str, own_key: str = "") -> tuple[Settings, bool]:
+    """What a visitor to the open link may know, and whether the key that they bring is a judge's."""
+    with study.reading() as state:
+        returning = _is_returning(state, open_key, own_key)
+        if not returning:
+            _require_open(state)
+        return state.settings, returning
+
+
+def join(study: Study, open_key: str, own_key: str = "") -> str:
+    """Make a visitor to the open link a judge, unless they bring a judge's key. Returns their own key."""
     with study.writing() as state:
-        if not same_key(open_key, state.open_key):
-            raise unknown_link()
+        if _is_returning(state, open_key, own_key):
+            return own_key
         _require_open(state)
         if len(state.arrivals) >= MAX_VISITORS:
             raise Refusal(
@@ -161,6 +167,12 @@ def same_key(given: str, key: str | None) -> bool:
     return bool(key) and given.isascii() and hmac.compare_digest(given, key or "")
 
 
+def _is_returning(state: State, open_key: str, own_key: str) -> bool:
+    if not same_key(open_key, state.open_key):
+        raise unknown_link()
+    return own_key in state.by_key
+
+
 def _top_up(study: Study, state: State, judge: Judge) -> None:
     # Expiry follows the judge's last action, so that a pair which an undo brought back is fresh again.
     since = study.clock() - EXPIRY_SECONDS
@@ -187,9 +199,7 @@ def _top_up(study: Study, state: State, judge: Judge) -> None:
         study.record("expire", assignment=pair.id)
     kept = {"kept": history.kept} if history.kept in chosen else {}
     left, right = chosen
-    study.record(
-        "assign", assignment=secrets.token_hex(8), judge=judge.number, left=left, right=right, **kept
-    )
+    study.record("assign", assignment=secrets.token_hex(8), judge=judge.number, left=left, right=right, **kept)
 
 
 def _kept(judge: Judge) -> int | None:
@@ -258,7 +268,7 @@ def _require_no_vote(pair: Assignment) -> None:
 
 def _text(name: str, text: str) -> dict[str, str]:
     """A judge's own words as a detail of an event, or no detail where there are none."""
-    text = text.replace("\r\n", "\n").strip()
+    text = text.replace("\r\n", "\n").replace("\r", "\n").strip()
     if len(text) > MAX_COMMENT:
         raise Refusal(
             HTTPStatus.BAD_REQUEST,

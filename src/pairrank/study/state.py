@@ -55,7 +55,7 @@ class Assignment:
     kept: int | None
     """The item that was carried over from the judge's last pair."""
     vote: Vote | None = None
-    skipped: bool = False
+    skip_reason: str = ""
 
 
 @dataclass(eq=False)
@@ -203,7 +203,7 @@ class State:
     def _on_skip(self, time: float, assignment: str, reason: str = "") -> None:
         pair = self._acted_on(assignment, time)
         self._take_back(pair)
-        pair.skipped = True
+        pair.skip_reason = reason
         pair.judge.skipped.append(pair)
         pair.judge.last_answered = pair
 

@@ -14,8 +14,7 @@ FILE = "study.sqlite"
 
 MIGRATIONS: tuple[tuple[str, ...], ...] = (
     (
-        "CREATE TABLE events ("
-        "id INTEGER PRIMARY KEY, time REAL NOT NULL, kind TEXT NOT NULL, details TEXT NOT NULL)",
+        "CREATE TABLE events (id INTEGER PRIMARY KEY, time REAL NOT NULL, kind TEXT NOT NULL, details TEXT NOT NULL)",
         "CREATE TRIGGER no_update BEFORE UPDATE ON events "
         "BEGIN SELECT RAISE(ABORT, 'events are only ever appended'); END",
         "CREATE TRIGGER no_delete BEFORE DELETE ON events "

@@ -1,0 +1,72 @@
+"""The chair's dashboard, with the report and the export."""
+
+import threading
+from http import HTTPStatus
+from typing import Any
+
+from flask import Blueprint, Response, render_template, request
+
+from pairrank.report import render_report
+from pairrank.study import summary
+from pairrank.study.export import as_comparisons, as_csv, timestamp
+from pairrank.study.judging import Refusal, same_key, unknown_link
+from pairrank.study.state import State
+from pairrank.study.status import Snapshot
+from pairrank.study.study import Study
+
+_REMARKS = 100
+_REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
+
+
+def routes(study: Study) -> Blueprint:
+    pages = Blueprint("chair", __name__, url_prefix="/chair/<key>")
+    # Results can take seconds. One at a time, they leave the processor to the judges.
+    working = threading.Lock()
+    latest: dict[int, dict[str, Any]] = {}
+
+    @pages.before_request
+    def require_chair() -> None:
+        with study.reading() as state:
+            if not same_key((request.view_args or {})["key"], state.chair_key):
+                raise unknown_link()
+
+    @pages.get("")
+    def dashboard(key: str) -> str:
+        with working:
+            with study.reading() as state:
+                event, remarks = state.last_event, _remarks(state)
+            if event not in latest:
+                latest.clear()
+                latest[event] = Snapshot.of(study).status()
+            status = latest[event]
+        now = timestamp(study.clock())
+        return render_template("chair.html", key=key, status=status, summary=summary, remarks=remarks, now=now)
+
+    @pages.get("/report")
+    def report(key: str) -> Response:
+        now = Snapshot.of(study)
+        if now.votes.is_empty():
+            raise Refusal(HTTPStatus.CONFLICT, "There is no report before the first vote. Come back later.")
+        with working:
+            page = render_report(as_comparisons(now.votes), top=now.drawable_top(), title=now.progress["title"])
+        return Response(page, headers={"Content-Security-Policy": _REPORT_POLICY})
+
+    @pages.get("/export")
+    def export(key: str) -> Response:
+        headers = {"Content-Disposition": "attachment; filename=votes.csv"}
+        return Response(as_csv(Snapshot.of(study).votes), mimetype="text/csv", headers=headers)
+
+    return pages
+
+
+def _remarks(state: State) -> list[dict[str, str]]:
+    """What judges wrote with their latest votes and skips, newest pair first."""
+    found: list[dict[str, str]] = []
+    for pair in reversed(state.assignments.values()):
+        if text := pair.vote.comment if pair.vote else pair.skip_reason:
+            left, right = state.items[pair.left].name, state.items[pair.right].name
+            answer = pair.vote.winner if pair.vote else "skip"
+            found.append({"judge": pair.judge.name, "left": left, "right": right, "answer": answer, "text": text})
+            if len(found) == _REMARKS:
+                break
+    return found
