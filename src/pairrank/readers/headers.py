@@ -1,0 +1,31 @@
+"""Finding the header among the first rows of a sheet or a text file."""
+
+from statistics import median_low
+
+from pairrank.errors import InputError
+from pairrank.readers.cells import Guide, headings
+
+Row = tuple[int, list[str]]
+"""A line number, and the cells of the row that starts there."""
+
+SEARCHED_ROWS = 60
+
+
+def find_header(rows: list[Row], guide: Guide) -> int:
+    """Which of these non-empty rows is the header: the first with known names, else the first full one."""
+    if not rows:
+        raise InputError("The file holds no rows, so there are no votes to rank. Export or save it again.")
+    filled = [[place for place, cell in enumerate(cells) if cell.strip()] for _, cells in rows]
+    for position, (_, cells) in enumerate(rows):
+        if len(filled[position]) > 1 and guide(headings(cells)) is not None:
+            return position
+    usual_count = median_low(len(places) for places in filled[len(rows) // 2 :])
+    usual_end = median_low(places[-1] for places in filled[len(rows) // 2 :])
+    # A matrix's corner may be blank, and so its header one cell short.
+    full = (len(places) >= max(2, usual_count - 1) and places[-1] >= usual_end for places in filled)
+    return next((position for position, is_full in enumerate(full) if is_full), 0)
+
+
+def with_header(kind: str, unit: str, number: int) -> str:
+    """The format, saying where the header is if anything was passed over to reach it."""
+    return kind if number == 1 else f"{kind}, header on {unit} {number}"
