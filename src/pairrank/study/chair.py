@@ -11,9 +11,9 @@ from urllib.parse import urlsplit
 from pairrank.errors import InputError, require_choice
 from pairrank.study import documents
 from pairrank.study.documents import Document
-from pairrank.study.inputs import Conflict, explaining_files, tidy
+from pairrank.study.inputs import Conflict, tidy
 from pairrank.study.state import OUTCOMES, Settings, State
-from pairrank.study.store import FILE, Store
+from pairrank.study.store import FILE, Store, explaining_files
 from pairrank.study.study import Study, new_key
 from pairrank.text import counted, quoted
 

@@ -2,14 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from pairrank.errors import InputError
 from pairrank.readers.tables import read_plain
 from pairrank.study.documents import MEDIA_TYPES, Document
+from pairrank.study.store import explaining_files
 from pairrank.text import listed, quoted, unguard_formula
 
 MAX_TEXT_BYTES = 2_000_000
@@ -78,37 +78,21 @@ def read_items(path: Path, beside: Collection[Path] = ()) -> tuple[list[Document
 
     `beside` holds the chair's other files, which are no items even where they lie in the folder.
     """
-    if path.is_dir():
-        return _folder(path, {other.resolve() for other in beside}), "its document"
-    if MEDIA_TYPES.get(path.suffix.lower(), "text/plain") != "text/plain":
-        raise InputError(f"{quoted(path)} is one document. Give --items a folder of documents, or a table.")
-    table = _table(path, 1, _ITEM)
-    key = table.column(_ITEM) or 0
-    names = table.names(key, "item")
-    if (column := table.column(_FILE)) is not None:
-        files = [path.parent / cell.replace("\\", "/") for cell in table.cells(column, "file")]
-        documents = [read_document(_inside(path.parent, file), name) for name, file in zip(names, files, strict=True)]
-        return documents, "its document"
-    text = table.column(["text"])
-    shown = [n for n, heading in enumerate(table.header) if heading and n != key] if text is None else [text]
-    if not shown:
-        return [Document(name, ".txt", name) for name in names], "its name"
-    texts = [_text(table, row, shown) for row in table.rows]
-    documents = [Document(name, ".txt", text) for name, text in zip(names, texts, strict=True)]
-    return documents, f"its {listed([table.header[n] for n in shown], 20)}"
+    with explaining_files(path):
+        return (_folder(path, beside), "its document") if path.is_dir() else _listed_items(path)
 
 
 def read_document(path: Path, name: str | None = None) -> Document:
     """One file as an item, which by default has the file's name without the extension."""
     suffix = path.suffix.lower()
-    if not path.is_file():
-        raise InputError(f"There is no file {quoted(path)}. Check the path.")
     if suffix not in MEDIA_TYPES:
         raise InputError(
             f"A browser cannot safely show {quoted(path)}. Save it as a PDF, or leave it out. "
             f"A study takes {', '.join(MEDIA_TYPES)}."
         )
     with explaining_files(path):
+        if not path.is_file():
+            raise InputError(f"There is no file {quoted(path)}. Check the path.")
         size = path.stat().st_size
         if not size:
             raise InputError(f"{quoted(path)} is empty. Replace it, or leave it out.")
@@ -136,27 +120,14 @@ def read_conflicts(path: Path) -> list[Conflict]:
     return [Conflict(*pair, table.where(line)) for (line, _), pair in zip(table.rows, pairs, strict=True)]
 
 
-@contextmanager
-def explaining_files(path: Path) -> Iterator[None]:
-    """Turn the system's refusal to read or write into an `InputError`."""
-    try:
-        yield
-    except OSError as error:
-        raise InputError(
-            f"Cannot use {quoted(error.filename or path)}: {error.strerror}. "
-            "Check the path, its permissions and the room on the disk."
-        ) from error
-
-
 def _folder(folder: Path, others: Collection[Path]) -> list[Document]:
-    with explaining_files(folder):
-        paths = [path for path in sorted(folder.iterdir()) if not _CLUTTER.fullmatch(path.name)]
+    left_out = {other.resolve() for other in others if other.exists()}
     documents: dict[str, tuple[Path, Document]] = {}
-    for path in paths:
+    for path in sorted(folder.iterdir()):
+        if _CLUTTER.fullmatch(path.name) or (path.exists() and path.resolve() in left_out):
+            continue
         if path.is_dir():
             raise InputError(f"{quoted(path)} is a folder, and each item is one file. Move it elsewhere.")
-        if path.resolve() in others:
-            continue
         document = read_document(_inside(folder, path))
         if document.name in documents:
             raise InputError(
@@ -169,9 +140,28 @@ def _folder(folder: Path, others: Collection[Path]) -> list[Document]:
     return [document for _, document in documents.values()]
 
 
+def _listed_items(path: Path) -> tuple[list[Document], str]:
+    if MEDIA_TYPES.get(path.suffix.lower(), "text/plain") != "text/plain":
+        raise InputError(f"{quoted(path)} is one document. Give --items a folder of documents, or a table.")
+    table = _table(path, 1, _ITEM)
+    key = table.column(_ITEM) or 0
+    names = table.names(key, "item")
+    if (column := table.column(_FILE)) is not None:
+        files = [path.parent / cell.replace("\\", "/") for cell in table.cells(column, "file")]
+        documents = [read_document(_inside(path.parent, file), name) for name, file in zip(names, files, strict=True)]
+        return documents, "its document"
+    text = table.column(["text"])
+    shown = [n for n, heading in enumerate(table.header) if heading and n != key] if text is None else [text]
+    if not shown:
+        return [Document(name, ".txt", name) for name in names], "its name"
+    texts = [_text(table, row, shown) for row in table.rows]
+    documents = [Document(name, ".txt", text) for name, text in zip(names, texts, strict=True)]
+    return documents, f"its {listed([table.header[n] for n in shown], 20)}"
+
+
 def _inside(folder: Path, path: Path) -> Path:
     """Folders and tables come from applicants, and must not put the chair's own files before the judges."""
-    if not path.resolve().is_relative_to(folder.resolve()):
+    if path.exists() and not path.resolve().is_relative_to(folder.resolve()):
         raise InputError(f"{quoted(path)} leads out of {quoted(folder)}. Copy the document into that folder.")
     return path
 

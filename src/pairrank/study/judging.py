@@ -63,12 +63,11 @@ def unknown_link() -> Refusal:
 
 def next_turn(study: Study, key: str) -> Turn:
     """The pair that the judge has yet to answer, handing out a new one if there is none."""
-    with study.writing() as state:
-        judge = _judge(state, key)
-        if not state.closed:
-            _top_up(study, state, judge)
-    with study.reading() as state:
-        return _turn(state, _judge(state, key))
+    while True:  # A new pair shows in the state of the next round, unless another tab has answered it by then.
+        with study.writing() as state:
+            judge = _judge(state, key)
+            if state.closed or not _top_up(study, state, judge):
+                return _turn(state, judge)
 
 
 def vote(study: Study, key: str, assignment: str, winner: str, comment: str = "") -> None:
@@ -173,13 +172,14 @@ def _is_returning(state: State, open_key: str, own_key: str) -> bool:
     return own_key in state.by_key
 
 
-def _top_up(study: Study, state: State, judge: Judge) -> None:
+def _top_up(study: Study, state: State, judge: Judge) -> bool:
+    """Hand out a pair if the judge needs one. Returns whether one was."""
     # Expiry follows the judge's last action, so that a pair which an undo brought back is fresh again.
     since = study.clock() - EXPIRY_SECONDS
     if judge.waiting and (judge.last_active or 0) > since:
-        return
+        return False
     if len(judge.voted) >= state.settings.votes_per_judge:
-        return
+        return False
     _require_open(state, judge)
     history = History(
         barred=judge.conflicts,
@@ -194,12 +194,13 @@ def _top_up(study: Study, state: State, judge: Judge) -> None:
             state.estimates(), state.pending(since), state.active(), history, state.settings.top, study.rng
         )
     if chosen is None:
-        return  # With nothing to replace it, even an old pair stays the judge's to answer.
+        return False  # With nothing to replace it, even an old pair stays the judge's to answer.
     for pair in judge.waiting:
         study.record("expire", assignment=pair.id)
     kept = {"kept": history.kept} if history.kept in chosen else {}
     left, right = chosen
     study.record("assign", assignment=secrets.token_hex(8), judge=judge.number, left=left, right=right, **kept)
+    return True
 
 
 def _kept(judge: Judge) -> int | None:

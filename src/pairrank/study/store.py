@@ -49,13 +49,14 @@ class Store:
     def open(folder: Path, *, new: bool = False) -> "Store":
         """The record in a study's folder, brought up to the current format."""
         path = folder / FILE
-        if new:
-            path.touch(0o600, exist_ok=False)  # It holds every link.
-        elif not path.is_file():
-            raise InputError(
-                f"{quoted(folder)} is not a study: it has no {FILE}. "
-                "Name a study's folder, or make one with `pairrank study create`."
-            )
+        with explaining_files(path):
+            if new:
+                path.touch(0o600, exist_ok=False)  # It holds every link.
+            elif not path.is_file():
+                raise InputError(
+                    f"{quoted(folder)} is not a study: it has no {FILE}. "
+                    "Name a study's folder, or make one with `pairrank study create`."
+                )
         with _explained(), ExitStack() as on_failure:
             store = Store(sqlite3.connect(path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False))
             on_failure.callback(store.close)
@@ -112,6 +113,18 @@ class Store:
                 f"{len(MIGRATIONS)}. Upgrade pairrank to open it."
             )
         return version
+
+
+@contextmanager
+def explaining_files(path: Path) -> Iterator[None]:
+    """Turn the system's refusal to read or write into an `InputError`."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"Cannot use {quoted(error.filename or path)}: {error.strerror}. "
+            "Check the path, its permissions and the room on the disk."
+        ) from error
 
 
 @contextmanager
