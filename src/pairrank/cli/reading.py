@@ -1,6 +1,7 @@
 """The FILE argument and the options that say how to read it, for every command that takes votes."""
 
 import hashlib
+import os
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,37 +12,90 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pairrank.cli.console import say
+from pairrank.errors import InputError
+from pairrank.text import quoted
 
 if TYPE_CHECKING:
     from pairrank.comparisons import Comparisons
 
-_COLUMNS = ("left", "right", "winner", "loser", "judge", "count")
+_OPTIONS = {
+    "left": ("COL", "The item on the left, or the home side."),
+    "right": ("COL", "The item on the right, or the away side."),
+    "winner": ("COL", "The winning item or, with two sides, the outcome."),
+    "loser": ("COL", "The losing item."),
+    "judge": ("COL", 'Who voted, ranked or rated; "" ignores the judges.'),
+    "count": ("COL", "How many votes a row stands for."),
+    "cluster": ("COL", "Marks votes that depend on each other, such as a prompt."),
+    "left_score": ("COL", "The left's goals: the higher score wins one vote."),
+    "right_score": ("COL", "The right's goals."),
+    "left_count": ("COL", "How many times the left won."),
+    "right_count": ("COL", "How many times the right won."),
+    "item": ("COL", "The model that answered, or the item ranked or rated."),
+    "question": ("COL", "The question answered, or what a ranking is about."),
+    "value": ("COL", "The result (1 or 0), rank or rating."),
+    "left_wins": ("V", "The outcome that means that the left won."),
+    "right_wins": ("V", "The outcome that means that the right won."),
+    "tie": ("V", "The outcome that means a tie."),
+    "shape": ("SHAPE", "pairs, sides, matrix, results, rankings or ratings."),
+    "sheet": ("NAME", "The sheet of a workbook, or the array of an .npz file."),
+    "encoding": ("NAME", "For text that is not UTF-8, UTF-16 or Windows-1252."),
+}
 
 
 @dataclass
 class Source:
-    """The input of a command."""
+    """The input of a command: a file, a pattern of files, a study's folder, or `-` for standard input."""
 
     file: str
     options: dict[str, Any]
 
-    @property
+    @cached_property
     def paths(self) -> list[Path]:
-        return [] if self.file == "-" else [Path(self.file)]
+        """The files that hold the input, and that no output may replace."""
+        from pairrank.readers.paths import find_files
+
+        if self.file == "-":
+            return []
+        if self._is_folder:
+            return sorted(path for path in Path(self.file).glob("*.sqlite*"))
+        return find_files(self.file)
+
+    @property
+    def _is_folder(self) -> bool:
+        return os.path.isdir(self.file)  # noqa: PTH112 - Path's version fails on a name that is too long.
 
     @cached_property
-    def _content(self) -> bytes:
-        return sys.stdin.buffer.read() if self.file == "-" else Path(self.file).read_bytes()
+    def _content(self) -> bytes | None:
+        """Input that cannot be read twice, or that may change meanwhile. None for ordinary files."""
+        if self.file == "-":
+            return sys.stdin.buffer.read()
+        if self._is_folder:
+            from pairrank.study.export import export_csv
+
+            return export_csv(Path(self.file)).encode()
+        return self.paths[0].read_bytes() if self.paths[0].is_fifo() else None
 
     def load(self) -> "Comparisons":
-        from pairrank.readers import read
+        """The votes. Says how they were read, and leaves their warnings to the command."""
+        from pairrank.readers.options import Options
+        from pairrank.readers.sources import read_source
 
-        votes = read(self._content, **self.options)
-        say(f"Read {len(votes):,} votes on {len(votes.items):,} items.")
+        options = Options.of(**self.options)
+        votes, summary = read_source(self.file if self._content is None else self._content, options)
+        say(summary)
         return votes
 
     def checksum(self) -> str:
-        return hashlib.sha256(self._content).hexdigest()
+        """SHA-256 of the input; of several files, that of their contents joined in the order of their names."""
+        digest = hashlib.sha256(self._content or b"")
+        for path in self.paths if self._content is None else []:
+            try:
+                with path.open("rb") as file:
+                    while block := file.read(2**20):
+                        digest.update(block)
+            except OSError as error:
+                raise InputError(f"Cannot read {quoted(path)}: {error.strerror}. Check the path.") from error
+        return digest.hexdigest()
 
 
 def reading_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -49,9 +103,9 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def with_source(file: str, **given: Any) -> None:
-        options = {name: given.pop(name) for name in _COLUMNS}
+        options = {name: given.pop(name) for name in _OPTIONS}
         command(source=Source(file, options), **given)
 
-    for name in reversed(_COLUMNS):
-        click.option(f"--{name}", metavar="COL", help=f"The {name} column.")(with_source)
+    for name, (metavar, text) in reversed(_OPTIONS.items()):
+        click.option(f"--{name.replace('_', '-')}", metavar=metavar, help=text)(with_source)
     return click.argument("file")(with_source)

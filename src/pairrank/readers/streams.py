@@ -23,6 +23,8 @@ MAX_UNPACKED = 2**30
 MAX_RATIO = 200
 """How many times its own size a large gzipped file may unpack to. Votes reach about 30."""
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
 
 class Stream:
     """A file, or the content of one, to be read once."""
@@ -137,12 +139,12 @@ def _detect(block: bytes) -> str:
         steps=1,
         chunk_size=1,
         threshold=float("inf"),
-        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        cp_isolation=_ENCODINGS,
         preemptive_behaviour=False,
-    ).best()
-    if found is None:
+    )
+    if not found:
         raise not_text()
-    return found.encoding
+    return min((match.encoding for match in found), key=_ENCODINGS.index)
 
 
 def not_text() -> InputError:

@@ -1,0 +1,157 @@
+"""The column names that are recognised. Each list is in order of preference."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+from pairrank.errors import InputError
+from pairrank.text import listed, quoted
+
+
+def key(name: str) -> str:
+    """The name without its case, spaces and punctuation."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def _with(words: str, endings: Iterable[str] = ("", "name", "id")) -> list[str]:
+    return [word + ending for word in words.split() for ending in endings]
+
+
+_MODELS = _with("model system llm agent solver")
+_ITEMS = _with("item candidate proposal submission application entry project paper alternative option")
+_ITEMS += _with("object stimulus product movie team player driver applicant")
+_QUESTIONS = _with("question example problem task prompt instance doc", ("id", "", "name"))
+
+ROLES = {
+    "judge": _with("judge worker annotator rater reviewer observer user voter assessor evaluator grader")
+    + _with("labeler labeller marker participant respondent subject panelist session"),
+    "count": _with("count counts frequency freq votes nvotes numvotes", [""]),
+    "ties": _with("ties draws tie draw istie isdraw tied winnertie", [""]),
+    "valid": ["valid", "isvalid"],
+    "seconds": ["seconds", "responsetimes"],
+    "outcome": _with("winner result outcome ftr label preference preferred choice chosen selected", [""])
+    + _with("verdict vote decision winnername winnerid judgment judgement better", [""]),
+    "model": _MODELS,
+    "item": _ITEMS + _MODELS,
+    "question": _QUESTIONS,
+    "contest": _QUESTIONS + _with("ranking ballot race contest"),
+    "benchmark": _with("benchmark dataset"),
+    "trial": _with("trial run attempt repeat sample seed epoch", ("", "id", "index", "idx")),
+    "correct": _with("correct iscorrect pass1 passed pass success solved resolved exactmatch acc", [""]),
+    "rank": _with("rank ranking position place placing", [""]),
+    "rating": _with("rating score grade mark stars points", [""]),
+}
+
+WINNER_AND_LOSER = [
+    (first + ending, second + ending)
+    for first, second in map(
+        str.split,
+        "winner loser,won lost,chosen notchosen,chosen rejected,candidatechosen candidatenotchosen,"
+        "winning losing,better worse,preferred notpreferred,preferred other,selected notselected".split(","),
+    )
+    for ending in ("text", "name", "", "item", "team", "model", "id")
+]
+
+MARKERS = [
+    ("left", "right"),
+    ("home", "away"),
+    ("home", "visitor"),
+    ("a", "b"),
+    ("1", "2"),
+    ("first", "second"),
+    ("x", "y"),
+    ("white", "black"),
+]
+_STEMS = (
+    "item model team player option candidate condition stimulus system proposal entry object alternative "
+    "image script text name id"
+).split()
+
+BESIDE_ITEMS = frozenset(_with("timestamp time date comment comments note notes email emailaddress", [""]))
+"""Columns of a wide sheet that hold no item."""
+TOTALS = frozenset(_with("total totals grandtotal sum mean average avg median", [""]))
+
+
+def _marked(markers: Iterable[tuple[str, str]], stems: Iterable[str]) -> Iterator[tuple[str, str]]:
+    for stem in stems:
+        for first, second in markers:
+            yield stem + first, stem + second
+            yield first + stem, second + stem
+
+
+@cache
+def _sides() -> dict[tuple[str, str], tuple[str, str]]:
+    bare = {pair: pair for pair in MARKERS if pair[0] not in ("1", "x")}
+    return bare | {
+        (left + ending, right + ending): pair
+        for stem in _STEMS
+        for ending in ("", "name", "id")
+        for pair in MARKERS
+        for left, right in _marked([pair], [stem])
+    }
+
+
+def sides() -> list[tuple[str, str]]:
+    """The names of a left and a right column."""
+    return [*_sides(), ("team", "opponent"), ("player", "opponent")]
+
+
+def markers(left: str, right: str) -> tuple[str, str] | None:
+    """What tells two columns apart, in their order: `('a', 'b')` for `answer_a` and `answer_b`."""
+    left, right = key(left), key(right)
+    if (left, right) in _sides():
+        return _sides()[left, right]
+    for first, second in MARKERS + [pair[::-1] for pair in MARKERS]:
+        stems = [left.removesuffix(first), left.removeprefix(first)]
+        if (left, right) in _marked([(first, second)], stems):
+            return first, second
+    return None
+
+
+def beside_sides(left: str, right: str, stems: str) -> list[tuple[str, str]]:
+    """The names of a pair of columns that belong to these two, such as `home_goals` and `away_goals`."""
+    return list(_marked(list(filter(None, [markers(left, right), (key(left), key(right))])), stems.split()))
+
+
+def says_who_won(side: str, marker: str) -> list[str]:
+    """The names of a column that is true where this side won, such as `is_A_selected`."""
+    forms = "is{}selected {}selected is{}chosen {}chosen {}wins {}won {}win {}preferred {}better".split()
+    return [form.format(name) for name in (marker, key(side)) for form in forms]
+
+
+class Header:
+    """Column names, to be found whatever their case, spaces and punctuation."""
+
+    def __init__(self, names: list[str]) -> None:
+        self.names = names
+        self._by_key: dict[str, list[str]] = {}
+        for name in names:
+            self._by_key.setdefault(key(name), []).append(name)
+
+    def __str__(self) -> str:
+        return listed([name.strip() for name in self.names], 30)
+
+    def first(self, keys: Iterable[str]) -> str | None:
+        """The column with the first of these names."""
+        return next((self._only(found) for found in keys if found in self._by_key), None)
+
+    def pair(self, keys: Iterable[tuple[str, str]]) -> tuple[str, str] | None:
+        """The two columns with the first of these pairs of names."""
+        present = (pair for pair in keys if pair[0] in self._by_key and pair[1] in self._by_key)
+        return next(((self._only(left), self._only(right)) for left, right in present), None)
+
+    def named(self, name: str) -> str | None:
+        """The column that the user means by this name."""
+        if name in self.names and f"{name} " not in self.names:
+            return name
+        return self.first(filter(None, [key(name)]))
+
+    def _only(self, found: str) -> str:
+        first, *others = self._by_key[found]
+        if others:
+            raise InputError(
+                f"The columns {quoted(first)} and {quoted(others[0].strip())} go by one name. "
+                "Rename or remove one of them."
+            )
+        return first

@@ -1,0 +1,139 @@
+"""Rankings and ratings: every two items that one judge placed or rated together make a vote."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from pairrank.arrays import Bools, Floats, Ints, Labels, ones, run_starts
+from pairrank.comparisons import Comparisons, checked, trimmed
+from pairrank.errors import InputError
+from pairrank.readers import cells
+from pairrank.readers.cells import Table
+from pairrank.readers.layouts import Layout
+from pairrank.readers.reading import Omissions, Reading, roles
+from pairrank.text import counted, quoted
+
+MAX_PAIRS = 100_000_000
+MAX_VOTERS = 10_000_000
+
+DIRECTIONS = {"rankings": "a lower number is better", "ratings": "a higher number is better"}
+RANKS_OR_RATINGS = (
+    "The numbers could be ranks, where 1 is best, or ratings, where higher is better. "
+    "Say which with --shape rankings or --shape ratings."
+)
+
+
+def require_few_pairs(sizes: Ints, times: Ints | None = None) -> None:
+    """Refuse rankings of these sizes, each given so many times, if they make too many votes."""
+    pairs = sizes * (sizes - 1.0) / 2
+    total = float((pairs if times is None else pairs * times).sum())
+    if total > MAX_PAIRS:
+        raise InputError(
+            f"The rankings or ratings make {total:,.0f} pairs, and the limit is {MAX_PAIRS:,}. "
+            "Use a sample of the judges, or fewer items."
+        )
+    if times is not None and times.sum(dtype=np.float64) > MAX_VOTERS:
+        raise InputError(f"There are more than the limit of {MAX_VOTERS:,} voters. Check the counts.")
+
+
+def expand(shape: str, items: Labels, ballot: Ints, item: Ints, value: Floats, omissions: Omissions) -> Comparisons:
+    """The votes of entries that each give an item a value on a ballot. The ballots become the clusters."""
+    sizes = np.bincount(ballot)
+    require_few_pairs(sizes)
+    if sizes.max(initial=0) < 2:
+        raise InputError(
+            f"No judge's {shape} hold two items, so there is nothing to compare. Check the columns' roles."
+        )
+    if alone := int((sizes == 1).sum()):
+        omissions.note(f"Left out {counted(alone, shape[:-1])} of a single item, with none to compare it to.")
+    order = np.argsort(ballot.astype(np.int64) * len(items) + item)
+    ballot, item, value = ballot[order].astype(np.int32), item[order].astype(np.int32), value[order]
+    entry = np.arange(len(ballot), dtype=np.int32)
+    later = np.cumsum(sizes)[ballot] - entry - 1
+    # An entry's votes are with the entries after it on its ballot, in turn.
+    other = np.arange(later.sum(), dtype=np.int32)
+    other += np.repeat((entry + 1 - (np.cumsum(later) - later)).astype(np.int32), later)
+    merit = np.unique(-value if shape == "rankings" else value, return_inverse=True)[1].astype(np.int32)
+    outcome = np.sign(np.repeat(merit, later) - merit[other]).astype(np.int8)
+    return Comparisons(
+        items=items,
+        left=np.repeat(item, later),
+        right=item[other],
+        outcome=outcome,
+        count=ones(len(outcome)),
+        cluster=np.repeat(ballot, later),
+        origin="rankings" if shape == "rankings" else "ratings",
+    )
+
+
+def judged(votes: Comparisons, judges: Labels) -> Comparisons:
+    """Expanded ballots, each of which is one judge's."""
+    return checked(trimmed(replace(votes, judges=judges, judge=votes.cluster)))
+
+
+def from_voters(items: Labels, order: Ints, item: Ints, rank: Floats, times: Ints, omissions: Omissions) -> Comparisons:
+    """The votes of orders that were each given by so many voters. The entries must be sorted by order."""
+    sizes = np.bincount(order, minlength=len(times))
+    require_few_pairs(sizes, times)
+    lengths = np.repeat(sizes, times)
+    shift = np.repeat(np.cumsum(sizes) - sizes, times) - (np.cumsum(lengths) - lengths)
+    entry = np.arange(lengths.sum()) + np.repeat(shift, lengths)
+    voter = np.repeat(np.arange(len(lengths)), lengths)
+    votes = expand("rankings", items, voter, item[entry], rank[entry], omissions)
+    return judged(votes, np.arange(1, len(lengths) + 1))
+
+
+def combined(*codes: Ints) -> Ints:
+    """Numbers, from 0 and in sorted order, the distinct rows of these columns."""
+    number = codes[0]
+    for code in codes[1:]:
+        number = np.unique(number.astype(np.int64) * (int(code.max()) + 1) + code, return_inverse=True)[1]
+    return number
+
+
+def repeats(table: Table, first: Ints, second: Ints) -> Bools:
+    """Which rows have the same two codes as an earlier one."""
+    both = first.astype(np.int64) * (int(second.max()) + 1) + second
+    repeated = np.zeros(len(both), bool) if table.weight is None else table.weight > 1
+    if not run_starts(np.sort(both)).all():
+        order = np.argsort(both, kind="stable")
+        repeated[order[~run_starts(both[order])]] = True
+    return repeated
+
+
+def could_be_ranks(ballot: Ints, value: Floats, items: int) -> bool:
+    """Whether at least half of the ballots start at 1, or at 0, and stay within the number of items."""
+    size = int(ballot.max(initial=0)) + 1
+    starts = np.bincount(ballot, value <= 1, size) > 0
+    strays = np.bincount(ballot, (value < 0) | (value > items) | (value * 2 % 1 != 0), size) > 0
+    return bool(2 * (starts & ~strays).sum() >= np.count_nonzero(np.bincount(ballot)))
+
+
+def read_orders(table: Table, layout: Layout, omissions: Omissions) -> Reading:
+    """Rows that each hold one judge's rank or rating of one item."""
+    columns, shape = layout.columns, layout.shape
+    value = cells.numbers(table, columns["value"])
+    table = omissions.leave_out(table, np.isnan(value), f"with no {shape[:-1]}")
+    value = value[~np.isnan(value)]
+    items, (item,) = cells.labels(table, columns["item"])
+    keys = {role: cells.labels(table, columns[role]) for role in ("judge", "question", "cluster") if role in columns}
+    ballot = combined(*(code for _, (code,) in keys.values()))
+    within = " and ".join(quoted(columns[role]) for role in keys)
+    table.refuse(
+        repeats(table, ballot, item),
+        columns["item"],
+        f" more than once for the same {within}. Keep one row, or name with --question the column that tells "
+        "them apart.",
+    )
+    if layout.assumed and could_be_ranks(ballot, value, len(items)):
+        raise InputError(f"The name {quoted(columns['value'])} does not say which way is up. {RANKS_OR_RATINGS}")
+
+    votes = expand(shape, items, ballot, item, value, omissions)
+    row = np.zeros(int(ballot.max()) + 1, np.int64)
+    row[ballot] = np.arange(len(ballot))
+    of_votes = {role: code[row][votes.cluster] for role, (_, (code,)) in keys.items() if role != "question"}
+    if "judge" in keys:
+        votes = replace(votes, judges=keys["judge"][0], judge=of_votes["judge"])
+    votes = replace(votes, cluster=of_votes.get("cluster", votes.cluster))
+    details = f"{roles(columns)} ({DIRECTIONS[shape]}; compared within each {within})"
+    return Reading(checked(trimmed(votes)), shape, details)

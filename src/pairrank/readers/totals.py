@@ -1,0 +1,61 @@
+"""Parts of a table joined into one, in memory that grows with the distinct rows and not with all of them."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from pairrank.progress import announce
+from pairrank.readers.cells import Table, as_text
+
+KEPT_ROWS = 2_000_000
+"""Up to this many rows are kept one by one. Past it, equal rows are counted."""
+
+_NUMBER, _WEIGHT = "\0number", "\0weight"
+
+
+def joined(parts: Iterable[Table], countable: bool, uncounted: Collection[str] = ()) -> Table:
+    """The parts, which have the same columns. Counting rows drops the columns in `uncounted`."""
+    held: list[Table] = []
+    rows = total = 0
+    limit = KEPT_ROWS
+    for part in parts:
+        held.append(part)
+        rows, total = rows + len(part), total + len(part)
+        announce(f"Reading: {total:,} rows")
+        if countable and rows > limit:
+            held = [_counted(held, uncounted)]
+            rows = len(held[0])
+            limit = max(KEPT_ROWS, 2 * rows)
+    if len(held) == 1:
+        return held[0]
+    if held[0].weight is not None:
+        return _counted(held, uncounted)
+    numbers = np.concatenate([part.numbers for part in held if part.numbers is not None])
+    return replace(held[-1], cells=_stacked([part.cells for part in held]), numbers=numbers)
+
+
+def _stacked(frames: list[pl.DataFrame]) -> pl.DataFrame:
+    """One frame of several. A column whose type differs between them becomes text."""
+    mixed = [name for name, kind in frames[0].schema.items() if any(each[name].dtype != kind for each in frames)]
+    return pl.concat([each.with_columns(as_text(each[name]) for name in mixed) for each in frames], rechunk=False)
+
+
+def _counted(parts: list[Table], uncounted: Collection[str]) -> Table:
+    """Each distinct row once, where it first occurred."""
+    frames = [
+        part.cells.drop(uncounted, strict=False).with_columns(
+            pl.Series(_NUMBER, part.numbers),
+            pl.lit(1, pl.Int64).alias(_WEIGHT) if part.weight is None else pl.Series(_WEIGHT, part.weight),
+        )
+        for part in parts
+    ]
+    totals = (
+        _stacked(frames)
+        .group_by(pl.exclude(_NUMBER, _WEIGHT))
+        .agg(pl.col(_NUMBER).min(), pl.col(_WEIGHT).sum())
+        .sort(_NUMBER)
+    )
+    numbers, weight = totals[_NUMBER].to_numpy(), totals[_WEIGHT].to_numpy()
+    return replace(parts[-1], cells=totals.drop(_NUMBER, _WEIGHT), numbers=numbers, weight=weight)
