@@ -1,6 +1,6 @@
 """Files, frames and arrays as `Comparisons`.
 
-`sources` sends each format to its module, which gives a `Table` in parts. `layouts` and `wide` tell the shape
+`sources` sends each format to its module, which gives a `Table` in parts. `layouts` and `sheets` tell the shape
 from the table, and `shapes` hands it to that shape's reader.
 """
 

@@ -82,18 +82,26 @@ def headings(names: Sequence[object]) -> list[str]:
     return found
 
 
-def without_empty_rows(table: Table) -> Table:
-    """The rows that hold anything."""
+def empty_rows(table: Table) -> Bools:
+    """Which rows hold nothing."""
     empty = np.ones(len(table), bool)
     for column in table.cells:
+        if column.dtype != pl.String:
+            empty &= column.is_null().to_numpy()
         # Only text that sorts before "!" can be blank, which is far quicker to test.
-        if column.dtype == pl.String and not (column < "!").fill_null(True).any():
-            return table
-        blank = column.str.strip_chars() == "" if column.dtype == pl.String else column.is_null()
-        empty &= blank.fill_null(True).to_numpy()
+        elif column.has_nulls() or (column < "!").any():
+            empty &= (column.str.strip_chars() == "").fill_null(True).to_numpy()
+        else:
+            empty[:] = False
         if not empty.any():
-            return table
-    return table.only(~empty)
+            break
+    return empty
+
+
+def without_empty_rows(table: Table) -> Table:
+    """The rows that hold anything."""
+    empty = empty_rows(table)
+    return table.only(~empty) if empty.any() else table
 
 
 def as_text(column: pl.Series) -> pl.Series:

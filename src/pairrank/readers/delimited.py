@@ -35,7 +35,7 @@ def find_separator(block: bytes) -> str:
     # Single quotes and backslashes are part of people's labels, and never quote or escape here.
     sample = sample.replace("'", "").replace("\\", "").replace("\0", "")
     dialect = Detector().detect(sample, delimiters=present)
-    return str(dialect and dialect.delimiter or present[0])
+    return str(dialect.delimiter) if dialect and dialect.delimiter else present[0]
 
 
 class Rows:

@@ -8,6 +8,7 @@ from pairrank.readers.orders import DIRECTIONS, expand, judged
 from pairrank.readers.reading import Omissions, Reading
 from pairrank.readers.results import described
 from pairrank.responses import from_answers
+from pairrank.text import counted
 
 
 def read_grid(shape: str, rows: Labels, columns: Labels, values: Floats, details: str, omissions: Omissions) -> Reading:
@@ -23,4 +24,5 @@ def read_grid(shape: str, rows: Labels, columns: Labels, values: Floats, details
         return Reading(votes, "a win matrix", f"{details} (row beats column)")
     judge, item = np.nonzero(~np.isnan(values))
     votes = judged(expand(shape, columns, judge, item, values[judge, item], omissions), rows)
-    return Reading(votes, shape, f"{details} ({DIRECTIONS[shape]}; compared within each judge)")
+    blanks = counted(values.size - len(item), "blank")
+    return Reading(votes, shape, f"{details} ({blanks}; {DIRECTIONS[shape]}; compared within each judge)")

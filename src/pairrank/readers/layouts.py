@@ -159,6 +159,11 @@ def require_named(columns: list[str], options: Options) -> None:
         roles[found] = role
 
 
+def no_rows() -> InputError:
+    """The error for a header alone."""
+    return InputError("There are no votes to rank: the table has no rows below its header. Export it again.")
+
+
 def unsettled(columns: list[str], options: Options) -> InputError:
     """The error for a table whose meaning is not plain."""
     given = [flag(role) for role in options.named] + [f"--shape {options.shape}"] * bool(options.shape)

@@ -14,6 +14,10 @@ def key(name: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
+def _words(words: str) -> list[str]:
+    return words.split()
+
+
 def _with(words: str, endings: Iterable[str] = ("", "name", "id")) -> list[str]:
     return [word + ending for word in words.split() for ending in endings]
 
@@ -26,30 +30,37 @@ _QUESTIONS = _with("question example problem task prompt instance doc", ("id", "
 ROLES = {
     "judge": _with("judge worker annotator rater reviewer observer user voter assessor evaluator grader")
     + _with("labeler labeller marker participant respondent subject panelist session"),
-    "count": _with("count counts frequency freq votes nvotes numvotes", [""]),
-    "ties": _with("ties draws tie draw istie isdraw tied winnertie", [""]),
+    "count": _words("count counts frequency freq votes nvotes numvotes"),
+    "ties": _words("ties draws tie draw istie isdraw tied winnertie"),
     "valid": ["valid", "isvalid"],
     "seconds": ["seconds", "responsetimes"],
-    "outcome": _with("winner result outcome ftr label preference preferred choice chosen selected", [""])
-    + _with("verdict vote decision winnername winnerid judgment judgement better", [""]),
+    "outcome": _words("winner result outcome ftr label preference preferred choice chosen selected")
+    + _words("verdict vote decision winnername winnerid judgment judgement better"),
     "model": _MODELS,
     "item": _ITEMS + _MODELS,
     "question": _QUESTIONS,
     "contest": _QUESTIONS + _with("ranking ballot race contest"),
     "benchmark": _with("benchmark dataset"),
     "trial": _with("trial run attempt repeat sample seed epoch", ("", "id", "index", "idx")),
-    "correct": _with("correct iscorrect pass1 passed pass success solved resolved exactmatch acc", [""]),
-    "rank": _with("rank ranking position place placing", [""]),
-    "rating": _with("rating score grade mark stars points", [""]),
+    "correct": _words("correct iscorrect pass1 passed pass success solved resolved exactmatch acc"),
+    "rank": _words("rank ranking position place placing"),
+    "rating": _words("rating score grade mark stars points"),
 }
 
+_VERDICTS = {
+    "winner": "loser",
+    "won": "lost",
+    "chosen": "notchosen rejected",
+    "candidatechosen": "candidatenotchosen",
+    "winning": "losing",
+    "better": "worse",
+    "preferred": "notpreferred other",
+    "selected": "notselected",
+}
 WINNER_AND_LOSER = [
-    (first + ending, second + ending)
-    for first, second in map(
-        str.split,
-        "winner loser,won lost,chosen notchosen,chosen rejected,candidatechosen candidatenotchosen,"
-        "winning losing,better worse,preferred notpreferred,preferred other,selected notselected".split(","),
-    )
+    (winner + ending, loser + ending)
+    for winner, losers in _VERDICTS.items()
+    for loser in losers.split()
     for ending in ("text", "name", "", "item", "team", "model", "id")
 ]
 
@@ -63,14 +74,12 @@ MARKERS = [
     ("x", "y"),
     ("white", "black"),
 ]
-_STEMS = (
-    "item model team player option candidate condition stimulus system proposal entry object alternative "
-    "image script text name id"
-).split()
+_STEMS = _words("item model team player option candidate condition stimulus system proposal entry")
+_STEMS += _words("object alternative image script text name id")
 
-BESIDE_ITEMS = frozenset(_with("timestamp time date comment comments note notes email emailaddress", [""]))
+BESIDE_ITEMS = frozenset(_words("timestamp time date comment comments note notes remarks email emailaddress"))
 """Columns of a wide sheet that hold no item."""
-TOTALS = frozenset(_with("total totals grandtotal sum mean average avg median", [""]))
+TOTALS = frozenset(_words("total totals grandtotal sum mean average avg median"))
 
 
 def _marked(markers: Iterable[tuple[str, str]], stems: Iterable[str]) -> Iterator[tuple[str, str]]:
@@ -116,8 +125,8 @@ def beside_sides(left: str, right: str, stems: str) -> list[tuple[str, str]]:
 
 def says_who_won(side: str, marker: str) -> list[str]:
     """The names of a column that is true where this side won, such as `is_A_selected`."""
-    forms = "is{}selected {}selected is{}chosen {}chosen {}wins {}won {}win {}preferred {}better".split()
-    return [form.format(name) for name in (marker, key(side)) for form in forms]
+    forms = "is{}selected {}selected is{}chosen {}chosen {}wins {}won {}win {}preferred {}better"
+    return [form.format(name) for name in (marker, key(side)) for form in forms.split()]
 
 
 class Header:

@@ -26,7 +26,7 @@ class Options:
         shape, sheet, encoding = (given.pop(name, None) for name in ("shape", "sheet", "encoding"))
         if shape is not None:
             require_choice("shape", shape, SHAPES)
-        outcomes = {name: given.pop(name) for name in ("left_wins", "right_wins", "tie") if name in given}
+        outcomes = {name: given.pop(name) for name in list(given) if name in ("left_wins", "right_wins", "tie")}
         return Options(given, outcomes, shape, sheet, encoding)
 
     @property

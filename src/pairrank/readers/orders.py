@@ -117,6 +117,7 @@ def read_orders(table: Table, layout: Layout, omissions: Omissions) -> Reading:
     value = value[~np.isnan(value)]
     items, (item,) = cells.labels(table, columns["item"])
     keys = {role: cells.labels(table, columns[role]) for role in ("judge", "question", "cluster") if role in columns}
+    omissions.labels |= {f"{role}s": found for role, (found, _) in keys.items()}
     ballot = combined(*(code for _, (code,) in keys.values()))
     within = " and ".join(quoted(columns[role]) for role in keys)
     table.refuse(

@@ -33,7 +33,7 @@ def read_preflib(text: bytes, omissions: Omissions) -> Reading:
         line = raw.decode().strip()
         if line.startswith("#"):
             name, _, value = line[1:].partition(":")
-            facts[name.strip().upper()] = value.strip()
+            facts[" ".join(name.upper().split())] = value.strip()
         elif line:
             lines.append((number, line))
     kind = facts.get("DATA TYPE", "toi").lower()

@@ -28,6 +28,8 @@ class Omissions:
     def __init__(self) -> None:
         self.notes: list[str] = []
         self.rows = 0
+        self.labels: dict[str, Labels | None] = {}
+        """Labels to check for look-alikes, besides the votes' own."""
 
     def leave_out(self, table: Table, unwanted: Bools, reason: str) -> Table:
         """The table without these rows."""
@@ -62,13 +64,13 @@ class Omissions:
         """The reading, with one warning for all that was left out and one for names that look alike."""
         votes = reading.votes
         found = [RankingWarning("skipped-rows", " ".join(self.notes))] if self.notes else []
-        found += _similar_names(votes)
+        found += _similar_names({"items": votes.items, "judges": votes.judges} | self.labels)
         return replace(reading, votes=replace(votes, warnings=(*found, *votes.warnings)))
 
 
-def _similar_names(votes: Comparisons) -> list[RankingWarning]:
+def _similar_names(kinds: dict[str, Labels | None]) -> list[RankingWarning]:
     sentences = []
-    for what, labels in (("items", votes.items), ("judges", votes.judges)):
+    for what, labels in kinds.items():
         if labels is not None and labels.dtype == object and (groups := _look_alikes(labels)):
             shown = "; ".join(listed(group) for group in groups[:5])
             more = f"; and {len(groups) - 5:,} more" if len(groups) > 5 else ""
@@ -78,9 +80,10 @@ def _similar_names(votes: Comparisons) -> list[RankingWarning]:
 
 
 def _look_alikes(labels: Labels) -> list[list[str]]:
-    """The sets of labels that differ only in case, spacing or invisible characters."""
+    """The sets of labels that differ only in case, spacing, invisible characters or a final stop."""
     typed = pl.Series(labels, dtype=pl.String)
-    folded = typed.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\p{Cf}|\x00", "")
+    folded = typed.str.normalize("NFKC").str.to_lowercase()
+    folded = folded.str.replace_all(r"\p{Cf}|\x00|\x1b\[[\d;]*m|[.,;]$", "")
     folded = folded.str.replace_all(r"[\s_\p{Pd}]+", " ")
     if folded.n_unique() == len(folded):
         return []

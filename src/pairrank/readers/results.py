@@ -26,9 +26,9 @@ def read_results(table: Table, columns: dict[str, str], omissions: Omissions) ->
     table = omissions.leave_out(table, np.isnan(value), "with no result")
     value = value[~np.isnan(value)]
     models, (model,) = cells.labels(table, columns["item"])
-    codes = {
-        role: cells.labels(table, columns[role])[1][0] for role in ("benchmark", "question", "trial") if role in columns
-    }
+    codes = {}
+    for role in filter(columns.__contains__, ("benchmark", "question", "trial")):
+        omissions.labels[f"{role}s"], (codes[role],) = cells.labels(table, columns[role])
     trial = codes.pop("trial", None)
     question = combined(*codes.values())
     column = question if trial is None else combined(question, trial)

@@ -6,16 +6,17 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 from pairrank.errors import InputError
-from pairrank.readers.cells import Table, without_empty_rows
-from pairrank.readers.layouts import Layout, find_layout, is_index, require_named
+from pairrank.readers.cells import Table, empty_rows, without_empty_rows
+from pairrank.readers.layouts import Layout, find_layout, is_index, no_rows, require_named
 from pairrank.readers.names import key
 from pairrank.readers.options import Options, flag
 from pairrank.readers.orders import read_orders
 from pairrank.readers.reading import Omissions, Reading, roles
 from pairrank.readers.results import read_results
+from pairrank.readers.sheets import Sheet, plan_sheet
 from pairrank.readers.totals import joined
 from pairrank.readers.votes import read_pairs, read_sides
-from pairrank.readers.wide import Sheet, plan_sheet, read_sheet
+from pairrank.readers.wide import read_sheet
 from pairrank.text import listed
 
 if TYPE_CHECKING:
@@ -54,7 +55,8 @@ def read_engine(engine: "Engine", options: Options, omissions: Omissions) -> tup
     wanted = engine.columns
     if isinstance(layout, Layout):
         wanted = [name for role, name in layout.columns.items() if role != "seconds"]
-    table = without_empty_rows(engine.totals(wanted))
+    table = engine.totals(wanted)
+    table = omissions.leave_out(table, empty_rows(table), "with nothing in the columns that are read")
     return _read(table, layout, engine.columns, options, omissions), table.format
 
 
@@ -87,7 +89,7 @@ def _differs(part: Table, expected: str) -> InputError:
 
 def _read(table: Table, layout: Layout | Sheet, names: list[str], options: Options, omissions: Omissions) -> Reading:
     if not len(table):
-        raise InputError("There are no votes to rank: the table has no rows below its header.")
+        raise no_rows()
     if options.outcomes and not (isinstance(layout, Layout) and layout.shape == "sides" and "winner" in layout.columns):
         raise InputError(
             f"{flag(next(iter(options.outcomes)))} applies only to two sides and an outcome. "

@@ -74,7 +74,8 @@ def read_workbook(content: Path | bytes, sheet: str | None, guide: Guide) -> Tab
     tables = [(name, _headed(name, table, guide)) for name, table in read_sheets(content, sheet).items()]
     if not tables:
         raise InputError("The sheet is empty, so there are no votes to rank. Choose another with --sheet.")
-    likely = [(name, table) for name, table in tables if guide(table.cells.columns) is not None] or tables
+    likely = [(name, table) for name, table in tables if guide(table.cells.columns) is not None]
+    likely = likely or [(name, table) for name, table in tables if table.cells.width > 2] or tables
     if len(likely) > 1:
         names = listed([name for name, _ in likely], 20)
         raise InputError(f"The workbook has several sheets: {names}. Choose one with --sheet.")
