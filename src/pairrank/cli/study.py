@@ -24,6 +24,7 @@ from pairrank.text import counted, listed, printable, quoted
 
 if TYPE_CHECKING:
     from pairrank.study.chair import Additions
+    from pairrank.study.status import Snapshot
     from pairrank.study.study import Study
 
 _PATH = click.Path(path_type=Path)
@@ -260,7 +261,8 @@ def status(folder: Path, output_format: str | None, output: Path | None) -> None
 
     _check_output(output, folder)
     with _open(folder) as opened, showing_progress():
-        now = Snapshot.of(opened).status()
+        snapshot = Snapshot.of(opened)
+        now = snapshot.status
     match chosen_format(output_format, output):
         case "json":
             emit(as_json(now), output)
@@ -269,7 +271,7 @@ def status(folder: Path, output_format: str | None, output: Path | None) -> None
             columns = {name: [row[name] for row in now["judges"]] for name in names}
             emit(as_csv(columns | {"flags": [" ".join(row["flags"]) for row in now["judges"]]}), output)
         case _:
-            emit(_status_text(now), output, for_people=True)
+            emit(_status_text(snapshot), output, for_people=True)
 
 
 @study.command()
@@ -304,14 +306,15 @@ def close(folder: Path) -> None:
     say("The voting is closed.")
 
 
-def _status_text(now: dict[str, Any]) -> str:
+def _status_text(snapshot: "Snapshot") -> str:
+    from pairrank.ranking import readable_columns
     from pairrank.study import summary
 
-    words = ["Item", "Verdict", "Judge", "Flags", "Conflicts"]
-    tables = [summary.judge_columns(now), summary.ranking_columns(now)]
+    now, ranking = snapshot.status, snapshot.ranking
+    tables = [summary.judge_columns(now), *([] if ranking is None else [readable_columns(ranking)])]
     notes = "".join(f"{printable(note)}\n" for note in [*summary.notes(now), now["outlook"]["message"]])
     heading = f"{printable(now['title'])}: {summary.headline(now)}\n"
-    return "\n".join([heading, *(as_table(table, words) for table in tables if table), notes])
+    return "\n".join([heading, *(as_table(table, summary.TEXT_COLUMNS) for table in tables), notes])
 
 
 def _open(folder: Path) -> "Study":

@@ -17,7 +17,8 @@ from pairrank.study.store import FILE, Store, explaining_files
 from pairrank.study.study import Study, new_key
 from pairrank.text import counted, quoted
 
-MAX_ITEMS = 100_000
+MAX_ITEMS = 10_000
+"""As many as the dashboard can find intervals for."""
 MAX_JUDGES = 100_000
 MAX_VOTES_PER_JUDGE = 100_000
 MAX_NAME = 1_000

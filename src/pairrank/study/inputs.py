@@ -3,14 +3,16 @@
 import re
 import unicodedata
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from pairrank.errors import InputError
+from pairrank.readers.streams import Stream
 from pairrank.readers.tables import read_plain
 from pairrank.study.documents import MEDIA_TYPES, Document
 from pairrank.study.store import explaining_files
-from pairrank.text import listed, quoted, unguard_formula
+from pairrank.text import listed, quoted
 
 MAX_TEXT_BYTES = 2_000_000
 
@@ -51,7 +53,7 @@ class _Table:
         for line, cells in self.rows:
             if not any(cells[column : column + 1]):
                 raise InputError(f"{self.where(line)}The {what} is missing. Fill it in, or delete the row.")
-        return [unguard_formula(cells[column]) for _, cells in self.rows]
+        return [cells[column] for _, cells in self.rows]
 
     def names(self, column: int, what: str) -> list[str]:
         """A column in which no name may come twice."""
@@ -167,9 +169,12 @@ def _inside(folder: Path, path: Path) -> Path:
 
 
 def _decoded(path: Path) -> str:
-    from charset_normalizer import from_bytes
-
-    return str(from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best())
+    content = path.read_bytes()
+    with suppress(InputError):
+        text = b"".join(Stream(content).text(None)).decode()
+        if "\0" not in text:
+            return text
+    raise InputError(f"{quoted(path)} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
 
 
 def _text(table: _Table, row: Row, columns: list[int]) -> str:
@@ -186,7 +191,7 @@ def _text(table: _Table, row: Row, columns: list[int]) -> str:
 
 def _table(path: Path, width: int, *wanted: Sequence[str]) -> _Table:
     """The rows below a header with one name from each of `wanted` or, with no header, rows of this width."""
-    rows = [(line, _trimmed(cells)) for line, cells in read_plain(path)]
+    rows = _rows(path)
     table = _Table(path, [], rows)
     for position, (line, cells) in enumerate(rows[:_TITLE_ROWS]):
         # What stands above a header is a title: narrower than the header, or set off by an empty line.
@@ -205,6 +210,16 @@ def _table(path: Path, width: int, *wanted: Sequence[str]) -> _Table:
                 f"{remedy}Put a name or a text that holds a comma in double quotes."
             )
     return table
+
+
+def _rows(path: Path) -> list[Row]:
+    with explaining_files(path):
+        if path.is_file() and not path.stat().st_size:
+            return []
+    try:
+        return [(line, _trimmed(cells)) for line, cells in read_plain(path)]
+    except InputError as error:
+        raise InputError(str(error) if quoted(path) in str(error) else f"{quoted(path)}: {error}") from error
 
 
 def _trimmed(cells: list[str]) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,8 @@ import polars as pl
 
 from pairrank.assess.intervals import intervals
 from pairrank.assess.panel import judges
+from pairrank.comparisons import Comparisons
+from pairrank.ranking import Ranking
 from pairrank.study.export import as_comparisons, timestamp, vote_table
 from pairrank.study.state import State
 from pairrank.study.study import Study
@@ -30,21 +33,28 @@ class Snapshot:
             votes = vote_table(state)
             return Snapshot(_progress(state, len(items), votes), items, votes)
 
+    @cached_property
+    def comparisons(self) -> Comparisons:
+        return as_comparisons(self.votes)
+
     def drawable_top(self) -> int | None:
         """The size of the short list, once more items than that are connected by votes."""
         top: int | None = self.progress["top"]
-        if top is None or self.votes.is_empty():
-            return None
-        return top if top < np.count_nonzero(as_comparisons(self.votes).pairs.groups == 0) else None
+        return top if top and top < np.count_nonzero(self.comparisons.pairs.groups == 0) else None
 
+    @cached_property
+    def ranking(self) -> Ranking | None:
+        """The ranking with its intervals. None before the first vote."""
+        return None if self.votes.is_empty() else intervals(self.comparisons, top=self.drawable_top())
+
+    @cached_property
     def status(self) -> dict[str, Any]:
         """What `pairrank study status --format json` prints."""
-        ranking, panel = None, {"split_half": None, "ssr": None, "camps": 1, "judges": []}
-        if not self.votes.is_empty():
-            votes = as_comparisons(self.votes)
-            ranking, panel = intervals(votes, top=self.drawable_top()).to_dict(), judges(votes).to_dict()
-        found: Any = panel["judges"]
-        assessed = {row["judge"]: {"agreement": row["agreement"], "flags": row["flags"]} for row in found}
+        ranking = None
+        panel: dict[str, Any] = {"split_half": None, "ssr": None, "camps": 1, "judges": []}
+        if self.ranking is not None:
+            ranking, panel = self.ranking.to_dict(), judges(self.comparisons).to_dict()
+        assessed = {row["judge"]: {name: row[name] for name in ("agreement", "flags")} for row in panel["judges"]}
         rows = ranking["items"] if ranking else []
         unranked = sorted(set(self.items) - {row["item"] for row in rows})
         top = self.progress["top"]

@@ -6,6 +6,8 @@ from pairrank.text import counted, listed
 
 Status = dict[str, Any]
 
+TEXT_COLUMNS = ("Item", "Verdict", "Judge", "Flags", "Conflicts")
+
 
 def headline(status: Status) -> str:
     """How far the voting is."""
@@ -18,33 +20,15 @@ def headline(status: Status) -> str:
     )
 
 
-def ranking_columns(status: Status) -> dict[str, list[str]]:
-    """The ranking, best first. Empty before the first vote."""
-    if status["ranking"] is None:
-        return {}
-    rows = status["ranking"]["items"]
-    columns = {"Group": [str(row["group"]) for row in rows]} if rows[-1]["group"] > 1 else {}
-    columns |= {
-        "Rank": [str(row["rank"]) for row in rows],
-        "Item": [row["item"] for row in rows],
-        "Score": [f"{row['score']:z.2f}" for row in rows],
-        "Rank interval": [f"{row['rank_low']}-{row['rank_high']}" for row in rows],
-        "Votes": [f"{row['wins'] + row['losses'] + row['ties']:,}" for row in rows],
-    }
-    if "verdict" in rows[0]:
-        columns[f"P(top {status['top']})"] = [_share(row["p_top"]) for row in rows]
-        columns["Verdict"] = [row["verdict"] for row in rows]
-    return columns
-
-
 def judge_columns(status: Status) -> dict[str, list[str]]:
     """Each judge's progress, and what stands out about them."""
     rows = status["judges"]
     return {
         "Judge": [row["judge"] for row in rows],
         "Votes": [f"{row['votes']:,}/{status['votes_per_judge']:,}" for row in rows],
+        "Counted": [f"{row['counted']:,}" for row in rows],
         "Skips": [f"{row['skips']:,}" for row in rows],
-        "Agreement": [_share(row["agreement"]) for row in rows],
+        "Agreement": ["" if row["agreement"] is None else f"{row['agreement']:.0%}" for row in rows],
         "Flags": [", ".join([*row["flags"], *["withdrawn"] * row["withdrawn"]]) for row in rows],
         "Conflicts": [listed(row["conflicts"], 3) for row in rows],
         "Last active (UTC)": [(row["last_active"] or "")[:16].replace("T", " ") for row in rows],
@@ -61,7 +45,3 @@ def notes(status: Status) -> list[str]:
     if status["camps"] > 1:
         found.append(f"The judges form {status['camps']} camps of different taste. The report shows them.")
     return found + [warning["message"] for warning in (status["ranking"] or {}).get("warnings", [])]
-
-
-def _share(value: float | None) -> str:
-    return "" if value is None else f"{value:.0%}"

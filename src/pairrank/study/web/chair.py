@@ -2,13 +2,12 @@
 
 import threading
 from http import HTTPStatus
-from typing import Any
 
 from flask import Blueprint, Response, render_template, request
 
-from pairrank.report import render_report
+from pairrank.ranking import readable_columns
 from pairrank.study import summary
-from pairrank.study.export import as_comparisons, as_csv, timestamp
+from pairrank.study.export import as_csv, timestamp
 from pairrank.study.judging import Refusal, same_key, unknown_link
 from pairrank.study.state import State
 from pairrank.study.status import Snapshot
@@ -22,7 +21,7 @@ def routes(study: Study) -> Blueprint:
     pages = Blueprint("chair", __name__, url_prefix="/chair/<key>")
     # Results can take seconds. One at a time, they leave the processor to the judges.
     working = threading.Lock()
-    latest: dict[int, dict[str, Any]] = {}
+    latest: dict[int, Snapshot] = {}
 
     @pages.before_request
     def require_chair() -> None:
@@ -37,18 +36,27 @@ def routes(study: Study) -> Blueprint:
                 event, remarks = state.last_event, _remarks(state)
             if event not in latest:
                 latest.clear()
-                latest[event] = Snapshot.of(study).status()
-            status = latest[event]
-        now = timestamp(study.clock())
-        return render_template("chair.html", key=key, status=status, summary=summary, remarks=remarks, now=now)
+                latest[event] = Snapshot.of(study)
+            status, ranking = latest[event].status, latest[event].ranking
+        return render_template(
+            "chair.html",
+            key=key,
+            status=status,
+            ranking={} if ranking is None else readable_columns(ranking),
+            summary=summary,
+            remarks=remarks,
+            now=timestamp(study.clock()),
+        )
 
     @pages.get("/report")
     def report(key: str) -> Response:
+        from pairrank.report import render_report  # The server starts without waiting for Matplotlib.
+
         now = Snapshot.of(study)
         if now.votes.is_empty():
             raise Refusal(HTTPStatus.CONFLICT, "There is no report before the first vote. Come back later.")
         with working:
-            page = render_report(as_comparisons(now.votes), top=now.drawable_top(), title=now.progress["title"])
+            page = render_report(now.comparisons, top=now.drawable_top(), title=now.progress["title"])
         return Response(page, headers={"Content-Security-Policy": _REPORT_POLICY})
 
     @pages.get("/export")
