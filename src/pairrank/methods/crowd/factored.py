@@ -4,6 +4,12 @@ The trace norm of `L` is the least `(|U|^2 + |V|^2) / 2` over all `U V' = L`, so
 objective in `U` and `V` has the same optimum. Each round descends on it, drops the patterns that are
 fading, and asks for the certificate. Where `A` has singular values above the penalty in new directions,
 those directions become new patterns.
+
+Noise puts a crowd of singular values just above the penalty. Their patterns hardly lower the objective, but
+scaling the pulls by `1 - e` to cover them opens a gap in proportion to `e`. The optimum for a penalty that is
+higher by that share needs none of those patterns, and under the logistic loss its scaled pulls leave a gap of
+only about `e^2`. So the rounds work at a raised penalty, as far as the tolerance affords. A last round at the
+true one then lowers the objective, under the same bound.
 """
 
 import math
@@ -16,45 +22,51 @@ import numpy as np
 from pairrank.arrays import Bools, Floats
 from pairrank.methods.crowd.factors import Factors
 from pairrank.methods.crowd.lbfgs import descend
+from pairrank.methods.crowd.passes import LANES
 from pairrank.methods.crowd.problem import TIGHT, Effort, Fit, Problem, feasible_share
 from pairrank.methods.crowd.spectrum import norm_bounds, patterns_above
 from pairrank.methods.crowd.sweeps import Sweeps, processors
 from pairrank.methods.crowd.tall import column_dots, cross
-from pairrank.methods.laplacian import dot
 from pairrank.progress import announce
 
-_FIRST_PATTERNS = 16
 _SHORTEST_ROUND = 6
 _LONGEST_ROUND = 100
-_POLISH_WORK = 2e6
+_LAST_ROUND = 3
 _IDLE_ROUNDS = 5
+_POLISH_WORK = 2e6
+_HIGHEST_RAISE = 0.05
+# Shares of the tolerance: what the raised penalty may cost, and what must be met before the norm's upper
+# bound is worth closing in on.
+_FOR_THE_RAISE = 0.4
+_PROMISING = 0.8
 
 
 def solve(problem: Problem, penalty: float, effort: Effort, start: Factors | None = None) -> Fit:
     """Go round until the gap is within the tolerance, or the iterations, the patterns or the digits run out."""
-    rng = np.random.default_rng(effort.seed)
     free_steps = _POLISH_WORK / (len(problem) + 1000) if effort.polish and len(problem) < 5000 else 0
     with ThreadPoolExecutor(processors()) as pool:
-        state = _State(problem, penalty, Sweeps(problem, TIGHT if free_steps else effort.tolerance, pool))
+        sweeps = Sweeps(problem, penalty, TIGHT if free_steps else effort.tolerance, pool)
+        state = _State(problem, penalty, sweeps, np.random.default_rng(effort.seed))
         state.move_to(start or problem.origin())
         steps, iterations, idle, gap = _SHORTEST_ROUND, 0, 0, 1.0
         while idle < _IDLE_ROUNDS:
             announce(f"Crowdranking: step {iterations}, rank {state.factors.rank}, duality gap {gap:.1e}")
+            goal = min(effort.tolerance, TIGHT) if iterations < free_steps else effort.tolerance
+            state.afford(goal)
             taken = state.descend(min(steps, effort.max_iterations - iterations))
             iterations += max(taken, 1)
-            goal = min(effort.tolerance, TIGHT) if iterations < free_steps else effort.tolerance
-            fit, reached = state.certify(goal, iterations, rng)
+            fit, reached = state.certify(goal, iterations)
             if fit.gap <= goal or iterations >= effort.max_iterations:
                 break
             idle = idle + 1 if taken < steps and fit.gap > gap / 2 else 0
             gap, steps = fit.gap, min(steps * 3 // 2, _LONGEST_ROUND)
             if state.lacks_patterns(reached):
-                rank = state.factors.rank
-                if rank >= effort.max_rank:
-                    return replace(fit, crowded=True)
-                if state.grow(reached, min(max(rank, _FIRST_PATTERNS), effort.max_rank - rank), rng):
+                if state.factors.rank >= effort.max_rank:
+                    fit = replace(fit, crowded=True)
+                    break
+                if state.grow(reached, effort.max_rank):
                     steps = max(steps // 2, _SHORTEST_ROUND)
-    return fit
+        return state.finish(fit, min(_LAST_ROUND, effort.max_iterations - iterations))
 
 
 class _State:
@@ -64,82 +76,142 @@ class _State:
     which every judge has a fixed 1.
     """
 
-    def __init__(self, problem: Problem, penalty: float, sweeps: Sweeps) -> None:
-        self.problem, self.penalty, self.sweeps = problem, penalty, sweeps
+    def __init__(self, problem: Problem, penalty: float, sweeps: Sweeps, rng: np.random.Generator) -> None:
+        self.problem, self.penalty, self.sweeps, self.rng = problem, penalty, sweeps, rng
+        self.raise_by = _HIGHEST_RAISE
         self.judges = problem.shape[0]
         self.shared = int(problem.ridge is not None)
+
+    @property
+    def level(self) -> float:
+        """The raised penalty, at which the steps are taken."""
+        return self.penalty * (1 + self.raise_by)
 
     def move_to(self, factors: Factors) -> None:
         """Evaluate the factors."""
         self.factors = factors
-        self.table = np.empty((sum(self.problem.shape), self.shared + factors.rank))
-        self.table[:, : self.shared] = np.concatenate([np.ones(self.judges), factors.consensus])[:, None]
-        self.table[:, self.shared :] = np.concatenate([factors.judges, factors.items])
-        self.ridges = np.array([self.problem.ridge] * self.shared + [self.penalty] * factors.rank)
-        self.total_loss, self.forces = self.sweeps.evaluate(*self._sides(self.table))
-        self.curvatures = self.sweeps.curvatures(*self._sides(self.table))
+        self.table = np.empty((sum(self.problem.shape), self.shared + factors.rank), self.sweeps.dtype)
+        judges, items = self._sides(self.table)
+        judges[:, : self.shared], judges[:, self.shared :] = 1.0, factors.judges
+        items[:, : self.shared], items[:, self.shared :] = factors.consensus[:, None], factors.items
+        self.total_loss, self.forces = self.sweeps.evaluate(judges, items)
+        self.curvatures = self.sweeps.curvatures(judges, items)
+
+    def afford(self, goal: float) -> None:
+        """Lower the raise until scaling the pulls back by it opens only its share of the gap.
+
+        With `z` the margins, that is the sum of `loss(z) + a z - dual(a)` over the scaled pulls `a`.
+        """
+        along = float(column_dots(self.forces[self.judges :], self.table[self.judges :]).sum())
+        allowed = _FOR_THE_RAISE * max(goal, TIGHT) * self._objective()
+        self.raise_by = min(self.raise_by, math.sqrt(goal))
+        while self.raise_by > goal and not math.isinf(self.penalty):
+            share = 1 / (1 + self.raise_by)
+            if self.total_loss + share * along - self.sweeps.dual(share) <= allowed:
+                break
+            self.raise_by *= 0.8
 
     def descend(self, steps: int) -> int:
         """Take up to that many steps and tidy the factors. Gives the number taken."""
         if not self.table.size:
             return 0
-        scale = 1 / (self.curvatures + self.ridges)
-        scale[: self.judges, : self.shared] = 0.0
-        point, taken = self.table.ravel(), 0
-        first = self._smooth(self.table, self.total_loss, self.forces)
-        for lower in islice(descend(self._evaluate, point, *first, scale.ravel(), self.sweeps.rounding), steps):
-            point, taken = lower, taken + 1
-        self.move_to(self._tidied(point.reshape(self.table.shape)))
+        table, taken = self._descended(steps)
+        self.move_to(self._tidied(table))
         lasting = self._lasting()
         if not lasting.all():
             factors = self.factors
             self.move_to(Factors(factors.consensus, factors.judges[:, lasting], factors.items[:, lasting]))
         return taken
 
-    def certify(self, goal: float, iterations: int, rng: np.random.Generator) -> tuple[Fit, float]:
+    def certify(self, goal: float, iterations: int) -> tuple[Fit, float]:
         """The fit, and a value that the norm of `A` reaches.
 
         The norm is pinned down only as far as it takes to tell whether the gap is within the goal.
         """
-        problem, penalty = self.problem, self.penalty
-        objective = problem.objective(penalty, self.factors, self.total_loss)
-        # Scaling the pulls by 1 - e costs the dual about e times the penalty term, and e^2 times the loss.
-        room = goal - (1 - self._bound(1.0) / objective)
-        penalty_term = penalty * self.factors.strengths.sum() if self.factors.rank else 0.0
-        slack = room / (penalty_term / objective + 2 * math.sqrt(goal))
-        for lower, upper in norm_bounds(self.sweeps, rng):
-            enough = 1.02 * lower if math.isinf(penalty) else penalty * (1 + 0.9 * slack)
-            if slack <= 0 or upper <= enough or lower > penalty * (1 + 0.6 * slack):
+        objective = self._objective()
+
+        def given(norm: float) -> Fit:
+            share = feasible_share(self.penalty, norm)
+            item_forces = share * self.forces[self.judges :, : self.shared].astype(np.float64).ravel()
+            bound = self.problem.bound(self.sweeps.dual(share), item_forces)
+            return Fit(self.factors, objective, bound - self.sweeps.rounding * objective, norm, iterations)
+
+        for lower, upper in norm_bounds(self.sweeps, self.rng):
+            fit = given(upper)
+            if fit.gap <= goal:
+                # Without tastes the gap says nothing about the norm, which tells where they would begin.
+                if not math.isinf(self.penalty) or upper <= 1.05 * lower:
+                    break
+            elif given(lower).gap > _PROMISING * goal:
                 break
-        return Fit(self.factors, objective, self._bound(feasible_share(penalty, upper)), upper, iterations), lower
+        return fit, lower
 
     def lacks_patterns(self, norm: float) -> bool:
-        """Whether `A` exceeds the penalty by clearly more than it does along the present patterns."""
-        within = self.penalty
+        """Whether `A` exceeds the level by clearly more than it does along the present patterns."""
+        within = self.level
         if self.factors.rank:
-            for side in self._sides(self.forces[:, self.shared :] / np.sqrt(self.factors.strengths)):
-                within = max(within, math.sqrt(np.linalg.eigvalsh(cross(side, side))[-1]))
-        return norm > self.penalty and norm - within > within - self.penalty
+            roots = np.sqrt(self.factors.strengths)
+            for side in self._sides(self.forces[:, self.shared :]):
+                within = max(within, math.sqrt(np.linalg.eigvalsh(cross(side, side) / roots / roots[:, None])[-1]))
+        return norm > self.level and norm - within > within - self.level
 
-    def grow(self, norm: float, number: int, rng: np.random.Generator) -> bool:
-        """Add up to that many patterns, each at the strength that a Newton step gives it. Says if any were."""
+    def grow(self, norm: float, max_rank: int) -> bool:
+        """Add patterns, each at the strength that a Newton step gives it. Says whether there were any."""
         factors = self.factors
+        # About twice the rank, in whole lanes.
+        width = LANES * math.ceil((self.shared + 2 * factors.rank + 1) / LANES)
+        number = min(width - self.shared, max_rank) - factors.rank
         known = factors.items / np.sqrt(factors.strengths)
-        judges, values, items = patterns_above(self.sweeps, self.penalty, norm, known, number, rng)
+        judges, values, items = patterns_above(self.sweeps, self.level, norm, known, number, self.rng)
         if not len(values):
             return False
         bends = column_dots(self.sweeps.curvatures(judges, items)[self.judges :], items**2)
-        roots = np.sqrt((values - self.penalty) / bends)
+        roots = np.sqrt((values - self.level) / bends)
         judges, items = np.hstack([factors.judges, judges * roots]), np.hstack([factors.items, items * roots])
         self.move_to(Factors(factors.consensus, judges, items))
         return True
+
+    def finish(self, fit: Fit, steps: int) -> Fit:
+        """The fit after up to that many steps at the true penalty. Its bound holds whatever the factors."""
+        if not self.factors.rank or not steps:
+            return fit
+        self.raise_by = 0.0
+        taken = self.descend(steps)
+        last = replace(fit, factors=self.factors, objective=self._objective(), iterations=fit.iterations + taken)
+        return last if last.objective < fit.objective else fit
+
+    def _objective(self) -> float:
+        return self.problem.objective(self.penalty, self.factors, self.total_loss)
+
+    def _descended(self, steps: int) -> tuple[Floats, int]:
+        """The table after up to that many steps on the smooth objective, and the number taken."""
+        ridges = np.array([self.problem.ridge] * self.shared + [self.level] * self.factors.rank, self.table.dtype)
+
+        def smooth(table: Floats, total_loss: float, forces: Floats) -> tuple[float, Floats]:
+            """The objective and its negative gradient."""
+            restraint = table * ridges
+            restraint[: self.judges, : self.shared] = 0.0
+            value = total_loss + float(column_dots(restraint, table).sum()) / 2
+            return value, np.subtract(forces, restraint, out=restraint).ravel()
+
+        def evaluate(point: Floats) -> tuple[float, Floats]:
+            table = point.reshape(self.table.shape)
+            return smooth(table, *self.sweeps.evaluate(*self._sides(table)))
+
+        scale = 1 / (self.curvatures + ridges)
+        scale[: self.judges, : self.shared] = 0.0
+        point: Floats = self.table.ravel()
+        first, taken = smooth(self.table, self.total_loss, self.forces), 0
+        for lower in islice(descend(evaluate, point, *first, scale.ravel(), self.sweeps.rounding), steps):
+            point, taken = lower, taken + 1
+        return point.reshape(self.table.shape), taken
 
     def _lasting(self) -> Bools:
         """Which patterns keep some strength after a Newton step on that strength alone."""
         items, strengths = self.factors.items, self.factors.strengths
         support = column_dots(self.forces[self.judges :, self.shared :], items) / strengths
         bends = column_dots(self.curvatures[self.judges :, self.shared :], items**2) / strengths
-        return bends + support > self.penalty
+        return bends + support > self.level
 
     def _tidied(self, table: Floats) -> Factors:
         """The table's factors, centred and balanced, which changes no margin and can only lower the objective."""
@@ -147,20 +219,6 @@ class _State:
         items = np.column_stack([self.problem.votes.pairs.centred(column) for column in items.T])
         consensus = items[:, 0] if self.shared else self.factors.consensus
         return Factors(consensus, judges[:, self.shared :], items[:, self.shared :]).balanced()
-
-    def _bound(self, share: float) -> float:
-        item_forces = self.forces[self.judges :, : self.shared].ravel()
-        return self.problem.bound(self.sweeps.dual(share), share * item_forces)
-
-    def _evaluate(self, point: Floats) -> tuple[float, Floats]:
-        table = point.reshape(self.table.shape)
-        return self._smooth(table, *self.sweeps.evaluate(*self._sides(table)))
-
-    def _smooth(self, table: Floats, total_loss: float, forces: Floats) -> tuple[float, Floats]:
-        """The smooth objective and its negative gradient."""
-        restraint = table * self.ridges
-        restraint[: self.judges, : self.shared] = 0.0
-        return total_loss + dot(restraint.ravel(), table.ravel()) / 2, (forces - restraint).ravel()
 
     def _sides(self, table: Floats) -> tuple[Floats, Floats]:
         return table[: self.judges], table[self.judges :]

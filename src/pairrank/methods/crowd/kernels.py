@@ -1,61 +1,55 @@
-"""The passes of `passes`, compiled. Importing this imports Numba. Every table must come from `padded`."""
+"""The passes of `passes`, compiled. Importing this imports Numba. Every table must come from `padded`.
+
+A row of factors is only a few dozen numbers long. Each kernel rounds that length to whole `LANES`, which
+changes nothing, but shows the compiler that no scalar remainder follows its vector loop.
+"""
 
 from collections.abc import Callable
-from typing import TypeVar, cast
 
-from numba import njit
+from numba.extending import register_jitable
 
 from pairrank.arrays import Floats
-from pairrank.methods.crowd.lanes import add_to, load, spread, total
-from pairrank.methods.crowd.passes import LINE_BYTES, Graph
+from pairrank.methods.compiling import compiled
+from pairrank.methods.crowd.passes import LANES, Graph
 
-_Kernel = TypeVar("_Kernel", bound=Callable[..., None])
-
-
-def compiled(function: _Kernel) -> _Kernel:
-    """The function in machine code that releases the GIL, cached on disk where Numba finds a place."""
-    try:
-        return cast(_Kernel, njit(nogil=True, cache=True)(function))
-    except RuntimeError:  # No cache directory is writable.
-        return cast(_Kernel, njit(nogil=True)(function))
+# A running sum vectorises only where its terms may be added in any order.
+_add: Callable[[float, float], float] = register_jitable(fastmath={"reassoc"})(lambda total, term: total + term)
 
 
 @compiled
 def margins(graph: Graph, judges: Floats, items: Floats, out: Floats) -> None:
     """Set each row's `out` to `judges[u] . (items[winner] - items[loser])`."""
     starts, winner, loser = graph
+    width = items.shape[1] // LANES * LANES
     for judge in range(len(starts) - 1):
         for row in range(starts[judge], starts[judge + 1]):
-            lanes = spread(items.dtype.type(0))
-            for column in range(0, items.shape[1], LINE_BYTES // items.itemsize):
-                apart = load(items, winner[row], column) - load(items, loser[row], column)
-                lanes = lanes + load(judges, judge, column) * apart
-            out[row] = total(lanes)
+            won, lost, total = winner[row], loser[row], items.dtype.type(0)
+            for column in range(width):
+                total = _add(total, judges[judge, column] * (items[won, column] - items[lost, column]))
+            out[row] = total
 
 
 @compiled
 def to_judges(graph: Graph, forces: Floats, sign: int, items: Floats, out: Floats) -> None:
     """Add `A @ items` to `out`."""
     starts, winner, loser = graph
-    signs = spread(items.dtype.type(sign))
+    width, turn = items.shape[1] // LANES * LANES, items.dtype.type(sign)
     for judge in range(len(starts) - 1):
-        for column in range(0, items.shape[1], LINE_BYTES // items.itemsize):
-            lanes = spread(items.dtype.type(0))
-            for row in range(starts[judge], starts[judge + 1]):
-                both = load(items, winner[row], column) + signs * load(items, loser[row], column)
-                lanes = lanes + spread(forces[row]) * both
-            add_to(out, judge, column, lanes)
+        for row in range(starts[judge], starts[judge + 1]):
+            won, lost, force = winner[row], loser[row], forces[row]
+            for column in range(width):
+                out[judge, column] += force * (items[won, column] + turn * items[lost, column])
 
 
 @compiled
 def to_items(graph: Graph, forces: Floats, sign: int, judges: Floats, out: Floats) -> None:
     """Add `A' @ judges` to `out`."""
     starts, winner, loser = graph
-    signs = spread(judges.dtype.type(sign))
+    width, turn = judges.shape[1] // LANES * LANES, judges.dtype.type(sign)
     for judge in range(len(starts) - 1):
-        for column in range(0, judges.shape[1], LINE_BYTES // judges.itemsize):
-            own = load(judges, judge, column)
-            for row in range(starts[judge], starts[judge + 1]):
-                lanes = spread(forces[row]) * own
-                add_to(out, winner[row], column, lanes)
-                add_to(out, loser[row], column, signs * lanes)
+        for row in range(starts[judge], starts[judge + 1]):
+            won, lost, force = winner[row], loser[row], forces[row]
+            for column in range(width):
+                out[won, column] += force * judges[judge, column]
+            for column in range(width):
+                out[lost, column] += turn * force * judges[judge, column]

@@ -13,18 +13,21 @@ from scipy.sparse import csr_array
 
 from pairrank.arrays import Floats
 
-LINE_BYTES = 64
+LANES = 16
+"""A pass with this many columns costs no more than with one."""
+
+_LINE_BYTES = 64
 
 Graph = tuple[NDArray[np.uint64], NDArray[np.uint32], NDArray[np.uint32]]
 """Unsigned, which spares each compiled look-up a test for a negative index."""
 
 
 def padded(rows: int, columns: int, dtype: DTypeLike) -> Floats:
-    """A table of zeros with at least that many columns, in which each row fills whole cache lines."""
-    size = rows * -(-columns * np.dtype(dtype).itemsize // LINE_BYTES) * LINE_BYTES
-    memory = np.zeros(size + LINE_BYTES, np.uint8)
-    start = -memory.ctypes.data % LINE_BYTES
-    return memory[start : start + size].view(dtype).reshape(rows, -1)
+    """A table of zeros, widened to whole `LANES`, in which each row starts a cache line."""
+    width = -(-columns // LANES) * LANES
+    memory = np.zeros(rows * width + LANES, dtype)
+    start = -memory.ctypes.data % _LINE_BYTES // memory.itemsize
+    return memory[start : start + rows * width].reshape(rows, width)
 
 
 def margins(graph: Graph, judges: Floats, items: Floats, out: Floats) -> None:

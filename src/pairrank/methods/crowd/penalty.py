@@ -1,11 +1,13 @@
 """Choosing the penalty on held-out votes."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pairrank.arrays import Floats, sum_by
+from pairrank.methods.crowd.factors import Factors
 from pairrank.methods.crowd.problem import Effort, Problem, Solver
 from pairrank.methods.laplacian import dot
 from pairrank.progress import announce, listening
@@ -55,7 +57,8 @@ def choose(problem: Problem, solve: Solver, effort: Effort) -> float | None:
     effort = replace(effort, tolerance=_TOLERANCE, max_rank=effort.max_rank // 4, polish=False)
     weight = np.concatenate([held.weight for _, held in splits])
     trials: list[_Trial] = []
-    penalty, starts = math.inf, [None] * len(splits)
+    starts: Sequence[Factors | None] = [None] * len(splits)
+    penalty = math.inf
     while len(trials) < _MOST_RUNGS and penalty > 1e-9 and not _turned(trials):
         announce(f"Crowdranking: choosing the penalty, trial {len(trials) + 1}")
         with listening(None):

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.linalg import eigvalsh_tridiagonal
 
 from pairrank.arrays import Floats
+from pairrank.methods.crowd.passes import LANES
 from pairrank.methods.crowd.sweeps import Sweeps
 from pairrank.methods.crowd.tall import cross, orthonormalising, times
 from pairrank.methods.laplacian import dot
@@ -16,8 +17,7 @@ RISK = 1e-9
 
 _FIRST_STEPS = 6
 _MOST_STEPS = 600
-_AMPLIFICATION = 30.0
-_DEGREES = 3, 60
+_DEGREES = 3, 150
 
 
 def norm_bounds(sweeps: Sweeps, rng: np.random.Generator) -> Iterator[tuple[float, float]]:
@@ -31,9 +31,9 @@ def norm_bounds(sweeps: Sweeps, rng: np.random.Generator) -> Iterator[tuple[floa
     is chi-squared with `k` degrees of freedom or more, and falls below `x` with a chance of at most
     `(x / 2)^(k / 2) / (k / 2)!`. Many columns make a small `c` so unlikely that few steps are needed.
     """
-    half = sweeps.lanes // 2
+    half = LANES // 2
     least = math.sqrt(2 * (RISK * math.factorial(half)) ** (1 / half))
-    vector = sweeps.to_items(rng.standard_normal((sweeps.shape[0], sweeps.lanes)))
+    vector = sweeps.to_items(rng.standard_normal((sweeps.shape[0], LANES)))
     length = math.sqrt(dot(vector.ravel(), vector.ravel()))
     if not length:
         yield 0.0, 0.0
@@ -53,7 +53,7 @@ def norm_bounds(sweeps: Sweeps, rng: np.random.Generator) -> Iterator[tuple[floa
         if exhausted or len(diagonal) == report_at:
             lower, upper = _bounds(np.array(diagonal), np.array(lengths), least)
             yield lower, upper * (1 + sweeps.rounding)
-            report_at += 2 + report_at // 10
+            report_at += 3 + report_at // 10
         if exhausted:
             return
 
@@ -90,7 +90,10 @@ def patterns_above(
 
     # Far below the norm, the polynomial would lift the top so much that rounding hid everything else.
     floor, level = level, max(level, norm / 4)
-    degree = math.log(2 * _AMPLIFICATION) / (2 * math.acosh(max(norm / level, 1 + 1e-12)))
+    excess = max(norm / level - 1, 1e-12)
+    # With less lift than this, the many directions below the level would drag a pattern's value under it.
+    lift = math.sqrt(min(sweeps.shape) / excess)
+    degree = math.log(2 * lift) / (2 * math.acosh(1 + excess))
     previous = unknown(sweeps.to_items(rng.standard_normal((sweeps.shape[0], number))))
     block = mapped(previous)
     for _ in range(math.ceil(np.clip(degree, *_DEGREES)) - 1):

@@ -1,5 +1,6 @@
 """Passes over the votes, shared among threads, for the factored solver."""
 
+import math
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -21,10 +22,6 @@ BLOCK_ROWS = 50_000
 PLAIN_ROWS = 40_000
 """Up to here, the passes in NumPy finish before Numba would have compiled its own."""
 
-# Single precision halves the memory that a pass reads. It serves where no sum needs more than its digits.
-_SINGLE_TOLERANCE = 1e-4
-_SINGLE_WEIGHT = 1e3
-
 
 @dataclass(frozen=True, eq=False)
 class _Block:
@@ -43,23 +40,21 @@ class _Block:
 class Sweeps:
     """The loss at given factors, and products with the sparse matrix `A` of the point last evaluated.
 
-    What goes in and comes out is in double precision, whatever the passes work in. Each thread sums a fixed
-    run of blocks into a table of its own, so no result depends on the threads' timing.
+    Each thread sums a fixed run of blocks into a table of its own, so no result depends on their timing.
     """
 
-    def __init__(self, problem: Problem, tolerance: float, pool: ThreadPoolExecutor) -> None:
+    def __init__(self, problem: Problem, penalty: float, tolerance: float, pool: ThreadPoolExecutor) -> None:
         self.shape, self._loss, self._pool = problem.shape, problem.loss, pool
         self._passes: ModuleType = passes
-        self._dtype: type[np.floating[Any]] = np.float64
+        self.dtype: type[np.floating[Any]] = np.float64
+        """The precision of the passes, and of the tables that `evaluate` and `curvatures` give."""
         if len(problem) > PLAIN_ROWS:
             from pairrank.methods.crowd import kernels
 
             self._passes = kernels
-            if tolerance >= _SINGLE_TOLERANCE and problem.weight.max() <= _SINGLE_WEIGHT:
-                self._dtype = np.float32
-        self.lanes = padded(1, 1, self._dtype).shape[1]
-        """A product with this many columns costs no more than with one."""
-        self.rounding = 20 * float(np.finfo(self._dtype).eps)
+            if _single_suffices(problem, penalty, tolerance):
+                self.dtype = np.float32
+        self.rounding = 20 * float(np.finfo(self.dtype).eps)
         """The relative error to allow for in a pass."""
         starts = np.searchsorted(problem.judge, np.arange(problem.shape[0] + 1, dtype=problem.judge.dtype))
         edges = np.unique([0, *problem.judge[BLOCK_ROWS::BLOCK_ROWS], problem.shape[0]])
@@ -72,13 +67,13 @@ class Sweeps:
                 problem.winner[rows].view(np.uint32),
                 problem.loser[rows].view(np.uint32),
             )
-            weight = problem.weight[rows].astype(self._dtype, copy=False)
+            weight: Floats = problem.weight[rows].astype(self.dtype, copy=False)
             block = _Block(slice(first, last), graph, weight, np.empty_like(weight))
             self._shares[(rows.start + rows.stop) * threads // (2 * len(problem) + 1)].append(block)
 
     def evaluate(self, judges: Floats, items: Floats) -> tuple[float, Floats]:
         """Move to `F = judges @ items.T`. Gives its summed loss, and `A @ items` on top of `A' @ judges`."""
-        forces = np.empty((sum(self.shape), items.shape[1]))
+        forces = np.empty((sum(self.shape), items.shape[1]), self.dtype)
         item_table = self._table(items)
 
         def visit(block: _Block, on_items: Floats) -> float:
@@ -95,7 +90,7 @@ class Sweeps:
 
     def curvatures(self, judges: Floats, items: Floats) -> Floats:
         """About the summed loss's second derivative in each entry of `judges`, on top of that for `items`."""
-        curvatures = np.empty((sum(self.shape), items.shape[1]))
+        curvatures = np.empty((sum(self.shape), items.shape[1]), self.dtype)
         item_squares = self._table(items**2)
 
         def visit(block: _Block, on_items: Floats) -> None:
@@ -140,12 +135,15 @@ class Sweeps:
         return self._sweep(visit, items.shape[1])[1]
 
     def _to_judges(self, block: _Block, forces: Floats, sign: int, items: Floats) -> Floats:
-        product = padded(block.judges.stop - block.judges.start, items.shape[1], self._dtype)
+        product = self._zeros(block.judges.stop - block.judges.start, items.shape[1])
         self._passes.to_judges(block.graph, forces, sign, items, product)
         return product
 
+    def _zeros(self, rows: int, columns: int) -> Floats:
+        return np.zeros((rows, columns)) if self._passes is passes else padded(rows, columns, self.dtype)
+
     def _table(self, values: Floats) -> Floats:
-        table = padded(len(values), values.shape[1], self._dtype)
+        table = self._zeros(*values.shape)
         table[:, : values.shape[1]] = values
         return table
 
@@ -153,7 +151,7 @@ class Sweeps:
         """Visit every block. Gives the sum of what the visits return, and of what they add to the items."""
 
         def work(blocks: list[_Block]) -> tuple[float, Floats]:
-            on_items = padded(self.shape[1], columns, self._dtype)
+            on_items = self._zeros(self.shape[1], columns)
             return sum(visit(block, on_items) or 0.0 for block in blocks), on_items[:, :columns]
 
         others = [self._pool.submit(work, share) for share in self._shares[1:]]
@@ -163,6 +161,12 @@ class Sweeps:
             total += part
             on_items += more
         return total, on_items
+
+
+def _single_suffices(problem: Problem, penalty: float, tolerance: float) -> bool:
+    """Whether single precision, which halves the memory that each step reads, has the digits and the range."""
+    scales = problem.ridge or 1.0, 1.0 if math.isinf(penalty) else penalty, problem.weight.max()
+    return tolerance >= 1e-4 and all(1e-3 <= scale <= 1e4 for scale in scales)
 
 
 def processors() -> int:

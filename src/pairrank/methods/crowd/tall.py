@@ -1,4 +1,4 @@
-"""Linear algebra on tables with many rows and few columns.
+"""Linear algebra on tables with many rows and few columns. Every result is in double precision.
 
 Products go a few rows at a time. BLAS would hand a whole one to its threads, which then spin beside ours,
 and on a busy machine wait for each other many times longer than the sums take.
@@ -10,19 +10,19 @@ from pairrank.arrays import Floats
 
 # OpenBLAS keeps a product of up to this many multiply-adds on the calling thread.
 _UNTHREADED_WORK = 2**18
-_FEWEST_ROWS = 16
+_FEWEST_ROWS = 32
 
 
 def column_dots(first: Floats, second: Floats) -> Floats:
     """The inner product of each column of one table with the same column of the other."""
-    return np.asarray(np.einsum("rk,rk->k", first, second))
+    return np.asarray(np.einsum("rk,rk->k", first, second, dtype=np.float64))
 
 
 def cross(first: Floats, second: Floats) -> Floats:
     """`first' @ second`."""
     product = np.zeros((first.shape[1], second.shape[1]))
     for rows in _slices(len(first), product.size):
-        product += first[rows].T @ second[rows]
+        product += np.matmul(first[rows].T, second[rows], dtype=np.float64)
     return product
 
 
@@ -48,5 +48,7 @@ def orthonormalising(table: Floats) -> tuple[Floats, Floats]:
 
 
 def _slices(rows: int, work_per_row: int) -> list[slice]:
-    size = max(_UNTHREADED_WORK // (work_per_row + 1), _FEWEST_ROWS)
+    size = _UNTHREADED_WORK // (work_per_row + 1)
+    if size < _FEWEST_ROWS:  # So wide a product repays the threads.
+        return [slice(rows)]
     return [slice(start, start + size) for start in range(0, rows, size)]
