@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from pairrank.api import rank
+    from pairrank.assess.intervals import intervals
     from pairrank.comparisons import Comparisons
     from pairrank.errors import InputError, RankingWarning
     from pairrank.methods.baselines import LeastSquares, RankCentrality, WinRate
     from pairrank.methods.bradley_terry import BradleyTerry
     from pairrank.methods.crowd import CrowdRank, CrowdRanking
+    from pairrank.methods.fewest_upsets import FewestUpsets
     from pairrank.methods.serial_benchmark import serial_rank
     from pairrank.methods.serialrank import SerialRank
     from pairrank.ranking import Convergence, Ranking
@@ -27,6 +29,7 @@ __all__ = [
     "Convergence",
     "CrowdRank",
     "CrowdRanking",
+    "FewestUpsets",
     "InputError",
     "LeastSquares",
     "RankCentrality",
@@ -34,6 +37,7 @@ __all__ = [
     "RankingWarning",
     "SerialRank",
     "WinRate",
+    "intervals",
     "rank",
     "read",
     "serial_rank",
@@ -47,6 +51,7 @@ _HOMES = {
     "Convergence": "ranking",
     "CrowdRank": "methods.crowd",
     "CrowdRanking": "methods.crowd",
+    "FewestUpsets": "methods.fewest_upsets",
     "InputError": "errors",
     "LeastSquares": "methods.baselines",
     "RankCentrality": "methods.baselines",
@@ -54,6 +59,7 @@ _HOMES = {
     "RankingWarning": "errors",
     "SerialRank": "methods.serialrank",
     "WinRate": "methods.baselines",
+    "intervals": "assess.intervals",
     "rank": "api",
     "read": "readers",
     "serial_rank": "methods.serial_benchmark",

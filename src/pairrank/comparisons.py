@@ -97,18 +97,24 @@ class Comparisons:
 
     def without_judges(self, *names: object) -> "Comparisons":
         """The votes of the other judges, on the items that those voted on."""
-        if self.judges is None or self.judge is None:
-            raise InputError("The votes do not say who cast them. Name the judges' column with --judge.")
-        found = positions(self.judges, names)
+        judges, judge = judges_of(self)
+        found = positions(judges, names)
         if (found < 0).any():
             unknown = quoted(names[int(found.argmin())])
-            raise InputError(f"There is no judge {unknown}. The judges are {listed(self.judges, 10)}.")
-        return checked(trimmed(select(self, ~np.isin(self.judge, found))))
+            raise InputError(f"There is no judge {unknown}. The judges are {listed(judges, 10)}.")
+        return checked(trimmed(select(self, ~np.isin(judge, found))))
 
     @cached_property
     def pairs(self) -> Pairs:
         """The totals of each pair, whichever sides its items were on. Internal."""
         return Pairs.total(len(self.items), self.left, self.right, self.outcome, self.count, sided=False)
+
+
+def judges_of(votes: Comparisons) -> tuple[Labels, Ints]:
+    """The judges' labels and each row's judge, or an error where the votes have none."""
+    if votes.judges is None or votes.judge is None:
+        raise InputError("The votes do not say who cast them. Name the judges' column with --judge.")
+    return votes.judges, votes.judge
 
 
 def select(votes: Comparisons, rows: Bools | Ints) -> Comparisons:

@@ -32,7 +32,7 @@ def folds(votes: Comparisons, number: int, seed: int) -> Iterator[tuple[Comparis
         cells = votes.judge.astype(np.int64) * len(votes.items) + np.stack([votes.left, votes.right])
         distinct, cell = np.unique(cells, return_inverse=True)
         parts = _deal(len(distinct), number, rng)[cell.reshape(cells.shape)]
-    elif votes.cluster is not None and not _judges_within_clusters(votes):
+    elif votes.cluster is not None and not judges_within_clusters(votes):
         parts = _deal(int(votes.cluster.max()) + 1, number, rng)[votes.cluster][None]
     else:
         remaining = votes.count
@@ -49,7 +49,8 @@ def _deal(units: int, number: int, rng: np.random.Generator) -> Ints:
     return rng.permutation(units) % number
 
 
-def _judges_within_clusters(votes: Comparisons) -> bool:
+def judges_within_clusters(votes: Comparisons) -> bool:
+    """Whether all of each judge's votes lie in one cluster."""
     if votes.judge is None or votes.cluster is None:
         return False
     (judge, _), _ = tally([votes.judge, votes.cluster], votes.count)

@@ -14,6 +14,7 @@ METHODS = {
     "bradley-terry": ("bradley_terry", "BradleyTerry"),
     "serialrank": ("serialrank", "SerialRank"),
     "crowd": ("crowd", "CrowdRank"),
+    "fewest-upsets": ("fewest_upsets", "FewestUpsets"),
     "rank-centrality": ("baselines", "RankCentrality"),
     "least-squares": ("baselines", "LeastSquares"),
     "win-rate": ("baselines", "WinRate"),

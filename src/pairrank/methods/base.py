@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, ClassVar
@@ -27,6 +28,7 @@ class Solution:
     """Scores closer than this are tied."""
     warnings: tuple[RankingWarning, ...] = ()
     side_bias: Estimate | None = None
+    trust: Mapping[Any, float] | None = None
 
     def predict(self, votes: Comparisons) -> Floats:
         """For each row of other votes with the same labels, how far the left item is expected to lead."""
@@ -38,6 +40,12 @@ class Method(ABC):
     """A way to rank. Each is a frozen dataclass of its options."""
 
     name: ClassVar[str]
+    _resamples: ClassVar[int] = 1000
+    """How many refits the bootstrap can afford."""
+
+    @property
+    def _needs_judges(self) -> bool:
+        return False
 
     def fit(self, comparisons: Comparisons) -> Ranking:
         """Rank the items. The ranking's warnings also go through `warnings.warn`."""
@@ -84,6 +92,7 @@ def ranking_fields(method: str, votes: Comparisons, solution: Solution) -> dict[
         "convergence": solution.convergence,
         "warnings": tuple(found),
         "side_bias": solution.side_bias,
+        "trust": solution.trust,
     }
 
 
@@ -132,3 +141,9 @@ def require_stopping_rule(tolerance: object, max_iterations: object) -> None:
     require_positive("tolerance", tolerance)
     if not isinstance(max_iterations, Integral) or int(max_iterations) < 1:
         raise InputError(f"The iteration limit must be a whole number, 1 or more, not {max_iterations!r}.")
+
+
+def require_seed(seed: object) -> None:
+    """Refuse a seed that NumPy would not take."""
+    if not isinstance(seed, Integral) or int(seed) < 0:
+        raise InputError(f"The seed must be a whole number, 0 or more, not {seed!r}.")

@@ -11,6 +11,7 @@ from pairrank.comparisons import Comparisons
 from pairrank.errors import InputError, require_choice
 from pairrank.methods.base import Method, Solution, require_positive, require_stopping_rule
 from pairrank.methods.laplacian import Laplacian, dot
+from pairrank.methods.trust import weigh_judges
 from pairrank.pairs import Pairs
 from pairrank.progress import announce
 from pairrank.ranking import Convergence, Estimate
@@ -38,6 +39,7 @@ class BradleyTerry(Method):
         prior_sd: The standard deviation of a Gaussian prior on the scores, in log-odds. It keeps undefeated
             and winless items finite. `inf` gives maximum likelihood.
         side_bias: Also fit an advantage for the left or home side, added to its score.
+        weigh_judges: Also learn how far to trust each judge, from how their votes agree with the others'.
         scale: `logit` for log-odds; `elo` for 400 points to a factor of ten in the odds, centred on 1000.
         tolerance: Bounds the last Newton step, which estimates each score's error in log-odds.
         max_iterations: The most Newton steps.
@@ -47,6 +49,7 @@ class BradleyTerry(Method):
 
     prior_sd: float = PRIOR_SD
     side_bias: bool = False
+    weigh_judges: bool = False
     scale: Literal["logit", "elo"] = "logit"
     tolerance: float = 1e-6
     max_iterations: int = 100
@@ -55,6 +58,12 @@ class BradleyTerry(Method):
         require_positive("prior's standard deviation", self.prior_sd, infinite=True)
         require_choice("scale", self.scale, ("logit", "elo"))
         require_stopping_rule(self.tolerance, self.max_iterations)
+        if self.weigh_judges and (self.side_bias or math.isinf(self.prior_sd)):
+            raise InputError("--weigh-judges takes neither --side-bias nor --prior-sd inf. Leave one of them out.")
+
+    @property
+    def _needs_judges(self) -> bool:
+        return self.weigh_judges
 
     def _solve(self, votes: Comparisons) -> Solution:
         if self.side_bias and not votes.sided:
@@ -64,7 +73,10 @@ class BradleyTerry(Method):
             )
         if math.isinf(self.prior_sd):
             _require_finite_maximum(votes)
-        solution = Posterior.of(votes, self.prior_sd, self.side_bias).maximise(self.tolerance, self.max_iterations)
+        posterior = Posterior.of(votes, self.prior_sd, self.side_bias)
+        solution = posterior.maximise(self.tolerance, self.max_iterations)
+        if self.weigh_judges:
+            solution = weigh_judges(votes, posterior.ridge, solution.scores, self.tolerance, self.max_iterations)
         return _in_elo(solution) if self.scale == "elo" else solution
 
 
@@ -96,7 +108,7 @@ class Posterior:
             iterations += 1
             announce(f"Bradley-Terry: Newton step {iterations}")
             # Far from the optimum an exact step is wasted work.
-            step, bias_step, bias_curvature = self._newton_step(scores, bias, min(0.1, max(size, 1e-3)))
+            step, bias_step, bias_curvature = self.newton_step(scores, bias, min(0.1, max(size, 1e-3)))
             size = max(float(np.abs(step).max()), abs(bias_step))
             length = self._step_length(scores, bias, step, bias_step)
             scores, bias = scores + length * step, bias + length * bias_step
@@ -117,7 +129,7 @@ class Posterior:
         surplus = (pairs.wins + pairs.ties / 2) * lose - (pairs.losses + pairs.ties / 2) * win
         return surplus, pairs.votes * win * lose
 
-    def _newton_step(self, scores: Floats, bias: float, accuracy: float) -> tuple[Floats, float, float]:
+    def newton_step(self, scores: Floats, bias: float, accuracy: float) -> tuple[Floats, float, float]:
         """The step of the scores, that of the bias, and the curvature in the bias once the scores follow it."""
         surplus, variance = self.slopes(scores, bias)
         hessian = Laplacian(self.pairs, variance, self.ridge)
