@@ -1,11 +1,15 @@
 """A study in a real browser."""
 
 import re
+import threading
 import wave
+from contextlib import ExitStack
+from types import SimpleNamespace
 
 import pytest
 from matplotlib.figure import Figure
 from playwright.sync_api import expect
+from werkzeug import serving
 
 from pairrank.study import chair
 from pairrank.study.documents import Document
@@ -26,13 +30,29 @@ def page(browser):
         assert not errors
 
 
+@pytest.fixture
+def serve(make_site):
+    """As `make_server`, in a thread, which starts sooner."""
+    with ExitStack() as stack:
+
+        def start(**options):
+            site = make_site(**options)
+            server = stack.enter_context(serving.make_server("127.0.0.1", 0, site.client.application, True))
+            threading.Thread(target=server.serve_forever, args=[0.01]).start()
+            stack.callback(server.shutdown)
+            address = f"http://127.0.0.1:{server.port}"
+            return SimpleNamespace(folder=site.folder, link=address + site.link("ana"), chair=address + site.chair)
+
+        yield start
+
+
 def on_pair(page, number):
     expect(page).to_have_title(re.compile(f"^Pair {number} of"))
     page.wait_for_load_state()
 
 
 def shown(page):
-    return page.get_by_role("document").all_inner_texts()
+    return page.locator(".reading").all_inner_texts()
 
 
 def press(page, name):
@@ -85,9 +105,9 @@ def test_a_whole_study_from_a_judges_link_to_the_chairs_report(make_server, page
     assert not complaints
 
 
-def test_undo_skip_conflict_the_back_button_and_a_second_tab(make_server, page):
-    server = make_server(items="ABCDEFGH")
-    link, tab = server.links()["ana"], page.context.new_page()
+def test_undo_skip_conflict_the_back_button_and_a_second_tab(serve, page):
+    server = serve(items="ABCDEFGH")
+    link, tab = server.link, page.context.new_page()
     tab.goto(link)
     page.goto(link)
     first = shown(page)
@@ -106,13 +126,13 @@ def test_undo_skip_conflict_the_back_button_and_a_second_tab(make_server, page):
     barred = shown(page)[1]
     page.get_by_text("Conflict of interest").click()
     press(page, "Conflict with B")
-    page.goto(server.links()["chair"])
+    page.goto(server.chair)
     expect(page.get_by_role("row", name="ana")).to_contain_text(f"'{barred}'")
 
 
-def test_stray_clicks_and_keys_cast_no_vote_and_tab_and_enter_do(make_server, page):
-    server = make_server()
-    page.goto(server.links()["ana"])
+def test_stray_clicks_and_keys_cast_no_vote_and_tab_and_enter_do(serve, page):
+    server = serve()
+    page.goto(server.link)
     page.evaluate("addEventListener('submit', event => { window.sent = true; event.preventDefault() })")
     page.get_by_role("button", name="Choose A").hover()
     page.mouse.down(click_count=2)
@@ -131,11 +151,11 @@ def test_stray_clicks_and_keys_cast_no_vote_and_tab_and_enter_do(make_server, pa
     on_pair(page, 2)
 
 
-def test_the_page_works_without_scripts_and_stacks_on_a_phone(make_server, browser):
-    server = make_server(items=["x" * 300, "y " * 300])
+def test_the_page_works_without_scripts_and_stacks_on_a_phone(serve, browser):
+    server = serve(items=["x" * 300, "y " * 300])
     with browser.new_context(java_script_enabled=False, viewport=DESKTOP) as context:
         page = context.new_page()
-        page.goto(server.links()["ana"])
+        page.goto(server.link)
         left, right = (page.get_by_role("region", name=f"Item {letter}") for letter in "AB")
         assert left.bounding_box()["y"] == right.bounding_box()["y"]
         page.set_viewport_size(PHONE)
@@ -145,7 +165,7 @@ def test_the_page_works_without_scripts_and_stacks_on_a_phone(make_server, brows
     assert [row["winner"] for row in exported(server.folder)] == ["right"]
 
 
-def test_each_kind_of_document_loads_and_none_runs_a_script(make_server, page, tmp_path):
+def test_each_kind_of_document_loads_and_none_runs_a_script(serve, page, tmp_path):
     figure = Figure()
     figure.text(0.1, 0.5, "An application")
     for suffix in (".pdf", ".png"):
@@ -160,7 +180,7 @@ def test_each_kind_of_document_loads_and_none_runs_a_script(make_server, page, t
         Document("markdown", ".md", f"**Bold** {script}"),
         Document("text", ".txt", script),
     ]
-    link, tab, kinds = make_server(items=items).links()["ana"], page.context.new_page(), []
+    link, tab, kinds = serve(items=items).link, page.context.new_page(), []
     page.goto(link)
     for number in (1, 2, 3):
         on_pair(page, number)
@@ -182,10 +202,10 @@ def test_each_kind_of_document_loads_and_none_runs_a_script(make_server, page, t
     assert sorted(kinds) == ["audio", "div", "img", "img", "object", "strong"]
 
 
-def test_the_dashboard_keeps_itself_up_to_date(make_server, page):
-    server = make_server()
+def test_the_dashboard_keeps_itself_up_to_date(serve, page):
+    server = serve()
     page.clock.install()
-    page.goto(server.links()["chair"])
+    page.goto(server.chair)
     run("study", "add", server.folder, "--judge", "Ines")
     page.clock.fast_forward(31_000)
     expect(page.get_by_role("rowheader")).to_have_text(["ana", "bo", "Ines"])

@@ -1,6 +1,8 @@
 """Making and changing a study, and what the chair is told of it."""
 
 import errno
+import threading
+from concurrent.futures import ThreadPoolExecutor, as_completed
 
 import pytest
 
@@ -161,6 +163,17 @@ def test_the_dashboard_flags_a_contrary_judge(make_site):
         rebel.send("vote", pair, winner="left" if left > right else "right")
     assert {row["judge"]: row["flags"] for row in status(site)["judges"] if row["flags"]} == {"rebel": ["contrary"]}
     assert "Flagged: <bdi>rebel</bdi>." in site.get(site.chair).text
+
+
+def test_an_impatient_chair_holds_up_no_judge(site, monkeypatch):
+    finish, take = threading.Event(), Snapshot.of
+    monkeypatch.setattr(Snapshot, "of", lambda study: finish.wait(30) and take(study))
+    with ThreadPoolExecutor(4) as pool:
+        reloads = [pool.submit(site.client.application.test_client().get, site.chair) for _ in range(4)]
+        assert next(as_completed(reloads)).result().status_code == 429
+        assert len(site.judge().vote(1)) == 1
+        finish.set()
+    assert sorted(reload.result().status_code for reload in reloads) == [200, 200, 200, 429]
 
 
 def test_withdrawals_may_leave_no_more_items_than_places(make_site):

@@ -1,6 +1,8 @@
 """The chair's dashboard, with the report and the export."""
 
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from http import HTTPStatus
 
 from flask import Blueprint, Response, render_template, request
@@ -14,14 +16,25 @@ from pairrank.study.status import Snapshot
 from pairrank.study.study import Study
 
 _REMARKS = 100
+_MOST_WAITING = 3
 _REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
 
 
 def routes(study: Study) -> Blueprint:
     pages = Blueprint("chair", __name__, url_prefix="/chair/<key>")
-    # Results can take seconds. One at a time, they leave the processor to the judges.
-    working = threading.Lock()
+    queue, turn = threading.Semaphore(_MOST_WAITING), threading.Lock()
     latest: dict[int, Snapshot] = {}
+
+    @contextmanager
+    def working() -> Iterator[None]:
+        """Results can take seconds. A short queue for them leaves the other threads to the judges."""
+        if not queue.acquire(blocking=False):
+            raise Refusal(HTTPStatus.TOO_MANY_REQUESTS, "The results are being worked out. Reload in a moment.")
+        try:
+            with turn:
+                yield
+        finally:
+            queue.release()
 
     @pages.before_request
     def require_chair() -> None:
@@ -31,7 +44,7 @@ def routes(study: Study) -> Blueprint:
 
     @pages.get("")
     def dashboard(key: str) -> str:
-        with working:
+        with working():
             with study.reading() as state:
                 event, remarks = state.last_event, _remarks(state)
             if event not in latest:
@@ -55,7 +68,7 @@ def routes(study: Study) -> Blueprint:
         now = Snapshot.of(study)
         if now.votes.is_empty():
             raise Refusal(HTTPStatus.CONFLICT, "There is no report before the first vote. Come back later.")
-        with working:
+        with working():
             page = render_report(now.comparisons, top=now.drawable_top(), title=now.progress["title"])
         return Response(page, headers={"Content-Security-Policy": _REPORT_POLICY})
 
