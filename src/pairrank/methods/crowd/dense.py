@@ -31,7 +31,7 @@ def solve(problem: Problem, penalty: float, effort: Effort, start: Factors | Non
     """
     if start is None:
         exact = problem.ridge is not None and isinstance(problem.loss, Logistic)
-        start = problem.bradley_terry() if exact else problem.origin()
+        start = problem.bradley_terry(effort.max_iterations) if exact else problem.origin()
     matrix = _Matrix(problem, penalty)
     free_steps = _POLISH_WORK / step_work(problem) if effort.polish else 0
     factors = start

@@ -29,16 +29,17 @@ from pairrank.methods.crowd.sweeps import Sweeps, processors
 from pairrank.methods.crowd.tall import column_dots, cross
 from pairrank.progress import announce
 
-_SHORTEST_ROUND = 6
+_SHORTEST_ROUND = 8
 _LONGEST_ROUND = 100
 _LAST_ROUND = 3
+
 _IDLE_ROUNDS = 5
 _POLISH_WORK = 2e6
 _HIGHEST_RAISE = 0.05
 # Shares of the tolerance: what the raised penalty may cost, and what must be met before the norm's upper
 # bound is worth closing in on.
 _FOR_THE_RAISE = 0.4
-_PROMISING = 0.8
+_PROMISING = 0.9
 
 
 def solve(problem: Problem, penalty: float, effort: Effort, start: Factors | None = None) -> Fit:
@@ -59,7 +60,7 @@ def solve(problem: Problem, penalty: float, effort: Effort, start: Factors | Non
             if fit.gap <= goal or iterations >= effort.max_iterations:
                 break
             idle = idle + 1 if taken < steps and fit.gap > gap / 2 else 0
-            gap, steps = fit.gap, min(steps * 3 // 2, _LONGEST_ROUND)
+            gap, steps = fit.gap, min(steps * 5 // 4, _LONGEST_ROUND)
             if state.lacks_patterns(reached):
                 if state.factors.rank >= effort.max_rank:
                     fit = replace(fit, crowded=True)
@@ -88,12 +89,13 @@ class _State:
         return self.penalty * (1 + self.raise_by)
 
     def move_to(self, factors: Factors) -> None:
-        """Evaluate the factors."""
-        self.factors = factors
+        """Evaluate the factors, rounded to the precision of the passes."""
         self.table = np.empty((sum(self.problem.shape), self.shared + factors.rank), self.sweeps.dtype)
         judges, items = self._sides(self.table)
         judges[:, : self.shared], judges[:, self.shared :] = 1.0, factors.judges
         items[:, : self.shared], items[:, self.shared :] = factors.consensus[:, None], factors.items
+        consensus = items[:, 0].astype(np.float64) if self.shared else factors.consensus
+        self.factors = Factors(consensus, judges[:, self.shared :], items[:, self.shared :])
         self.total_loss, self.forces = self.sweeps.evaluate(judges, items)
         self.curvatures = self.sweeps.curvatures(judges, items)
 
@@ -115,8 +117,8 @@ class _State:
         """Take up to that many steps and tidy the factors. Gives the number taken."""
         if not self.table.size:
             return 0
-        table, taken = self._descended(steps)
-        self.move_to(self._tidied(table))
+        factors, taken = self._descended(steps)
+        self.move_to(factors)
         lasting = self._lasting()
         if not lasting.all():
             factors = self.factors
@@ -183,8 +185,8 @@ class _State:
     def _objective(self) -> float:
         return self.problem.objective(self.penalty, self.factors, self.total_loss)
 
-    def _descended(self, steps: int) -> tuple[Floats, int]:
-        """The table after up to that many steps on the smooth objective, and the number taken."""
+    def _descended(self, steps: int) -> tuple[Factors, int]:
+        """The tidied factors after up to that many steps on the smooth objective, and the number taken."""
         ridges = np.array([self.problem.ridge] * self.shared + [self.level] * self.factors.rank, self.table.dtype)
 
         def smooth(table: Floats, total_loss: float, forces: Floats) -> tuple[float, Floats]:
@@ -201,10 +203,15 @@ class _State:
         scale = 1 / (self.curvatures + ridges)
         scale[: self.judges, : self.shared] = 0.0
         point: Floats = self.table.ravel()
-        first, taken = smooth(self.table, self.total_loss, self.forces), 0
-        for lower in islice(descend(evaluate, point, *first, scale.ravel(), self.sweeps.rounding), steps):
+        path = descend(
+            evaluate, point, *smooth(self.table, self.total_loss, self.forces), scale.ravel(), self.sweeps.rounding
+        )
+        taken = 0
+        del self.forces, self.curvatures  # Stale after one step, and the steps need the memory.
+        for lower in islice(path, steps):
             point, taken = lower, taken + 1
-        return point.reshape(self.table.shape), taken
+        del path
+        return self._tidied(point.reshape(self.table.shape)), taken
 
     def _lasting(self) -> Bools:
         """Which patterns keep some strength after a Newton step on that strength alone."""

@@ -53,3 +53,17 @@ def to_items(graph: Graph, forces: Floats, sign: int, judges: Floats, out: Float
                 out[won, column] += force * judges[judge, column]
             for column in range(width):
                 out[lost, column] += turn * force * judges[judge, column]
+
+
+@compiled
+def round_trip(graph: Graph, forces: Floats, vector: Floats, out: Floats) -> None:
+    """Add `A' A vector` to `out`, for a sign of -1."""
+    starts, winner, loser = graph
+    for judge in range(len(starts) - 1):
+        total = 0.0
+        for row in range(starts[judge], starts[judge + 1]):
+            total += forces[row] * (vector[winner[row]] - vector[loser[row]])
+        for row in range(starts[judge], starts[judge + 1]):
+            won, lost, part = winner[row], loser[row], forces[row] * total
+            out[won] += part
+            out[lost] -= part

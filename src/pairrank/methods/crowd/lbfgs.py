@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from pairrank.arrays import Floats
 from pairrank.methods.laplacian import dot
 
-_MEMORY = 5
+_MEMORY = 3
 _HALVINGS = 40
 
 
@@ -26,7 +26,7 @@ def descend(
     history: deque[tuple[Floats, Floats, float]] = deque(maxlen=_MEMORY)
     stretch = 0.5
     while True:
-        step = _direction(slope, history, stretch * scale)
+        step = _direction(slope, history, scale, stretch)
         promised = dot(slope, step)
         if not promised > rounding**2 * value:
             return
@@ -50,13 +50,14 @@ def descend(
         yield point
 
 
-def _direction(slope: Floats, history: deque[tuple[Floats, Floats, float]], scale: Floats) -> Floats:
+def _direction(slope: Floats, history: deque[tuple[Floats, Floats, float]], scale: Floats, stretch: float) -> Floats:
     """The slope times the estimate of the inverse Hessian, by the two-loop recursion."""
     direction, shares = slope.copy(), []
     for step, change, bend in reversed(history):
         shares.append(dot(step, direction) / bend)
         direction -= shares[-1] * change
     direction *= scale
+    direction *= stretch
     for step, change, bend in history:
         direction += (shares.pop() - dot(change, direction) / bend) * step
     return direction

@@ -89,8 +89,9 @@ class CrowdRank(Method):
             penalty, fit = self._least_taste(problem, solve, effort)
         else:
             fit = solve(problem, penalty, effort)
-        if self.consensus and self.loss == "logistic" and fit.iterations and not fit.factors.rank:
-            fit = _as_bradley_terry(problem, fit)
+        spare = self.max_iterations - fit.iterations
+        if self.consensus and self.loss == "logistic" and fit.iterations and spare and not fit.factors.rank:
+            fit = _as_bradley_terry(problem, fit, spare)
         return self._solution(problem, penalty, fit, reason)
 
     def _least_taste(self, problem: Problem, solve: Solver, effort: Effort) -> tuple[float, Fit]:
@@ -104,6 +105,7 @@ class CrowdRank(Method):
 
     def _solution(self, problem: Problem, penalty: float, fit: Fit, reason: str | None) -> CrowdSolution:
         factors = fit.factors
+        factors = Factors(factors.consensus, factors.judges.astype(float), factors.items.astype(float))
         voted = np.bincount(problem.judge, minlength=problem.shape[0]) > 0
         share = voted / max(voted.sum(), 1)
         if not self.consensus and not voted.all():
@@ -166,8 +168,8 @@ def _without_votes(problem: Problem, penalty: float, effort: Effort, start: Fact
     return Fit(problem.origin(), objective=0.0, bound=0.0, norm=0.0, iterations=0)
 
 
-def _as_bradley_terry(problem: Problem, fit: Fit) -> Fit:
+def _as_bradley_terry(problem: Problem, fit: Fit, steps: int) -> Fit:
     """A fit without tastes, finished by Newton steps. They lower the objective, and the bound still holds."""
-    factors = problem.bradley_terry(fit.factors.consensus)
+    factors = problem.bradley_terry(steps, fit.factors.consensus)
     objective = problem.objective(0.0, factors, dot(problem.weight, problem.losses(factors)))
     return replace(fit, factors=factors, objective=objective)

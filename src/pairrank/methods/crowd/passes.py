@@ -1,6 +1,6 @@
-"""The three passes over the votes that the factored solver is made of, in NumPy and SciPy.
+"""The passes over the votes that the factored solver is made of, in NumPy and SciPy.
 
-`kernels` has the same three, compiled. These serve for votes too few to repay the wait for Numba.
+`kernels` has the same ones, compiled. These serve for votes too few to repay the wait for Numba.
 
 A graph is `(starts, winner, loser)`: judge `u` cast the rows from `starts[u]` up to `starts[u + 1]`.
 With a `sign` of -1, `A` is the judges x items matrix to which each row adds its force at the winner and
@@ -46,6 +46,12 @@ def to_judges(graph: Graph, forces: Floats, sign: int, items: Floats, out: Float
 def to_items(graph: Graph, forces: Floats, sign: int, judges: Floats, out: Floats) -> None:
     """Add `A' @ judges` to `out`."""
     out += _matrix(graph, forces, sign, len(out)).T @ judges
+
+
+def round_trip(graph: Graph, forces: Floats, vector: Floats, out: Floats) -> None:
+    """Add `A' A vector` to `out`, for a sign of -1."""
+    matrix = _matrix(graph, forces, -1, len(vector))
+    out += matrix.T @ (matrix @ vector)
 
 
 def _matrix(graph: Graph, forces: Floats, sign: int, items: int) -> csr_array:

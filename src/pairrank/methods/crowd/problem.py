@@ -93,11 +93,13 @@ class Problem:
         """
         return total_dual - (dot(item_forces, item_forces) / (2 * self.ridge) if self.ridge else 0.0)
 
-    def bradley_terry(self, start: Floats | None = None) -> Factors:
-        """The optimum without tastes, for the logistic loss with a consensus."""
+    def bradley_terry(self, max_iterations: int, start: Floats | None = None) -> Factors:
+        """Newton steps to the optimum without tastes, for the logistic loss with a consensus."""
         posterior = Posterior(self.votes.pairs, self.ridge or 0.0)
         with listening(None):
-            solution = posterior.maximise(BradleyTerry.tolerance, BradleyTerry.max_iterations, start)
+            solution = posterior.maximise(
+                BradleyTerry.tolerance, min(max_iterations, BradleyTerry.max_iterations), start
+            )
         return Factors.unanimous(solution.scores, self.shape[0])
 
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import pairwise
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -21,6 +21,8 @@ BLOCK_ROWS = 50_000
 
 PLAIN_ROWS = 40_000
 """Up to here, the passes in NumPy finish before Numba would have compiled its own."""
+
+_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,46 +75,52 @@ class Sweeps:
 
     def evaluate(self, judges: Floats, items: Floats) -> tuple[float, Floats]:
         """Move to `F = judges @ items.T`. Gives its summed loss, and `A @ items` on top of `A' @ judges`."""
-        forces = np.empty((sum(self.shape), items.shape[1]), self.dtype)
-        item_table = self._table(items)
+        width, item_table = items.shape[1], self._table(items)
+        forces = np.empty((sum(self.shape), width), self.dtype)
 
         def visit(block: _Block, on_items: Floats) -> float:
             judge_table = self._table(judges[block.judges])
             self._passes.margins(block.graph, judge_table, item_table, block.forces)
             losses, pulls = self._loss.at(block.forces)
             np.multiply(block.weight, pulls, out=block.forces)
-            forces[block.judges] = self._to_judges(block, block.forces, -1, item_table)[:, : items.shape[1]]
+            forces[block.judges] = self._to_judges(block, block.forces, -1, item_table)[:, :width]
             self._passes.to_items(block.graph, block.forces, -1, judge_table, on_items)
             return block.weighed(losses)
 
-        total, forces[len(judges) :] = self._sweep(visit, items.shape[1])
+        total, forces[len(judges) :] = self._onto_items(visit, width)
         return total, forces
 
     def curvatures(self, judges: Floats, items: Floats) -> Floats:
         """About the summed loss's second derivative in each entry of `judges`, on top of that for `items`."""
-        curvatures = np.empty((sum(self.shape), items.shape[1]), self.dtype)
-        item_squares = self._table(items**2)
+        width, item_squares = items.shape[1], self._table(items**2)
+        curvatures = np.empty((sum(self.shape), width), self.dtype)
 
         def visit(block: _Block, on_items: Floats) -> None:
             bends = block.weight * self._loss.curvature(block.forces / block.weight)
-            curvatures[block.judges] = self._to_judges(block, bends, 1, item_squares)[:, : items.shape[1]]
+            curvatures[block.judges] = self._to_judges(block, bends, 1, item_squares)[:, :width]
             self._passes.to_items(block.graph, bends, 1, self._table(judges[block.judges] ** 2), on_items)
 
-        curvatures[len(judges) :] = self._sweep(visit, items.shape[1])[1]
+        curvatures[len(judges) :] = self._onto_items(visit, width)[1]
         return curvatures
 
     def dual(self, share: float) -> float:
         """The summed dual loss of the pulls times `share`."""
-        return self._sweep(lambda block, _: block.weighed(self._loss.dual(share * block.forces / block.weight)), 0)[0]
+
+        def work(blocks: list[_Block]) -> float:
+            return sum(block.weighed(self._loss.dual(share * block.forces / block.weight)) for block in blocks)
+
+        return sum(self._in_threads(work))
 
     def to_judges(self, items: Floats) -> Floats:
         """`A @ items`."""
-        product, table = np.empty((self.shape[0], items.shape[1])), self._table(items)
+        width, table = items.shape[1], self._table(items)
+        product = np.empty((self.shape[0], width), self.dtype)
 
-        def visit(block: _Block, _: Floats) -> None:
-            product[block.judges] = self._to_judges(block, block.forces, -1, table)[:, : items.shape[1]]
+        def work(blocks: list[_Block]) -> None:
+            for block in blocks:
+                product[block.judges] = self._to_judges(block, block.forces, -1, table)[:, :width]
 
-        self._sweep(visit, 0)
+        self._in_threads(work)
         return product
 
     def to_items(self, judges: Floats) -> Floats:
@@ -121,18 +129,18 @@ class Sweeps:
         def visit(block: _Block, on_items: Floats) -> None:
             self._passes.to_items(block.graph, block.forces, -1, self._table(judges[block.judges]), on_items)
 
-        return self._sweep(visit, judges.shape[1])[1]
+        return self._onto_items(visit, judges.shape[1])[1]
 
-    def round_trip(self, items: Floats) -> Floats:
-        """`A' A @ items`."""
-        table = self._table(items)
+    def round_trip(self, vector: Floats) -> Floats:
+        """`A' A vector`, in double precision."""
 
-        def visit(block: _Block, on_items: Floats) -> None:
-            self._passes.to_items(
-                block.graph, block.forces, -1, self._to_judges(block, block.forces, -1, table), on_items
-            )
+        def work(blocks: list[_Block]) -> Floats:
+            image = np.zeros(len(vector))
+            for block in blocks:
+                self._passes.round_trip(block.graph, block.forces, vector, image)
+            return image
 
-        return self._sweep(visit, items.shape[1])[1]
+        return np.asarray(sum(self._in_threads(work)))
 
     def _to_judges(self, block: _Block, forces: Floats, sign: int, items: Floats) -> Floats:
         product = self._zeros(block.judges.stop - block.judges.start, items.shape[1])
@@ -147,20 +155,20 @@ class Sweeps:
         table[:, : values.shape[1]] = values
         return table
 
-    def _sweep(self, visit: Callable[[_Block, Floats], float | None], columns: int) -> tuple[float, Floats]:
+    def _onto_items(self, visit: Callable[[_Block, Floats], float | None], width: int) -> tuple[float, Floats]:
         """Visit every block. Gives the sum of what the visits return, and of what they add to the items."""
 
         def work(blocks: list[_Block]) -> tuple[float, Floats]:
-            on_items = self._zeros(self.shape[1], columns)
-            return sum(visit(block, on_items) or 0.0 for block in blocks), on_items[:, :columns]
+            on_items = self._zeros(self.shape[1], width)
+            return sum(visit(block, on_items) or 0.0 for block in blocks), on_items[:, :width]
 
+        totals, tables = zip(*self._in_threads(work), strict=True)
+        return sum(totals), sum(tables[1:], tables[0])
+
+    def _in_threads(self, work: Callable[[list[_Block]], _Result]) -> list[_Result]:
+        """The work's result for each share. The caller's thread takes one, and so notices Ctrl-C."""
         others = [self._pool.submit(work, share) for share in self._shares[1:]]
-        total, on_items = work(self._shares[0])
-        on_items = on_items.astype(np.float64)
-        for part, more in (other.result() for other in others):
-            total += part
-            on_items += more
-        return total, on_items
+        return [work(self._shares[0]), *(other.result() for other in others)]
 
 
 def _single_suffices(problem: Problem, penalty: float, tolerance: float) -> bool:
