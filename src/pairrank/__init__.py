@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from pairrank.api import rank
+    from pairrank.assess.held_out import Contest, compare
     from pairrank.assess.intervals import intervals
+    from pairrank.assess.panel import Panel, judges
     from pairrank.comparisons import Comparisons
     from pairrank.errors import InputError, RankingWarning
     from pairrank.methods.baselines import LeastSquares, RankCentrality, WinRate
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
     from pairrank.methods.serialrank import SerialRank
     from pairrank.ranking import Convergence, Ranking
     from pairrank.readers import read
+    from pairrank.report import plot, write_report
     from pairrank.simulation import simulate
 
 __version__ = "0.1.0"
@@ -26,44 +29,56 @@ __version__ = "0.1.0"
 __all__ = [
     "BradleyTerry",
     "Comparisons",
+    "Contest",
     "Convergence",
     "CrowdRank",
     "CrowdRanking",
     "FewestUpsets",
     "InputError",
     "LeastSquares",
+    "Panel",
     "RankCentrality",
     "Ranking",
     "RankingWarning",
     "SerialRank",
     "WinRate",
+    "compare",
     "intervals",
+    "judges",
+    "plot",
     "rank",
     "read",
     "serial_rank",
     "simulate",
+    "write_report",
 ]
 
 # Names load on first use, so that `pairrank --help` waits for no numerical library.
 _HOMES = {
     "BradleyTerry": "methods.bradley_terry",
     "Comparisons": "comparisons",
+    "Contest": "assess.held_out",
     "Convergence": "ranking",
     "CrowdRank": "methods.crowd",
     "CrowdRanking": "methods.crowd",
     "FewestUpsets": "methods.fewest_upsets",
     "InputError": "errors",
     "LeastSquares": "methods.baselines",
+    "Panel": "assess.panel",
     "RankCentrality": "methods.baselines",
     "Ranking": "ranking",
     "RankingWarning": "errors",
     "SerialRank": "methods.serialrank",
     "WinRate": "methods.baselines",
+    "compare": "assess.held_out",
     "intervals": "assess.intervals",
+    "judges": "assess.panel",
+    "plot": "report",
     "rank": "api",
     "read": "readers",
     "serial_rank": "methods.serial_benchmark",
     "simulate": "simulation",
+    "write_report": "report",
 }
 
 if not TYPE_CHECKING:

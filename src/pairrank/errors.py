@@ -20,6 +20,10 @@ class RankingWarning(UserWarning):
     def __str__(self) -> str:
         return f"{self.code}: {self.message}"
 
+    def to_dict(self) -> dict[str, str]:
+        """The warning as JSON output has it."""
+        return {"code": self.code, "message": self.message}
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, RankingWarning) and self.args == other.args
 

@@ -141,7 +141,7 @@ class Ranking:
             "comparisons": self.comparisons,
             "upsets": self.upsets,
             "convergence": asdict(self.convergence),
-            "warnings": [{"code": warning.code, "message": warning.message} for warning in self.warnings],
+            "warnings": [warning.to_dict() for warning in self.warnings],
         }
         if self.side_bias is not None:
             summary["side_bias"] = asdict(self.side_bias)

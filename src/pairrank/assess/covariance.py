@@ -1,5 +1,7 @@
 """The covariance of Bradley-Terry scores, from the curvature of the posterior and the scatter of the votes."""
 
+from typing import Any
+
 import numpy as np
 from scipy.sparse import coo_array, csr_array
 from scipy.special import expit, ndtri, stdtrit
@@ -91,7 +93,7 @@ def _by_cluster(votes: Comparisons, scores: Floats, bias: float) -> tuple[Floats
         surplus = attempted * (points - chance @ attempted)
         information = attempted * ((chance * chance.T - np.eye(size) / 4) @ attempted)
         columns = np.arange(len(votes.question))
-        by_question = csr_array((np.ones(len(columns)), (votes.question, columns)))
+        by_question: Any = csr_array((np.ones(len(columns)), (votes.question, columns)))
         return by_question @ surplus.T, by_question @ information.T
 
     votes = merged(votes)

@@ -24,13 +24,14 @@ from pairrank.text import counted
 MAX_ITEMS = 10_000
 """The scores' covariance is a dense matrix."""
 FEW_CLUSTERS = 20
+CONFIDENCE = 0.95
 
 _DRAWS = 4000
 _SPREADS = 200
 
 
 def intervals(
-    votes: Any, method: str | Method = DEFAULT, *, top: int | None = None, confidence: float = 0.95, seed: int = 0
+    votes: Any, method: str | Method = DEFAULT, *, top: int | None = None, confidence: float = CONFIDENCE, seed: int = 0
 ) -> Ranking:
     """The ranking that `rank` gives, with an interval for each score and each rank.
 

@@ -3,13 +3,20 @@
 import click
 
 from pairrank import __version__
+from pairrank.cli.compare import compare
 from pairrank.cli.console import Commands
+from pairrank.cli.judges import judges
 from pairrank.cli.rank import rank
+from pairrank.cli.report import report
 from pairrank.cli.simulate import simulate
 from pairrank.cli.study import study
 
 
-@click.group(cls=Commands, commands=[rank, simulate, study], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=Commands,
+    commands=[rank, judges, compare, report, simulate, study],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(__version__, prog_name="pairrank")
 def main() -> None:
     """Turn "A is better than B" into a ranking.

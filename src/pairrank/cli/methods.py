@@ -28,6 +28,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "help": "bradley-terry, crowd: the prior's width; inf for maximum likelihood.  [default: 2]",
     },
     "side_bias": {"is_flag": True, "help": "bradley-terry: fit an advantage for the left or home side."},
+    "weigh_judges": {"is_flag": True, "help": "bradley-terry: learn how far to trust each judge."},
     "scale": {
         "type": click.Choice(["logit", "elo"]),
         "help": "bradley-terry: the scores' scale.  [default: logit]",

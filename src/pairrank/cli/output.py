@@ -59,6 +59,17 @@ def emit(text: str, output: Path | None, *, for_people: bool = False) -> None:
         click.echo(text.encode(), nl=False)
 
 
+def emit_result(result: Any, table: Callable[[Any], str], output_format: str | None, output: Path | None) -> None:
+    """Write a result that has `to_dict` and `to_frame` in the format asked for."""
+    match chosen_format(output_format, output):
+        case "json":
+            emit(as_json(result.to_dict()), output)
+        case "csv":
+            emit(as_csv(result.to_frame().to_dict(as_series=False)), output)
+        case _:
+            emit(table(result), output, for_people=True)
+
+
 def as_json(value: object) -> str:
     """JSON in which every label is exact."""
     return json.dumps(value, indent=2, allow_nan=False) + "\n"
@@ -67,13 +78,18 @@ def as_json(value: object) -> str:
 def as_csv(columns: Mapping[str, Sequence[Any]]) -> str:
     """CSV in which a spreadsheet runs no text as a formula."""
     buffer = io.StringIO()
-    cells = [[guard_formula(cell) if isinstance(cell, str) else cell for cell in column] for column in columns.values()]
+    cells = [[_csv_cell(cell) for cell in column] for column in columns.values()]
     # Before Python 3.13, the writer leaves a lone carriage return unquoted unless it is part of the line end.
     returns = any(isinstance(cell, str) and "\r" in cell for column in cells for cell in column)
     writer = csv.writer(buffer, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC if returns else csv.QUOTE_MINIMAL)
     writer.writerow(columns)
     writer.writerows(zip(*cells, strict=True))
     return buffer.getvalue()
+
+
+def _csv_cell(value: Any) -> Any:
+    value = " ".join(value) if isinstance(value, list) else value
+    return guard_formula(value) if isinstance(value, str) else value
 
 
 def as_table(columns: Mapping[str, Sequence[Any]], text_columns: Sequence[str]) -> str:

@@ -7,19 +7,41 @@ import click
 
 from pairrank.cli.console import say_warnings, showing_progress
 from pairrank.cli.methods import method_options
-from pairrank.cli.output import as_csv, as_json, as_table, check_output, chosen_format, emit, format_options
+from pairrank.cli.output import Command, as_table, check_output, emit_result, format_options
 from pairrank.cli.reading import Source, reading_options
 from pairrank.errors import InputError
-from pairrank.text import counted, score_format
+from pairrank.text import counted, quoted, score_format
 
 if TYPE_CHECKING:
+    from pairrank.comparisons import Comparisons
     from pairrank.methods.base import Method
     from pairrank.ranking import Ranking
+
+
+def ranking_options(command: Command) -> Command:
+    """Add what `rank` and `report` share: `--top`, `--confidence` and `--without-judge`."""
+    for option in (
+        click.option(
+            "--without-judge", metavar="NAME", multiple=True, help="Leave out this judge; give it once for each."
+        ),
+        click.option("--confidence", type=float, metavar="P", help="Of the intervals and verdicts.  [default: 0.95]"),
+        click.option("--top", type=int, metavar="K", help="Say who is in, borderline or out of a short list of K."),
+    ):
+        command = option(command)
+    return command
+
+
+def load_without(source: Source, judges: tuple[str, ...]) -> "Comparisons":
+    """The votes, less those of these judges."""
+    votes = source.load()
+    return votes.without_judges(*judges) if judges else votes
 
 
 @click.command()
 @method_options
 @click.option("--for-judge", metavar="NAME", help="crowd: this judge's own ranking instead of the group's.")
+@click.option("--intervals", is_flag=True, help="Add intervals on scores and ranks; --top and --confidence imply it.")
+@ranking_options
 @format_options
 @reading_options
 def rank(
@@ -27,52 +49,59 @@ def rank(
     method: "Method",
     seed: int,
     for_judge: str | None,
+    intervals: bool,
+    top: int | None,
+    confidence: float | None,
+    without_judge: tuple[str, ...],
     output_format: str | None,
     output: Path | None,
 ) -> None:
-    """Rank the items in FILE, best first. FILE may be - for standard input.
+    """Rank the items in FILE, best first. FILE may be - for standard input, a pattern, or a study's folder.
 
     \b
     Examples:
-      pairrank rank votes.csv
-      pairrank rank battles.jsonl --scale elo -o leaderboard.csv
+      pairrank rank votes.csv --top 5
+      pairrank rank battles.jsonl --scale elo --intervals -o leaderboard.csv
       pairrank rank votes.csv --method crowd --for-judge ana
     """
+    intervals = intervals or top is not None or confidence is not None
     if for_judge is not None and method.name != "crowd":
         raise InputError(f"--for-judge does not apply to {method.name}. Leave it out, or use --method crowd.")
+    if for_judge is not None and intervals:
+        raise InputError("Intervals are for the group's ranking. Leave out either them or --for-judge.")
     check_output(output, source.paths)
     with showing_progress():
-        ranking: Any = method.fit(source.load())
+        votes = load_without(source, without_judge)
+        if intervals:
+            from pairrank.assess import intervals as assess
+
+            level = assess.CONFIDENCE if confidence is None else confidence
+            ranking: Any = assess.intervals(votes, method, top=top, confidence=level, seed=seed)
+        else:
+            ranking = method.fit(votes)
     if for_judge is not None:
         ranking = ranking.for_judge(for_judge)
     say_warnings(ranking.warnings)
-    match chosen_format(output_format, output):
-        case "json":
-            emit(as_json(ranking.to_dict()), output)
-        case "csv":
-            emit(as_csv(ranking.to_frame().to_dict(as_series=False)), output)
-        case _:
-            emit(ranking_table(ranking), output, for_people=True)
+    emit_result(ranking, ranking_table, output_format, output)
 
 
 def ranking_table(ranking: "Ranking") -> str:
     """The ranking as people read it, with a line on the fit below."""
-    shown = score_format(float(abs(ranking.scores).max()))
-    columns: dict[str, list[Any]] = {"Group": ranking.groups.tolist()} if ranking.groups.max() > 1 else {}
-    columns["Rank"] = ranking.ranks.tolist()
-    columns["Item"] = ranking.items.tolist()
-    columns["Score"] = [format(score, shown) for score in ranking.scores.tolist()]
-    for name, counts in (("Wins", ranking.wins), ("Losses", ranking.losses), ("Ties", ranking.ties)):
-        columns[name] = [f"{count:,}" for count in counts.tolist()]
+    from pairrank.ranking import readable_columns
+
     lines = [
         f"{ranking.method}: {counted(len(ranking), 'item')}, {counted(ranking.comparisons, 'vote')}. "
         f"The order contradicts {ranking.upsets:.1%} of the decided votes."
     ]
     if ranking.side_bias is not None:
-        bias = ranking.side_bias
+        bias, shown = ranking.side_bias, score_format(float(abs(ranking.scores).max()))
         lines.append(
             f"The left or home side's advantage is {bias.value:{shown}} (standard error {bias.error:{shown}})."
         )
+    if ranking.trust is not None:
+        least = sorted(ranking.trust.items(), key=lambda entry: entry[1])[:5]
+        shares = ", ".join(f"{quoted(judge)} {trust:.2f}" for judge, trust in least)
+        lines.append(f"The least trusted judges, where 0.50 is a coin: {shares}.")
     if not ranking.convergence.converged:
         lines.append("NOT CONVERGED: this ranking is not final.")
-    return as_table(columns, ["Item"]) + "\n" + "\n".join(lines) + "\n"
+    return as_table(readable_columns(ranking), ["Item", "Verdict"]) + "\n" + "\n".join(lines) + "\n"

@@ -118,7 +118,8 @@ class _Point:
 
         residual = rows.to_items(slope) - self.ridge * self.scores
         diagonal = self.ridge + rows.to_items(np.abs(bend), loser_sign=1)
-        step, direction = np.zeros(rows.size), residual / diagonal
+        step = np.zeros(rows.size)
+        direction: Floats = residual / diagonal
         energy = first_energy = dot(residual, direction)
         for _ in range(_INNER_STEPS):
             if energy <= 1e-4 * first_energy:

@@ -1,0 +1,138 @@
+"""Methods compared on votes that they have not seen."""
+
+import math
+import time
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from pairrank.arrays import Floats
+from pairrank.comparisons import Comparisons
+from pairrank.errors import InputError, RankingWarning, warn
+from pairrank.methods import METHODS, as_method
+from pairrank.methods.base import Method, Solution, require_seed
+from pairrank.progress import announce, listening
+from pairrank.ranking import level_ties
+from pairrank.readers import read
+from pairrank.resampling import folds
+
+FOLDS = 5
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Contest:
+    """What `compare` finds."""
+
+    skipped: Mapping[str, str]
+    """Why a method could not be tried, by its name."""
+    warnings: tuple[RankingWarning, ...]
+    _results: tuple[dict[str, Any], ...]
+
+    def __repr__(self) -> str:
+        lines = (f"{row['accuracy']:7.3f} ± {row['error']:.3f}  {row['method']}" for row in self._results)
+        return "\n".join(["<Accuracy on held-out votes>", *lines])
+
+    def to_frame(self) -> pl.DataFrame:
+        """A Polars frame, best first: `method, accuracy, error, seconds`, and `tau_NAME` for each method."""
+        return pl.DataFrame(
+            [
+                {name: value for name, value in row.items() if name != "tau"}
+                | {f"tau_{other}": value for other, value in row["tau"].items()}
+                for row in self._results
+            ]
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `pairrank compare --format json` prints."""
+        return {
+            "folds": FOLDS,
+            "warnings": [warning.to_dict() for warning in self.warnings],
+            "methods": [row | {"tau": dict(row["tau"])} for row in self._results],
+            "skipped": dict(self.skipped),
+        }
+
+
+def compare(votes: Any, methods: Iterable[str | Method] | None = None, *, seed: int = 0) -> Contest:
+    """Fit each method to four fifths of the votes and predict the rest, five times over.
+
+    `accuracy` is the share of held-out decided votes predicted, with half a point where the method ties the two
+    items; `error` is its standard error; `seconds` is the median time of a fit; and `tau` is Kendall's tau-b
+    between two methods' orders of the largest group, from all the votes.
+
+    Args:
+        votes: As for `rank`. Dependent votes are held out together.
+        methods: Names, or methods with their options. By default, every method that takes these votes.
+        seed: Fixes the held-out votes, which are the same for all methods.
+    """
+    require_seed(seed)
+    votes = read(votes)
+    entrants = _entrants(methods)
+    splits = [(fitted, held) for fitted, held in folds(votes, FOLDS, seed) if len(fitted.left) and held.outcome.any()]
+    if len(splits) < 2:
+        raise InputError("There are too few decided votes, or clusters of them, to hold any out. Collect more.")
+    results, scores, skipped, found = {}, {}, {}, list(votes.warnings)
+    for name, method in entrants.items():
+        try:
+            announce(f"Comparing: {name} on all votes")
+            with listening(None):
+                whole = method._solve(votes)
+            results[name], converged = _try_out(name, method, splits)
+        except InputError as error:
+            skipped[name] = str(error)
+            continue
+        scores[name] = level_ties(whole.scores, whole.precision)[votes.pairs.groups == 0]
+        found += _cautions(name, whole, converged)
+    if not results:
+        raise InputError(" ".join(skipped.values()))
+    order = sorted(results, key=lambda name: -results[name]["accuracy"])
+    rows = ({"method": a, **results[a], "tau": {b: _tau(scores[a], scores[b]) for b in order}} for a in order)
+    warn(found)
+    return Contest(skipped=skipped, warnings=tuple(found), _results=tuple(rows))
+
+
+def _entrants(methods: Iterable[str | Method] | None) -> dict[str, Method]:
+    """Each method by its name, or by its options where the name is taken."""
+    entrants: dict[str, Method] = {}
+    given = [methods] if isinstance(methods, str | Method) else list(METHODS if methods is None else methods)
+    if not given:
+        raise InputError("There is no method to compare. Name some, or leave `methods` out.")
+    for method in dict.fromkeys(map(as_method, given)):
+        entrants[repr(method) if method.name in entrants else method.name] = method
+    return entrants
+
+
+def _try_out(name: str, method: Method, splits: list[tuple[Comparisons, Comparisons]]) -> tuple[dict[str, float], bool]:
+    hits, sizes, seconds, converged = [], [], [], True
+    for done, (fitted, held) in enumerate(splits):
+        announce(f"Comparing: {name} on part {done + 1} of {len(splits)}")
+        _ = fitted.pairs  # Shared by all methods, so charged to none.
+        started = time.perf_counter()
+        with listening(None):
+            solution = method._solve(fitted)
+        seconds.append(time.perf_counter() - started)
+        converged &= solution.convergence.converged
+        decided = held.count * np.abs(held.outcome)
+        hits.append(float((decided * (1 + np.sign(solution.predict(held)) * held.outcome)).sum()) / 2)
+        sizes.append(float(decided.sum()))
+    total = sum(sizes)
+    accuracy = sum(hits) / total
+    # The scatter between parts sees dependent votes; the binomial floor steadies an estimate from so few parts.
+    scatter = sum((hit - accuracy * size) ** 2 for hit, size in zip(hits, sizes, strict=True))
+    variance = max(scatter * len(sizes) / (len(sizes) - 1) / total**2, accuracy * (1 - accuracy) / total)
+    return {"accuracy": accuracy, "error": math.sqrt(variance), "seconds": float(np.median(seconds))}, converged
+
+
+def _cautions(name: str, whole: Solution, converged: bool) -> list[RankingWarning]:
+    found = [RankingWarning(warning.code, f"{name}: {warning.message}") for warning in whole.warnings]
+    if not (converged and whole.convergence.converged):
+        found.append(RankingWarning("not-converged", f"{name} did not converge, so its figures are not final."))
+    return found
+
+
+def _tau(first: Floats, second: Floats) -> float | None:
+    from scipy.stats import kendalltau
+
+    return float(kendalltau(first, second).statistic) if np.ptp(first) and np.ptp(second) else None

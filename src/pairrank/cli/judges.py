@@ -1,0 +1,49 @@
+"""`pairrank judges`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from pairrank.cli.console import say_warnings, showing_progress
+from pairrank.cli.methods import seed_option
+from pairrank.cli.output import as_table, check_output, emit_result, format_options
+from pairrank.cli.reading import Source, reading_options
+
+if TYPE_CHECKING:
+    from pairrank.assess.panel import Panel
+
+
+@click.command()
+@seed_option
+@format_options
+@reading_options
+def judges(source: Source, seed: int, output_format: str | None, output: Path | None) -> None:
+    """Show how far the judges in FILE agree, who stands out, and whether they form camps.
+
+    \b
+    Examples:
+      pairrank judges votes.csv
+      pairrank judges votes.csv --judge reviewer -o judges.json
+    """
+    from pairrank.assess import panel
+
+    check_output(output, source.paths)
+    with showing_progress():
+        found = panel.judges(source.load(), seed=seed)
+    say_warnings(found.warnings)
+    emit_result(found, _panel_table, output_format, output)
+
+
+def _panel_table(panel: "Panel") -> str:
+    from pairrank.assess.wording import camp_columns, dividing_columns, judge_columns, panel_summary
+
+    parts = [as_table(judge_columns(panel), ["Judge", "Flags"]), "\n".join(panel_summary(panel)) + "\n"]
+    if panel.camps > 1:
+        camps = camp_columns(panel, 10)
+        parts.append("Each camp's first items:\n" + as_table(camps, list(camps)[1:]))
+    if panel.dividing_items:
+        parts.append(
+            "The items that divide them most, with their ranks:\n" + as_table(dividing_columns(panel), ["Item"])
+        )
+    return "\n".join(parts)

@@ -1,0 +1,92 @@
+"""`pairrank report`."""
+
+import shlex
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+from click.core import ParameterSource
+
+from pairrank.cli.console import say, say_warnings, showing_progress
+from pairrank.cli.methods import method_options
+from pairrank.cli.output import check_output, emit
+from pairrank.cli.rank import load_without, ranking_options
+from pairrank.cli.reading import Source, reading_options
+from pairrank.errors import RankingWarning
+from pairrank.text import quoted
+
+if TYPE_CHECKING:
+    from pairrank.methods.base import Method
+
+
+@click.command()
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(path_type=Path),
+    required=True,
+    help="The HTML file to write; - for standard output.",
+)
+@click.option("--title", help="The page's heading.")
+@click.option("--anonymous", is_flag=True, help="Number the judges instead of naming them.")
+@ranking_options
+@method_options
+@reading_options
+def report(
+    source: Source,
+    method: "Method",
+    seed: int,
+    top: int | None,
+    confidence: float | None,
+    without_judge: tuple[str, ...],
+    anonymous: bool,
+    title: str | None,
+    output: Path,
+) -> None:
+    """Write one self-contained page on the votes in FILE, to read, mail and print.
+
+    \b
+    Examples:
+      pairrank report votes.csv -o report.html
+      pairrank report votes.csv --top 5 --anonymous -o report.html
+    """
+    from pairrank.assess.intervals import CONFIDENCE
+    from pairrank.report import render_report
+
+    check_output(output, source.paths)
+    with showing_progress(), warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", RankingWarning)
+        page = render_report(
+            load_without(source, without_judge),
+            method,
+            top=top,
+            confidence=CONFIDENCE if confidence is None else confidence,
+            seed=seed,
+            anonymous=anonymous,
+            title=title,
+            command=_command_line(click.get_current_context(), anonymous),
+            checksum=source.checksum(),
+        )
+    say_warnings(dict.fromkeys(one.message for one in caught if isinstance(one.message, RankingWarning)))
+    emit(page, output)
+    if str(output) != "-":
+        say(f"Wrote {quoted(output)}.")
+
+
+def _command_line(context: click.Context, anonymous: bool) -> str:
+    """The command as it was given, quoted for a POSIX shell."""
+    words = ["pairrank", "report", context.params["file"]]
+    for option in context.command.params:
+        if not isinstance(option, click.Option) or option.name not in context.params:
+            continue
+        value = context.params[option.name]
+        if context.get_parameter_source(option.name) is not ParameterSource.COMMANDLINE:
+            continue
+        if option.is_flag:
+            words.append(option.opts[0] if value else option.secondary_opts[0])
+        else:
+            hidden = anonymous and option.name == "without_judge"
+            for one in value if option.multiple else [value]:
+                words += [option.opts[0], "NAME" if hidden else str(one)]
+    return shlex.join(words)

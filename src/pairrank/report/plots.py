@@ -1,0 +1,185 @@
+"""The ranking, the head-to-head matrix and the judges' map, drawn with Matplotlib."""
+
+import io
+import re
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+
+from pairrank.arrays import Floats, Ints, sum_by
+from pairrank.assess.panel import Panel, judges
+from pairrank.comparisons import Comparisons
+from pairrank.errors import InputError, require_choice
+from pairrank.labels import positions
+from pairrank.ranking import Ranking
+from pairrank.readers import read
+from pairrank.text import printable
+
+NAMED = 60
+"""Up to this many items or judges are named. More are drawn as so many bands of neighbours."""
+
+_COLOURS = {"in": "#1a7446", "borderline": "#b26a00", "out": "#7b8491", "": "#23549c"}
+_PALETTE = colormaps["RdBu"].with_extremes(bad="#c9ccd1")
+_LINE_INCHES = 0.17
+_LONGEST_LABEL = 30
+
+
+class _Figure(Figure):
+    """A figure that a notebook shows without pyplot, whose global state a library should leave alone."""
+
+    def _repr_png_(self) -> bytes:
+        picture = io.BytesIO()
+        self.savefig(picture, format="png", dpi=110)
+        return picture.getvalue()
+
+
+def plot(
+    ranking: Ranking, kind: Literal["ranking", "head-to-head", "judges"] = "ranking", *, votes: Any = None
+) -> Figure:
+    """A Matplotlib figure, to show in a notebook or to `savefig`.
+
+    Args:
+        ranking: Gives the items' order.
+        kind: `ranking` has the scores, with their intervals and verdicts where the ranking has them.
+            `head-to-head` has each pair's share of wins. `judges` has each judge's scores by crowdranking.
+        votes: The votes that were ranked, which the last two kinds need.
+    """
+    require_choice("kind of plot", kind, ("ranking", "head-to-head", "judges"))
+    if not isinstance(ranking, Ranking):
+        raise InputError("`plot` takes a Ranking. Make one with `pairrank.rank` or `pairrank.intervals`.")
+    if kind == "ranking":
+        return _scores(ranking)
+    if votes is None:
+        raise InputError(f"The {kind} plot needs the votes. Give them as `votes=`.")
+    votes = read(votes)
+    if len(votes.items) != len(ranking) or (positions(votes.items, ranking.items) < 0).any():
+        raise InputError("These votes are on other items than the ranking. Give the votes that were ranked.")
+    return head_to_head(ranking, votes) if kind == "head-to-head" else judges_map(ranking, votes, judges(votes))
+
+
+def _scores(ranking: Ranking) -> Figure:
+    named = len(ranking) <= NAMED
+    figure, axes = _new(7, 1.3 + 0.22 * len(ranking) if named else 7)
+    places = np.arange(1, len(ranking) + 1)
+    verdicts = np.full(len(ranking), "") if ranking.verdict is None else ranking.verdict
+    for verdict, colour in _COLOURS.items():
+        if (rows := verdicts == verdict).any():
+            axes.plot(
+                ranking.scores[rows], places[rows], "o", color=colour, markersize=5 if named else 2, label=verdict
+            )
+            if ranking.score_low is not None and ranking.score_high is not None:
+                bounds = ranking.score_low[rows], ranking.score_high[rows]
+                axes.hlines(places[rows], *bounds, colour, alpha=0.45, linewidth=2.5 if named else 0.6, zorder=1)
+    for end in np.flatnonzero(np.diff(ranking.groups))[:NAMED]:
+        axes.axhline(end + 1.5, color="black", linewidth=0.8)
+    if ranking.top is not None:
+        axes.axhline(ranking.top + 0.5, color="black", linewidth=0.8, linestyle="--")
+        axes.legend(title=f"Top {ranking.top}", loc="lower right")
+    if named:
+        axes.set_yticks(places, _labels(ranking.items), parse_math=False, usetex=False)
+    else:
+        axes.set_ylabel("Place")
+    level = "" if ranking.confidence is None else f", with {100 * ranking.confidence:g}% intervals"
+    axes.set(xlabel=f"Score by {ranking.method}{level}", ylim=(len(ranking) + 0.7, 0.3))
+    axes.grid(axis="x", alpha=0.3)
+    axes.spines[["top", "right"]].set_visible(False)
+    return figure
+
+
+def head_to_head(ranking: Ranking, votes: Comparisons) -> Figure:
+    """The share of their votes that each row won against each column, a tie counting half."""
+    pairs, band = votes.pairs, _item_bands(ranking, votes)
+    size = int(band.max()) + 1
+    first, second = band[pairs.first], band[pairs.second]
+    points = sum_by(first * size + second, pairs.wins + pairs.ties / 2, size**2)
+    points = (points + sum_by(second * size + first, pairs.losses + pairs.ties / 2, size**2)).reshape(size, size)
+    met = points + points.T
+    shares = 100 * points / np.where(met > 0, met, np.nan)
+    np.fill_diagonal(shares, np.nan)
+    figure, axes = _heat_map(shares, 0, 100, "Won by the row (%)", ranking, ranking.items, "Place")
+    if size <= 12:
+        for row, column in np.argwhere(~np.isnan(shares)):
+            colour = "white" if abs(shares[row, column] - 50) > 28 else "black"
+            axes.text(column, row, f"{shares[row, column]:.0f}", ha="center", va="center", color=colour, size=8)
+    return figure
+
+
+def judges_map(ranking: Ranking, votes: Comparisons, panel: Panel) -> Figure:
+    """Each judge's score for each item by the crowd model, camp by camp, with like judges side by side."""
+    table, tastes = panel.to_frame(), panel._tastes
+    camp = table["camp"].to_numpy()
+    order = np.lexsort((-table["agreement"].fill_null(0.5).to_numpy(), tastes.judge_factors[:, :1].sum(axis=1), camp))
+    rows, columns = _bands(len(order))[np.argsort(order)], _item_bands(ranking, votes)
+    # Averaging the factors first keeps this from ever forming judges x items.
+    scores = _means(rows, tastes.judge_factors) @ _means(columns, tastes.item_factors).T
+    scores += _means(columns, tastes.consensus[:, None]).T
+    reach = float(np.abs(scores).max()) or 1.0
+    names = table["judge"].gather(order).to_list()
+    figure, axes = _heat_map(scores, -reach, reach, "Score (log-odds)", ranking, names, "Judges")
+    for last in np.flatnonzero(np.diff(camp[order])):
+        axes.axhline(_bands(len(order))[last] + 0.5, color="black", linewidth=1.5)
+    return figure
+
+
+def _new(width: float, height: float) -> tuple[Figure, Axes]:
+    figure = _Figure((width, height), layout="constrained")
+    axes = figure.add_subplot()
+    axes.tick_params(labelsize=9)
+    return figure, axes
+
+
+def _heat_map(
+    values: Floats, low: float, high: float, legend: str, ranking: Ranking, rows: Any, row_title: str
+) -> tuple[Figure, Axes]:
+    """A matrix whose columns are the ranking's items."""
+    margins = [
+        0.5 + 0.075 * max(map(len, _labels(names))) if len(names) <= NAMED else 0.8 for names in (rows, ranking.items)
+    ]
+    height, width = (max(_LINE_INCHES * size, min(0.4 * size, 4.0)) for size in values.shape)
+    height, width = (
+        min(inches, 5.0) if len(names) > NAMED else inches for inches, names in ((height, rows), (width, ranking.items))
+    )
+    figure, axes = _new(max(width, 2) + margins[0] + 1, max(height, 1.5) + margins[1])
+    image = axes.imshow(values, _PALETTE, vmin=low, vmax=high, aspect="auto", interpolation="none")
+    bar = figure.colorbar(image, label=legend, shrink=min(1.0, 3 / height), aspect=18, pad=0.02, anchor=(0, 1))
+    bar.ax.tick_params(labelsize=9)
+    axes.xaxis.tick_top()
+    axes.xaxis.set_label_position("top")
+    _name(axes.xaxis, ranking.items, "Place", rotation=90)
+    _name(axes.yaxis, rows, row_title)
+    return figure, axes
+
+
+def _name(axis: Axis, names: Any, title: str, **style: Any) -> None:
+    if len(names) <= NAMED:
+        axis.set_ticks(range(len(names)), _labels(names), parse_math=False, usetex=False, **style)
+    else:
+        places = np.linspace(1, len(names), 6).round().astype(int)
+        axis.set_ticks(_bands(len(names))[places - 1], [f"{place:,}" for place in places])
+        axis.set_label_text(title)
+
+
+def _labels(names: Sequence[Any] | Any) -> list[str]:
+    """Names that SVG can hold. A long one loses its middle, since names often differ only at one end."""
+    texts = [re.sub("[\ufffe\uffff]", "\ufffd", printable(name)) for name in names]
+    half = _LONGEST_LABEL // 2
+    return [text if len(text) <= _LONGEST_LABEL else f"{text[: half - 1]}…{text[-half:]}" for text in texts]
+
+
+def _bands(size: int) -> Ints:
+    return np.arange(size) * min(size, NAMED) // size
+
+
+def _item_bands(ranking: Ranking, votes: Comparisons) -> Ints:
+    return _bands(len(ranking))[positions(ranking.items, votes.items)]
+
+
+def _means(band: Ints, rows: Floats) -> Floats:
+    totals = np.zeros((band.max() + 1, rows.shape[1]))
+    np.add.at(totals, band, rows)
+    return totals / np.bincount(band)[:, None]
