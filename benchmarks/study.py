@@ -11,10 +11,10 @@ from pathlib import Path
 
 import numpy as np
 from flask import Flask, request
-from pairrank.assess.intervals import intervals
 from waitress import create_server
 
 from benchmarks.measure import Figure, duration
+from pairrank.assess.intervals import intervals
 from pairrank.study import judging
 from pairrank.study.export import as_comparisons, vote_table
 from pairrank.study.status import outlook
@@ -66,6 +66,7 @@ def simulated_run(seed, votes_per_judge=15, top=TOP, **settings):
         "found": np.mean(true_ranks[:TOP] <= TOP),
         "covered": inside.mean(),
         "covered at the top": inside[true_ranks <= 2 * TOP].mean(),
+        "width": np.mean(ranking.rank_high - ranking.rank_low + 1),
         "rank error": np.abs(ranking.ranks - true_ranks).mean(),
         "forecast": outlook(ranking.to_dict()["items"], 0, TOP)["expected_changes"],
     }
@@ -79,8 +80,13 @@ def pairing_figures():
 
     found = f"Share of the true top {TOP} of {ITEMS} found"
     aimed, error = means()
-    yield Figure(f"{found}, 600 votes", aimed["found"], at_least=0.85, detail=f"{RUNS} runs, {error}")
-    detail = f"{aimed['covered at the top']:.3f} for the true top {2 * TOP}"
+    yield Figure(
+        f"{found}, 600 votes",
+        aimed["found"],
+        at_least=0.85,
+        detail=f"{RUNS} runs, {error}; mean rank error {aimed['rank error']:.1f}",
+    )
+    detail = f"{aimed['covered at the top']:.3f} for the true top {2 * TOP}; {aimed['width']:.0f} places wide"
     yield Figure("Coverage of the 95% rank intervals in those runs", aimed["covered"], detail=detail)
     detail = f"{TOP * (1 - aimed['found']):.2f} would have"
     yield Figure("Places that the dashboard expects to change hands", aimed["forecast"], detail=detail)

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -75,6 +76,20 @@ def test_the_demo_is_ready_to_judge_and_takes_other_settings(tmp_path):
         page = site.get(site.link("Ana")).text
     assert ("Who gains" in page, "From your last pair" in page, 'value="tie"' in page) == (True, True, False)
     assert json.loads(run("study", "status", site.folder, "--format", "json").stdout)["top"] == 2
+
+
+def test_accented_names_survive_an_ascii_locale(tmp_path):
+    (tmp_path / "in").mkdir()
+    for name in ("Zoë.txt", "東京.txt"):
+        (tmp_path / "in" / name).write_text(name, "utf-8")
+    (tmp_path / "none.csv").touch()
+    options = ["--items", "in", "--open", "--title", "Café", "--conflicts", "none.csv"]
+    environment = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    command = [sys.executable, "-m", "pairrank", "study", "create", "s", *options]
+    said = subprocess.run(command, cwd=tmp_path, env=environment, check=True, capture_output=True).stderr
+    assert b"lists no conflict" in said
+    status = json.loads(run("study", "status", tmp_path / "s", "--format", "json").stdout)
+    assert (status["title"], status["unranked"]) == ("Café", ["Zoë", "東京"])
 
 
 def test_links_are_private_until_replaced(folder):

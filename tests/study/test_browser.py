@@ -181,6 +181,8 @@ def test_each_kind_of_document_loads_and_none_runs_a_script(serve, page, tmp_pat
         Document("text", ".txt", script),
     ]
     link, tab, kinds = serve(items=items).link, page.context.new_page(), []
+    complaints = []
+    page.on("console", lambda message: complaints.append(message.text))
     page.goto(link)
     for number in (1, 2, 3):
         on_pair(page, number)
@@ -188,7 +190,6 @@ def test_each_kind_of_document_loads_and_none_runs_a_script(serve, page, tmp_pat
             kinds.append(element.evaluate("element => element.localName"))
             if kinds[-1] == "object" and page.evaluate("navigator.pdfViewerEnabled"):
                 expect(element.get_by_role("link")).to_be_hidden()
-                expect(page.frames[1].locator("body")).to_be_attached()
             elif kinds[-1] in ("img", "audio"):
                 expect(element).to_have_js_property(*(("complete", True) if kinds[-1] == "img" else ("duration", 1)))
                 assert element.evaluate("element => element.naturalWidth !== 0")
@@ -200,6 +201,7 @@ def test_each_kind_of_document_loads_and_none_runs_a_script(serve, page, tmp_pat
         assert page.evaluate("window.ran") is None
         press(page, "Tie")
     assert sorted(kinds) == ["audio", "div", "img", "img", "object", "strong"]
+    assert not [text for text in complaints if "Content Security Policy" in text]
 
 
 def test_the_dashboard_keeps_itself_up_to_date(serve, page):

@@ -117,6 +117,12 @@ def test_a_withdrawn_judge_loses_their_link_and_their_votes(site):
         chair.relink(site.study, "ana", BASE)
 
 
+def test_a_name_is_found_whatever_its_kind_of_space(make_site):
+    site = make_site(judges=["Ana\xa0Costa", "bo"])
+    chair.withdraw(site.study, judges=["Ana Costa"])
+    assert list(chair.links(site.study, BASE)) == ["bo"]
+
+
 def test_a_withdrawal_is_whole_and_leaves_two_items(site):
     for items, judges, message in (("A", ["nobody"], "no judge"), ("ABCDE", [], "fewer than two")):
         with pytest.raises(InputError, match=message):

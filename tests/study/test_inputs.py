@@ -87,6 +87,7 @@ def test_a_table_gives_each_item_a_file_a_text_its_other_columns_or_its_name(wri
     [
         "Zoë\nOkafor, Ada\n",
         "\ufeffJudge\r\n Zoë \r\n\r\nOkafor, Ada",
+        "```\nZoë\nOkafor, Ada\n```\n",
         "The panel\n\nname\nZoë\nOkafor, Ada\n",
         'E-mail,Full name,\nz@x.org,Zoë,\na@x.org,"Okafor, Ada",\n',
     ],

@@ -95,11 +95,13 @@ def create(
     """
     from pairrank.study import chair
     from pairrank.study import demo as sample
+    from pairrank.study.inputs import tidy
     from pairrank.study.state import Settings
 
     if demo == (items is not None):
         raise InputError("Give either --items, with a folder of documents or a table, or --demo for a sample.")
     chosen = {name: value for name, value in chosen.items() if value is not None}
+    chosen |= {name: tidy(chosen[name]) for name in ("title", "question") if name in chosen}
     start = _read(items, judges, conflicts)
     if demo:
         chosen = sample.SETTINGS | chosen
@@ -335,11 +337,14 @@ def _read(items: Path | None, judges: Path | None, conflicts: Path | None) -> "A
     documents, shown = inputs.read_items(items, [p for p in (judges, conflicts) if p]) if items else ([], "")
     if shown:
         say(f"Of each item, the judges see {shown}.")
-    return chair.Additions(
+    read = chair.Additions(
         items=documents,
         judges=inputs.read_judges(judges) if judges else [],
         conflicts=inputs.read_conflicts(conflicts) if conflicts else [],
     )
+    if conflicts and not read.conflicts:
+        say(f"Warning: {quoted(conflicts)} lists no conflict of interest.")
+    return read
 
 
 def _summary(more: "Additions") -> str:

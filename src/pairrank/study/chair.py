@@ -214,13 +214,16 @@ def _require_text(what: str, text: str) -> None:
     if not 0 < len(text.strip()) <= MAX_NAME:
         raise InputError(f"{what} needs 1 to {MAX_NAME:,} characters. {quoted(text)} has {len(text):,}.")
     if any("\ud800" <= character <= "\udfff" for character in text):
-        raise InputError(f"{what} must be valid Unicode, and {ascii(text)} is not. Type it anew.")
+        raise InputError(f"{what} must be valid Unicode, and {text!a} is not. Type it anew.")
 
 
 def _number(what: str, name: str, known: Mapping[str, int], where: str = "") -> int:
     name = tidy(name)
     if name in known:
         return known[name]
+    # Text pasted from the web brings no-break spaces, which nobody can see or type.
+    if len(alike := [number for other, number in known.items() if other.split() == name.split()]) == 1:
+        return alike[0]
     folded = {other.casefold(): other for other in known}
     close_to = difflib.get_close_matches(name.casefold(), folded, n=1)
     remedy = f"Did you mean {quoted(folded[close_to[0]])}?" if close_to else "Check the spelling."

@@ -72,6 +72,9 @@ class _Table:
 
 def tidy(name: str) -> str:
     """A name as the readers leave it, so that it is the same from a file, a folder and the command line."""
+    # Under an ASCII locale, the bytes of an accented file name or argument arrive as surrogates.
+    with suppress(UnicodeError):
+        name = name.encode(errors="surrogateescape").decode()
     return unicodedata.normalize("NFC", name).strip()
 
 
@@ -217,7 +220,7 @@ def _rows(path: Path) -> list[Row]:
         if path.is_file() and not path.stat().st_size:
             return []
     try:
-        return [(line, _trimmed(cells)) for line, cells in read_plain(path)]
+        return [(line, _trimmed(cells)) for line, cells in read_plain(path) if not cells[0].startswith("```")]
     except InputError as error:
         raise InputError(str(error) if quoted(path) in str(error) else f"{quoted(path)}: {error}") from error
 

@@ -158,7 +158,7 @@ def sealed_item(study: Study, assignment: str, side: str, seal: str) -> Item:
             raise unknown_link()
         if state.closed or not state.allows(pair):
             raise Refusal(HTTPStatus.GONE, "This document is no longer yours to judge. Open your link again.")
-        return state.items[getattr(pair, side)]
+        return state.items[pair.left if side == "left" else pair.right]
 
 
 def same_key(given: str, key: str | None) -> bool:

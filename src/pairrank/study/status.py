@@ -99,7 +99,7 @@ def outlook(rows: list[dict[str, Any]], unranked: int, top: int | None) -> dict[
         message = (
             f"More votes are {'unlikely' if settled else 'likely'} to change the short list. With the true "
             f"order known, about {changes:.1f} of its {counted(top, 'place')} would change hands. "
-            f"Borderline: {counted(borderline, 'item')}."
+            f"{counted(borderline, 'item')} {'is' if borderline == 1 else 'are'} borderline."
         )
     return {"settled": settled, "expected_changes": changes, "message": message}
 
