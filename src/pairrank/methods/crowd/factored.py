@@ -67,7 +67,7 @@ def solve(problem: Problem, penalty: float, effort: Effort, start: Factors | Non
                     break
                 if state.grow(reached, effort.max_rank):
                     steps = max(steps // 2, _SHORTEST_ROUND)
-        return state.finish(fit, min(_LAST_ROUND, effort.max_iterations - iterations))
+        return state.finish(fit, min(_LAST_ROUND, effort.max_iterations - iterations)) if effort.polish else fit
 
 
 class _State:

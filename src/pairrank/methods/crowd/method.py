@@ -2,14 +2,20 @@
 
 import math
 from dataclasses import dataclass, replace
-from numbers import Integral
 from typing import ClassVar, Literal, cast
 
 import numpy as np
 
 from pairrank.comparisons import Comparisons
 from pairrank.errors import InputError, RankingWarning, require_choice
-from pairrank.methods.base import Method, Solution, ranking_fields, require_positive, require_stopping_rule
+from pairrank.methods.base import (
+    Method,
+    Solution,
+    ranking_fields,
+    require_positive,
+    require_seed,
+    require_stopping_rule,
+)
 from pairrank.methods.bradley_terry import PRIOR_SD
 from pairrank.methods.crowd import dense, factored
 from pairrank.methods.crowd.factors import Factors
@@ -50,6 +56,7 @@ class CrowdRank(Method):
     """
 
     name: ClassVar[str] = "crowd"
+    _resamples: ClassVar[int] = 200
 
     penalty: float | Literal["auto"] = "auto"
     loss: Literal["logistic", "hinge"] = "logistic"
@@ -69,8 +76,11 @@ class CrowdRank(Method):
             raise InputError(f"`consensus` must be True or False, not {self.consensus!r}.")
         require_positive("prior's standard deviation", self.prior_sd)
         require_stopping_rule(self.tolerance, self.max_iterations)
-        if not isinstance(self.seed, Integral) or self.seed < 0:
-            raise InputError(f"The seed must be a whole number, 0 or more, not {self.seed!r}.")
+        require_seed(self.seed)
+
+    @property
+    def _needs_judges(self) -> bool:
+        return True
 
     def fit(self, comparisons: Comparisons) -> CrowdRanking:
         """Rank the items for the group and for each judge. Warnings also go through `warnings.warn`."""
@@ -81,10 +91,7 @@ class CrowdRank(Method):
         problem = Problem.of(votes, LOSSES[self.loss], ridge)
         effort = Effort(self.tolerance, self.max_iterations, problem.rank_limit, self.seed)
         solve = solver_for(problem) if len(problem) else _without_votes
-        reason = too_little(problem) if self.penalty == "auto" else None
-        penalty = None if self.penalty == "auto" else float(self.penalty)
-        if penalty is None and reason is None:
-            penalty = choose(problem, solve, effort)
+        penalty, warnings = self._penalty(problem, solve, effort)
         if penalty is None:
             penalty, fit = self._least_taste(problem, solve, effort)
         else:
@@ -92,7 +99,31 @@ class CrowdRank(Method):
         spare = self.max_iterations - fit.iterations
         if self.consensus and self.loss == "logistic" and fit.iterations and spare and not fit.factors.rank:
             fit = _as_bradley_terry(problem, fit, spare)
-        return self._solution(problem, penalty, fit, reason)
+        if fit.crowded and fit.gap > self.tolerance:
+            message = (
+                f"This penalty asks for more than {effort.max_rank} patterns of taste, the most that are "
+                "fitted to this many votes, so more iterations will not help. Raise --penalty."
+            )
+            warnings.append(RankingWarning("too-many-patterns", message))
+        return self._solution(problem, penalty, fit, warnings)
+
+    def _penalty(self, problem: Problem, solve: Solver, effort: Effort) -> tuple[float | None, list[RankingWarning]]:
+        """The penalty as given or as chosen, or None for the least taste, and any warning about the choice."""
+        if self.penalty != "auto":
+            return float(self.penalty), []
+        if reason := too_little(problem):
+            outcome = "Every judge gets the consensus" if self.consensus else "The penalty is a guess"
+            message = (
+                f"There is too little to learn tastes from: {reason}. {outcome}. "
+                "Collect several votes from each of several judges."
+            )
+            return None, [RankingWarning("too-few-votes", message)]
+        choice = choose(problem, solve, effort)
+        message = (
+            "Held-out votes favour a smaller penalty than the one chosen, but its trial ran out of patterns or "
+            "iterations. The judges may differ more than this fit shows. Try a smaller --penalty."
+        )
+        return choice.penalty, [RankingWarning("penalty-limited", message)] if choice.cut_short else []
 
     def _least_taste(self, problem: Problem, solve: Solver, effort: Effort) -> tuple[float, Fit]:
         """The consensus alone, with a penalty that gives it. Without that term, the first step away from zero."""
@@ -103,7 +134,7 @@ class CrowdRank(Method):
             return fit.norm, fit
         return RUNG * fit.norm, solve(problem, RUNG * fit.norm, effort)
 
-    def _solution(self, problem: Problem, penalty: float, fit: Fit, reason: str | None) -> CrowdSolution:
+    def _solution(self, problem: Problem, penalty: float, fit: Fit, warnings: list[RankingWarning]) -> CrowdSolution:
         factors = fit.factors
         factors = Factors(factors.consensus, factors.judges.astype(float), factors.items.astype(float))
         voted = np.bincount(problem.judge, minlength=problem.shape[0]) > 0
@@ -116,7 +147,7 @@ class CrowdRank(Method):
             scores=factors.consensus + factors.items @ mean,
             convergence=Convergence(fit.gap <= self.tolerance, fit.iterations, "duality gap", fit.gap, self.tolerance),
             precision=_PRECISION,
-            warnings=self._warnings(fit, reason),
+            warnings=tuple(warnings),
             objective=fit.objective,
             penalty=penalty,
             consensus=factors.consensus,
@@ -124,23 +155,6 @@ class CrowdRank(Method):
             item_factors=factors.items,
             newcomer=np.zeros_like(mean) if self.consensus else mean,
         )
-
-    def _warnings(self, fit: Fit, reason: str | None) -> tuple[RankingWarning, ...]:
-        found = []
-        if reason is not None:
-            outcome = "Every judge gets the consensus" if self.consensus else "The penalty is a guess"
-            message = (
-                f"There is too little to learn tastes from: {reason}. {outcome}. "
-                "Collect several votes from each of several judges."
-            )
-            found.append(RankingWarning("too-few-votes", message))
-        if fit.crowded and fit.gap > self.tolerance:
-            message = (
-                f"This penalty asks for more than {fit.factors.rank} patterns of taste, the most that are "
-                "fitted to this many votes, so more iterations will not help. Raise --penalty."
-            )
-            found.append(RankingWarning("too-many-patterns", message))
-        return tuple(found)
 
     def _ranking(self, votes: Comparisons, solution: Solution) -> CrowdRanking:
         assert isinstance(solution, CrowdSolution)

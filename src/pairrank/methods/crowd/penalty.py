@@ -22,7 +22,18 @@ _FEWEST_VOTES = 20
 _MOST_RUNGS = 30
 _PATIENCE = 3
 _CLEARLY_WORSE = 1.001
+_NOTHING_LEFT = 0.1
 _TOLERANCE = 1e-2
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Where the walk down the penalties ended."""
+
+    penalty: float | None
+    """None for no tastes at all."""
+    cut_short: bool = False
+    """Whether a smaller penalty predicted better, but its trial did not converge."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,38 +56,39 @@ def too_little(problem: Problem) -> str | None:
     return None
 
 
-def choose(problem: Problem, solve: Solver, effort: Effort) -> float | None:
-    """The largest penalty whose held-out loss is within a standard error of the best. None for no tastes at all.
+def choose(problem: Problem, solve: Solver, effort: Effort) -> Choice:
+    """The largest penalty whose held-out loss is within a standard error of the best.
 
     The walk starts where the tastes vanish, and goes down with warm starts until the loss turns.
     """
     splits = _splits(problem, effort.seed)
     if not splits:
-        return None
+        return Choice(None)
     # A smaller rank than the last fit may have keeps the walk short, and leaves that fit room to converge.
     effort = replace(effort, tolerance=_TOLERANCE, max_rank=effort.max_rank // 4, polish=False)
     weight = np.concatenate([held.weight for _, held in splits])
     trials: list[_Trial] = []
     starts: Sequence[Factors | None] = [None] * len(splits)
-    penalty = math.inf
+    penalty, cut_short = math.inf, False
     while len(trials) < _MOST_RUNGS and penalty > 1e-9 and not _turned(trials):
         announce(f"Crowdranking: choosing the penalty, trial {len(trials) + 1}")
         with listening(None):
             fits = [solve(kept, penalty, effort, start) for (kept, _), start in zip(splits, starts, strict=True)]
-        if any(fit.crowded for fit in fits):
-            break
         starts = [fit.factors for fit in fits]
         losses = np.concatenate([held.losses(fit.factors) for (_, held), fit in zip(splits, fits, strict=True)])
+        if trials and not all(fit.gap <= _TOLERANCE for fit in fits):
+            cut_short = not any(_indistinct(trial.losses - losses, weight) for trial in trials)
+            break
         trials.append(_Trial(penalty, losses, dot(weight, losses)))
         penalty = RUNG * min(penalty, max(fit.norm for fit in fits))
 
     best = min(trials, key=lambda trial: trial.total)
     chosen = next(trial for trial in trials if _indistinct(trial.losses - best.losses, weight))
     if math.isinf(chosen.penalty):
-        return None
+        return Choice(None, cut_short)
     # The penalty holds back the noise in A, whose singular values grow as the root of the number of votes.
     fitted = sum(kept.weight.sum() for kept, _ in splits) / len(splits)
-    return chosen.penalty * math.sqrt(problem.weight.sum() / fitted)
+    return Choice(chosen.penalty * math.sqrt(problem.weight.sum() / fitted), cut_short)
 
 
 def _splits(problem: Problem, seed: int) -> list[tuple[Problem, Problem]]:
@@ -84,9 +96,7 @@ def _splits(problem: Problem, seed: int) -> list[tuple[Problem, Problem]]:
     splits, tested = [], 0
     for kept, held in folds(problem.votes, _FOLDS, seed):
         if len(kept) and len(held):
-            splits.append(
-                (Problem.of(kept, problem.loss, problem.ridge), Problem.of(held, problem.loss, problem.ridge))
-            )
+            splits.append((problem.part(kept), problem.part(held)))
             tested += len(held)
         if tested >= _ENOUGH_HELD_OUT:
             break
@@ -94,12 +104,14 @@ def _splits(problem: Problem, seed: int) -> list[tuple[Problem, Problem]]:
 
 
 def _turned(trials: list[_Trial]) -> bool:
-    """Whether the loss is rising. A slight rise may come from one busy judge, whose taste is the first freed."""
+    """Whether the walk is over. A slight rise in the loss may come from one busy judge, who is the first freed."""
     if not trials:
         return False
     totals = [trial.total for trial in trials]
     best = int(np.argmin(totals))
-    return totals[-1] > _CLEARLY_WORSE * totals[best] or len(totals) - best > _PATIENCE
+    rising = totals[-1] > _CLEARLY_WORSE * totals[best] or len(totals) - best > _PATIENCE
+    # On votes without noise it never rises, and ever smaller penalties only stretch the margins.
+    return rising or totals[-1] < _NOTHING_LEFT * totals[0]
 
 
 def _indistinct(excess: Floats, weight: Floats) -> bool:

@@ -26,7 +26,7 @@ TIGHT = 1e-12
 """The smallest relative gap that rounding leaves worth pursuing."""
 
 _FACTOR_ENTRIES = 2**22
-_LEAST_RANK_LIMIT = 64
+_LEAST_RANK_LIMIT = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +46,14 @@ class Problem:
     @staticmethod
     def of(votes: Comparisons, loss: Loss, ridge: float | None) -> "Problem":
         """The problem for these votes. It is the same however their rows were ordered or counted."""
-        rows = merged(votes)
+        return Problem._of_rows(votes, merged(votes), loss, ridge)
+
+    def part(self, votes: Comparisons) -> "Problem":
+        """The same model for one side of a fold, whose rows are merged already."""
+        return Problem._of_rows(votes, votes, self.loss, self.ridge)
+
+    @staticmethod
+    def _of_rows(votes: Comparisons, rows: Comparisons, loss: Loss, ridge: float | None) -> "Problem":
         if rows.judges is None or rows.judge is None:
             raise InputError(
                 "Crowdranking learns each judge's taste, so it needs to know who cast each vote. "
@@ -133,7 +140,7 @@ class Effort:
     """Binds the factored solver only."""
     seed: int
     polish: bool = True
-    """Whether to go on past the tolerance while that costs next to nothing.
+    """Whether to go on past the tolerance while that costs little.
 
     Among a handful of votes, a gap of a thousandth can hide the whole difference between two items.
     """

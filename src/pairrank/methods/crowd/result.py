@@ -1,7 +1,7 @@
 """What crowdranking returns."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,9 @@ from pairrank.arrays import Floats, Ints, Labels
 from pairrank.comparisons import Comparisons, select
 from pairrank.errors import InputError
 from pairrank.labels import positions
-from pairrank.methods.base import Solution
+from pairrank.methods.base import Solution, ranking_fields
 from pairrank.methods.crowd.factors import Factors
-from pairrank.ranking import Ranking, level_ties, order_and_ranks
+from pairrank.ranking import Ranking
 from pairrank.text import listed, quoted
 
 
@@ -67,25 +67,12 @@ class CrowdRanking(Ranking):
         (judge,) = positions(self.judges, [name])
         if judge < 0:
             raise InputError(f"There is no judge {quoted(name)}. The judges are {listed(self.judges, 10)}.")
-        own = select(votes, votes.judge == judge)
-        pairs, groups = own.pairs, votes.pairs.groups
         row = solution.consensus + solution.item_factors @ solution.judge_factors[judge]
-        scores = level_ties(row, solution.precision)
-        order, ranks = order_and_ranks(scores, groups)
-        return Ranking(
-            method=self.method,
-            items=votes.items[order],
-            scores=scores[order],
-            ranks=ranks,
-            groups=self.groups,
-            wins=pairs.per_item(pairs.wins, pairs.losses).astype(np.int64)[order],
-            losses=pairs.per_item(pairs.losses, pairs.wins).astype(np.int64)[order],
-            ties=pairs.per_item(pairs.ties, pairs.ties).astype(np.int64)[order],
-            comparisons=len(own),
-            upsets=pairs.upsets(scores),
-            convergence=self.convergence,
-            warnings=self.warnings,
-        )
+        own = select(votes, votes.judge == judge)
+        # The others' votes place the items that this judge's would leave apart.
+        object.__setattr__(own.pairs, "groups", votes.pairs.groups)
+        fields = ranking_fields(self.method, own, replace(solution, scores=row))
+        return Ranking(**fields | {"warnings": self.warnings})
 
     def margins(self, judges: Collection[Any], left: Collection[Any], right: Collection[Any]) -> Floats:
         """How far each judge scores the left item above the right one: log-odds, under the logistic loss.

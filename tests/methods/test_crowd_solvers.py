@@ -1,0 +1,150 @@
+"""The two solvers of crowdranking, against CVXPY and each other, and their certificate."""
+
+import tracemalloc
+from functools import cache
+
+import cvxpy as cp
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pairrank import Comparisons, CrowdRank
+from pairrank.methods.crowd import dense, factored, sweeps
+from pairrank.methods.crowd.losses import LOSSES
+from pairrank.methods.crowd.problem import Effort, Problem
+from tests.helpers import random_rows, ranks
+
+PENALTY = 1.5
+RIDGE = 0.25
+ROWS = random_rows(0, items=7, size=90, judges=6)
+
+each_solver = pytest.mark.parametrize("solve", [dense.solve, factored.solve], ids=["dense", "factored"])
+each_model = pytest.mark.parametrize(
+    ("loss", "ridge"), [(loss, ridge) for loss in ("logistic", "hinge") for ridge in (RIDGE, None)]
+)
+
+
+def problem_of(rows, loss, ridge):
+    return Problem.of(Comparisons.from_sides(**rows), LOSSES[loss], ridge)
+
+
+def effort(tolerance, max_iterations=10_000):
+    return Effort(tolerance, max_iterations, max_rank=100, seed=0, polish=False)
+
+
+def objective(rows, loss, ridge, penalty, consensus, tastes):
+    """The objective as a CVXPY expression, written from the formula."""
+
+    def cost(margins):
+        # Huber's function is the smooth hinge, doubled and made symmetric.
+        return cp.logistic(-margins) if loss == "logistic" else cp.huber(cp.pos(1 - margins), 1) / 2
+
+    judges, left, right, outcomes = (rows[name] for name in ("judges", "left", "right", "outcomes"))
+    margins = tastes[judges, left] - tastes[judges, right]
+    total = penalty * cp.normNuc(tastes)
+    if ridge:
+        margins = margins + consensus[left] - consensus[right]
+        total += ridge * cp.sum_squares(consensus) / 2
+    return total + outcomes @ cost(margins) + (1 - outcomes) @ cost(-margins)
+
+
+@cache
+def optimum(loss, ridge):
+    """CVXPY's least objective for `ROWS`, and its margin for each row."""
+    consensus, tastes = cp.Variable(7), cp.Variable((6, 7))
+    value = cp.Problem(cp.Minimize(objective(ROWS, loss, ridge, PENALTY, consensus, tastes))).solve(cp.SCS, eps=1e-9)
+    scores = tastes.value + (consensus.value if ridge else 0)
+    return value, scores[ROWS["judges"], ROWS["left"]] - scores[ROWS["judges"], ROWS["right"]]
+
+
+def value_of(factors, rows, loss, ridge, penalty):
+    tastes = factors.judges.astype(float) @ factors.items.T
+    return objective(rows, loss, ridge, penalty, cp.Constant(factors.consensus), cp.Constant(tastes)).value
+
+
+@each_solver
+@each_model
+def test_each_solver_agrees_with_cvxpy(solve, loss, ridge):
+    value, margins = optimum(loss, ridge)
+    fit = solve(problem_of(ROWS, loss, ridge), PENALTY, effort(1e-9))
+    assert fit.gap <= 1e-9
+    assert fit.factors.rank > 1
+    assert fit.objective == pytest.approx(value, rel=1e-7)
+    # Where the hinge is flat or straight, a margin can move without changing the loss.
+    curved = (abs(margins - 0.5) < 0.49) | (loss == "logistic")
+    found = fit.factors.margins(ROWS["judges"], ROWS["left"], ROWS["right"])
+    assert found[curved] == pytest.approx(margins[curved], abs=1e-3)
+
+
+@each_solver
+@each_model
+@pytest.mark.parametrize(
+    ("tolerance", "steps"), [(1e-9, 1), (1e-9, 3), (1e-9, 12), (1e-9, 25), (0.1, 999), (1e-2, 999), (1e-4, 999)]
+)
+def test_the_gap_bounds_the_error_wherever_a_solver_stops(solve, loss, ridge, tolerance, steps):
+    fit = solve(problem_of(ROWS, loss, ridge), PENALTY, effort(tolerance, steps))
+    assert fit.objective == pytest.approx(value_of(fit.factors, ROWS, loss, ridge, PENALTY), rel=1e-9)
+    assert 1 - optimum(loss, ridge)[0] / fit.objective <= fit.gap + 1e-8
+    assert fit.gap <= tolerance or fit.iterations == steps
+
+
+@each_model
+@settings(max_examples=10)
+@given(
+    seed=st.integers(0, 10**6),
+    items=st.integers(2, 25),
+    judges=st.integers(1, 25),
+    size=st.integers(1, 200),
+    penalty=st.sampled_from([0.3, 1.0, 4.0]),
+)
+def test_each_solvers_bound_is_below_the_others_objective(loss, ridge, seed, items, judges, size, penalty):
+    problem = problem_of(random_rows(seed, items, size, judges), loss, ridge)
+    fits = [solve(problem, penalty, effort(1e-5)) for solve in (dense.solve, factored.solve)]
+    assert max(fit.gap for fit in fits) <= 1e-5
+    assert max(fit.bound for fit in fits) <= min(fit.objective for fit in fits) * (1 + 1e-12)
+
+
+@each_model
+def test_compiled_passes_in_single_precision_on_threads_keep_the_certificate(monkeypatch, loss, ridge):
+    monkeypatch.setattr(sweeps, "PLAIN_ROWS", 0)
+    monkeypatch.setattr(sweeps, "BLOCK_ROWS", 1500)
+    monkeypatch.setattr(sweeps, "processors", lambda: 3)
+    rows = random_rows(1, items=60, size=6000, judges=80)
+    problem, penalty = problem_of(rows, loss, ridge), 7.0 if loss == "logistic" else 12.0
+    best = dense.solve(problem, penalty, effort(1e-8))
+    fit = factored.solve(problem, penalty, Effort(1e-4, 10_000, max_rank=100, seed=0))
+    assert fit.factors.items.dtype == np.float32
+    assert best.factors.rank > 5
+    assert fit.gap <= 1e-4
+    assert fit.bound <= best.objective
+    assert fit.objective == pytest.approx(value_of(fit.factors, rows, loss, ridge, penalty), rel=1e-6)
+
+
+def test_single_precision_does_not_part_items_with_the_same_votes():
+    rows = random_rows(0, items=200, size=50_000, judges=500)
+    twins = (rows["left"] < 20) & (rows["right"] >= 20)
+    rows = {name: column[twins | (rows["left"] >= 20) & (rows["right"] >= 20)] for name, column in rows.items()}
+    copies = {name: column[rows["left"] < 20] for name, column in rows.items()}
+    copies["left"] += 200
+    data = Comparisons.from_sides(**{name: np.concatenate([rows[name], copies[name]]) for name in rows})
+    rank = ranks(CrowdRank(penalty=8.5).fit(data))
+    assert [rank[item] for item in range(20)] == [rank[200 + item] for item in range(20)]
+    assert len(set(rank.values())) == 200
+
+
+def test_the_factored_solver_never_forms_judges_by_items():
+    rows = random_rows(0, items=10_000, size=30_000, judges=10_000)
+    # A judge with many votes has a taste that the penalty does not hold back.
+    rows["judges"][:500] = 0
+    data = Comparisons.from_sides(**rows)
+    tracemalloc.start()
+    try:
+        ranking = CrowdRank(penalty=6.0, tolerance=1e-2).fit(data)
+        own = ranking.for_judge(0)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert ranking.convergence.converged
+    assert ranks(own) != ranks(ranking)
+    assert peak < len(data.judges) * len(data.items), "less than one byte a cell"
