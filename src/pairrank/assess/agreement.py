@@ -1,6 +1,7 @@
 """How each judge's votes stand to those of the others."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.special import expit, log_expit, ndtri
@@ -91,25 +92,36 @@ class Record:
         """The share of votes that went to the left, less the share expected. NaN without real sides."""
         return _ratio(self.total(self._surprise()), self.total(float(self._has_sides())))
 
-    def flags(self) -> dict[str, Bools]:
-        """Each test is corrected for the number of judges, and none fires on too few votes to tell."""
-        outcome, dependence = self.votes.outcome, design_effects(self.votes)
+    def flags(self, overall: "Record") -> dict[str, Bools]:
+        """Each test is corrected for the number of judges, and none fires on too few votes to tell.
+
+        This record's leads come from each judge's own camp, and those of `overall` from the whole panel.
+        """
+        outcome, dependence = self.votes.outcome, self._dependence
         level = FALSE_ALARMS / len(dependence)
-        # For a coin, this is a standard normal number.
+        # By Markov's inequality, a typical judge's votes favour the coin by 1 / level with chance at most level.
         margins = outcome * self.leads
-        sense = np.nan_to_num(_ratio(self.total(margins), np.sqrt(self.total(margins**2) * dependence)))
-        contrary = sense < ndtri(level)
+        typical = log_expit(self._typical_slope(margins) * margins)
+        misfit = self.total(np.abs(outcome) * (-np.log(2) - typical)) / dependence > -np.log(level)
+        # One who reverses the largest camp is put into another, and fits in there no better than a coin.
+        contrary = (self._sense() < ndtri(level)) | (misfit & (overall._sense() < ndtri(level)))
 
         lefts, decided = self.total(outcome > 0), self.total(outcome != 0)
         lean = np.nan_to_num(_ratio(self.total(self._surprise() * np.abs(outcome)), np.sqrt(decided * dependence) / 2))
         lopsided = np.where(lean > 0, lefts, decided - lefts) >= _LOPSIDED * decided
         one_sided = (np.abs(lean) > -ndtri(level / 2)) & lopsided & self._has_sides()
 
-        # By Markov's inequality, a typical judge's votes favour the coin by 1 / level with chance at most level.
-        typical = log_expit(self._typical_slope(margins) * margins)
-        for_coin = self.total(np.abs(outcome) * (-np.log(2) - typical)) / dependence
-        random = (for_coin > -np.log(level)) & (sense < -ndtri(level)) & ~contrary & ~one_sided
+        random = misfit & (self._sense() < -ndtri(level)) & ~contrary & ~one_sided
         return {"random": random, "contrary": contrary, "one-sided": one_sided}
+
+    @cached_property
+    def _dependence(self) -> Floats:
+        return design_effects(self.votes)
+
+    def _sense(self) -> Floats:
+        """How far the votes follow the leads. For a coin, this is a standard normal number."""
+        margins = self.votes.outcome * self.leads
+        return np.nan_to_num(_ratio(self.total(margins), np.sqrt(self.total(margins**2) * self._dependence)))
 
     def _surprise(self) -> Floats:
         return np.asarray((self.votes.outcome + 1) / 2 - expit(self.leads))

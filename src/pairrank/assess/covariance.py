@@ -71,9 +71,9 @@ def _clustered_scatter(
     gradients, shares = _by_cluster(votes, scores, bias)
     gradients = gradients[:, : pairs.size + (posterior.side_ridge is not None)]
     observed = (gradients.T @ gradients).toarray() if isinstance(gradients, csr_array) else gradients.T @ gradients
-    absorbed = (shares**2).sum(axis=0) / np.maximum(shares.sum(axis=0), 1e-300) ** 2
-    independent = float(pairs.per_item(variance, variance) @ (1 - absorbed))
-    design_effect = max(1.0, float(observed.diagonal()[: pairs.size].sum()) / max(independent, 1e-9))
+    absorbed = (shares**2).sum(axis=0) / np.maximum(shares.sum(axis=0), 1e-100) ** 2
+    independent = float(pairs.per_item(variance, variance) @ np.maximum(1 - absorbed, 0.05))
+    design_effect = max(1.0, float(observed.diagonal()[: pairs.size].sum()) / independent)
     blend = min(0.5, pairs.size / (pairs.size + clusters))
     replaced = blend + (1 - blend) * np.maximum(absorbed[pairs.first], absorbed[pairs.second])
     scatter = (1 - blend) * observed + design_effect * _information_matrix(posterior, variance * replaced)

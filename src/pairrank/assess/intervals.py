@@ -123,11 +123,12 @@ def _analytic(
         return draws, directions * (unit * np.sqrt(variances)), float(matrix[-1, -1])
 
     draws, deviations, last_variance = draws_around(scores, scores)
-    # Where the true spread is small, the scores overstate it, and the votes look less informative there than
-    # they are. So the likelihood is approximated again, around where the draws put the truth.
-    announce("Intervals: drawing ranks")
-    likely = draws.mean(axis=0)
-    draws, _, _ = draws_around(likely, likely + posterior.newton_step(likely, offset, 1e-8)[0])
+    if clusters_of(votes) is None:
+        # Where the true spread is small, the scores overstate it, and the votes look less informative there than
+        # they are. So the likelihood is approximated again, around where the draws put the truth.
+        announce("Intervals: drawing ranks")
+        likely = draws.mean(axis=0)
+        draws, _, _ = draws_around(likely, likely + posterior.newton_step(likely, offset, 1e-8)[0])
     reach = ndtri((1 + confidence) / 2) * np.linalg.norm(deviations, axis=1)
     bias = bias and Estimate(bias.value, unit * math.sqrt(last_variance))
     return _Doubt(solution.scores - reach, solution.scores + reach, deviations, draws, bias)

@@ -84,7 +84,7 @@ def judges(votes: Any, *, seed: int = 0) -> Panel:
     leads = record.leads.copy()
     for one, part in enumerate(parts if len(parts) > 1 else []):
         leads[camp_of_row == one] = expected_leads(part, rng)
-    flags = Record(votes, leads).flags()
+    flags = Record(votes, leads).flags(record)
     table = {
         "judge": labels.tolist(),
         "votes": record.total(1.0).astype(np.int64),

@@ -29,7 +29,8 @@ def judge_columns(panel: Panel) -> dict[str, list[str]]:
             columns[heading] = ["" if value is None else format(value, shown) for value in frame[name]]
     if panel.camps > 1:
         columns["Camp"] = [str(camp) for camp in frame["camp"]]
-    return columns | {"Flags": [", ".join(flags) for flags in frame["flags"].to_list()]}
+    flags = [", ".join(raised) for raised in frame["flags"].to_list()]
+    return columns | {"Flags": flags} if any(flags) else columns
 
 
 def panel_summary(panel: Panel) -> list[str]:

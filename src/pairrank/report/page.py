@@ -35,7 +35,7 @@ from pairrank.report.verdict import cautions, verdict
 from pairrank.text import counted, printable, quoted
 
 MOST_JUDGES = 5_000
-"""Rows in the judges' table, flagged judges first."""
+"""Rows in the judges' table, flagged judges first and then the busiest."""
 _OPEN_ROWS = 60
 
 _PAGES = jinja2.Environment(
@@ -138,7 +138,7 @@ def _ranking_table(ranking: Ranking) -> dict[str, Any]:
 
 
 def _panel_parts(ranking: Ranking, votes: Comparisons, panel: Panel) -> dict[str, Any]:
-    table = panel.to_frame().sort(pl.col("flags").list.len() == 0, maintain_order=True)
+    table = panel.to_frame().sort(pl.col("flags").list.len() == 0, -pl.col("votes"), maintain_order=True)
     return {
         "summary": wording.panel_summary(panel),
         "map": _picture(lambda: plots.judges_map(ranking, votes, panel)),

@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+
+import pairrank
+from pairrank import Comparisons, InputError
+from tests.helpers import random_rows, votes
+
+
+def names(axis):
+    return [label.get_text() for label in axis.get_ticklabels()]
+
+
+def test_the_ranking_is_drawn_best_first_with_its_intervals():
+    ranking = pairrank.intervals(votes("C>A*9 A>C A>B*9 B>A"))
+    axes = pairrank.plot(ranking).axes[0]
+    assert (names(axes.yaxis), axes.yaxis_inverted()) == (["C", "A", "B"], True)
+    ends = np.array(axes.collections[0].get_segments())[:, :, 0]
+    np.testing.assert_allclose(ends.T, [ranking.score_low, ranking.score_high])
+
+
+def test_head_to_head_has_the_rows_share_in_ranked_order():
+    data = votes("C>A*3 A>C A>B*4 A=B")
+    axes = pairrank.plot(pairrank.rank(data), "head-to-head", votes=data).axes[0]
+    assert names(axes.xaxis) == names(axes.yaxis) == ["C", "A", "B"]
+    assert axes.images[0].get_array().tolist() == [[None, 75, None], [25, None, 90], [None, 10, None]]
+
+
+def test_the_judges_map_has_each_judges_own_taste_on_their_row():
+    data = votes(
+        " ".join(f"{judge}:{order}*30" for judge, order in zip("abcdef", ["X>Y", "Y>X", "X>Y"] * 2, strict=True))
+    )
+    axes = pairrank.plot(pairrank.rank(data), "judges", votes=data).axes[0]
+    likes_x = dict(zip(names(axes.yaxis), axes.images[0].get_array()[:, 0] > 0, strict=True))
+    assert likes_x == {judge: judge not in "be" for judge in "abcdef"}
+
+
+def test_many_items_are_pooled_into_bands():
+    data = Comparisons.from_sides(**random_rows(0, 2000, 40_000))
+    shares = pairrank.plot(pairrank.rank(data), "head-to-head", votes=data).axes[0].images[0].get_array()
+    assert shares.shape == (60, 60)
+    assert shares[0, -1] > 90
+
+
+def test_labels_stay_text_in_a_picture_and_in_a_notebook():
+    ranking = pairrank.rank(Comparisons.from_pairs(["$\\nonsense{$", "<b>x</b>"], ["<b>x</b>", "a\x1b[31m"]))
+    assert pairrank.plot(ranking)._repr_png_().startswith(b"\x89PNG")
+    assert "<td>&lt;b&gt;x&lt;/b&gt;</td>" in ranking._repr_html_()
+    assert "<b>" not in ranking._repr_html_()
+
+
+@pytest.mark.parametrize(
+    ("kind", "data", "message"),
+    [("pie", None, "Choose one of"), ("judges", None, "votes="), ("head-to-head", votes("A>C"), "other items")],
+)
+def test_a_plot_that_cannot_be_drawn_says_why(kind, data, message):
+    with pytest.raises(InputError, match=message):
+        pairrank.plot(pairrank.rank(votes("A>B")), kind, votes=data)
