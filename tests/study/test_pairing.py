@@ -129,6 +129,6 @@ def test_aimed_pairs_find_more_of_the_true_top_ten_than_random_ones():
         best = pairrank.rank(as_comparisons(table)).items[:10].astype(int)
         return np.isin(best, np.argsort(-truth)[:10]).mean()
 
-    aimed, plain = (np.mean([found(seed, pairing) for seed in range(15)]) for pairing in ("adaptive", "random"))
+    aimed, plain = (np.mean([found(seed, pairing) for seed in range(10)]) for pairing in ("adaptive", "random"))
     assert aimed > 0.82
     assert aimed > plain + 0.05

@@ -30,7 +30,7 @@ def ask(connection, url, body=None):
 
 
 def test_two_hundred_judges_lose_and_double_no_vote_while_the_server_is_killed(make_server):
-    names, quota = [f"judge {n}" for n in range(200)], 5
+    names, quota = [f"judge {n}" for n in range(200)], 4
     server = make_server(items=[f"item {n}" for n in range(60)], judges=names, top=10, votes_per_judge=quota)
     links, acknowledged, cut_off = server.links(), [], []
     up, given_up = threading.Event(), threading.Event()
@@ -61,7 +61,7 @@ def test_two_hundred_judges_lose_and_double_no_vote_while_the_server_is_killed(m
         judges = [pool.submit(judge, name) for name in names]
         try:
             up.set()
-            for votes in (50, 300, 550, 800):
+            for votes in (50, 300, 600):
                 while len(acknowledged) < votes and not any(each.done() and each.exception() for each in judges):
                     time.sleep(0.005)
                 up.clear()

@@ -129,7 +129,9 @@ def test_a_copy_of_the_folder_made_while_judges_vote_is_a_whole_study(make_site,
     site.judge().vote(2)
     copy = tmp_path / "a copy ü#?%"
     shutil.copytree(site.folder, copy, ignore=shutil.ignore_patterns("*-wal"))
-    site.judge().vote(400)  # More than SQLite would by default let its log hold.
+    ana = site.judge()
+    for _ in range(110):  # Over the 1,000 pages at which SQLite would by default start its log anew.
+        ana.send("vote", ana.next(), winner="left", comment="x" * 10_000)
     shutil.copy(site.folder / f"{FILE}-wal", copy)
     assert export_csv(copy) == export_csv(site.folder)
     assert len(make_site(copy).judge("bo").vote(3)) == 3
