@@ -70,7 +70,7 @@ def from_frame(frame: Any, guide: Guide) -> pl.DataFrame:
     columns = [("" if name is None else name, level) for name, level in levels if name not in frame.columns]
     columns += native.items()
     names = headings([name for name, _ in columns])
-    used = guide(names) or names
+    used = set(guide(names) or names)
     unread = pl.repeat(False, len(native), eager=True)
     return pl.DataFrame(
         {name: _series(column) if name in used else unread for name, (_, column) in zip(names, columns, strict=True)}

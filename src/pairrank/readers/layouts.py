@@ -26,12 +26,12 @@ class Layout:
 class _Search:
     """Gives each role the column that the user named, or else a recognised one that is still free."""
 
-    def __init__(self, columns: list[str], given: dict[str, str], options: Options) -> None:
+    def __init__(self, free: Header, given: dict[str, str], options: Options) -> None:
         self.given = given
         self.shape = options.shape
         self.refused = options.columns.keys() - given.keys()
         self.found: dict[str, str] = {}
-        self.free = Header([name for name in columns if name not in given.values()])
+        self.free = free
 
     def one(self, role: str, keys: list[str] | None = None) -> bool:
         if role in self.given:
@@ -139,8 +139,9 @@ def find_layout(columns: list[str], options: Options) -> Layout | None:
     given = {role: header.named(name) or "" for role, name in options.named.items()}
     if not all(given.values()):
         return None
+    free = Header([name for name in columns if name not in given.values()]) if given else header
     for attempt in dict.fromkeys(_SHAPES[shape] for shape in _SHAPES if options.shape in (None, shape)):
-        layout = attempt(_Search(columns, given, options))
+        layout = attempt(_Search(free, given, options))
         if layout is not None and given.keys() <= layout.columns.keys():
             return layout
     return None

@@ -3,12 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 from pairrank.errors import InputError
 from pairrank.text import listed, quoted
 
 
+@lru_cache(maxsize=2**17)
 def key(name: str) -> str:
     """The name without its case, spaces and punctuation."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())

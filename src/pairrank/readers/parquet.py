@@ -18,7 +18,7 @@ def read_parquet(content: Path | bytes, guide: Guide) -> Iterator[Table]:
         scan = pl.scan_parquet(content, glob=False, hive_partitioning=False)
         own = scan.collect_schema().names()
         names = headings(own)
-        used = guide(names) or names
+        used = set(guide(names) or names)
         rows = scan.select(pl.len()).collect().item()
         scan = scan.select(
             (pl.nth(place) if name in used else pl.lit(False)).alias(name) for place, name in enumerate(names)

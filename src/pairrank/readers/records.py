@@ -48,7 +48,7 @@ def read_json(stream: Stream, text: Iterable[bytes], guide: Guide) -> Iterator[T
 def _columns(records: list[dict[str, Any]], names: list[str], guide: Guide) -> dict[str, Any]:
     if not names:
         raise InputError("The JSON's records are empty, so there are no votes to rank. Export it again.")
-    used = guide(names) or names
+    used = set(guide(names) or names)
     unread = pl.repeat(False, len(records), eager=True)
     return {name: [record.get(name) for record in records] if name in used else unread for name in names}
 

@@ -50,7 +50,7 @@ def plan_sheet(table: Table, options: Options) -> Sheet:
         return listing
     if not len(table):
         raise no_rows()
-    remarks = _text_columns(table, body)
+    remarks = set(_text_columns(table, body))
     if len(body) > 3 * len(remarks):
         body = [name for name in body if name not in remarks]
     if len(body) < 2:
@@ -105,8 +105,8 @@ def stacked_cells(table: Table, body: list[str]) -> pl.Series:
     """The cells of these columns, one column after another."""
     series = [table.cells[name] for name in body]
     if all(column.dtype.is_numeric() for column in series):
-        return pl.concat([column.cast(pl.Float64) for column in series])
-    return pl.concat(map(cells.as_text, series))
+        return pl.concat([column.cast(pl.Float64) for column in series], rechunk=True)
+    return pl.concat(map(cells.as_text, series), rechunk=True)
 
 
 def _is_numeric(table: Table, body: list[str]) -> bool:

@@ -45,12 +45,13 @@ def read_sheet(table: Table, sheet: Sheet, omissions: Omissions) -> Reading:
 
 def _without_margins(table: Table, sheet: Sheet, omissions: Omissions) -> Table:
     """The table without rows of totals, and with a note of the columns that are not read."""
+    read = {sheet.label, *sheet.body}
+    expected = names.BESIDE_ITEMS.union(ROLES["count"] if sheet.places else [])
     unread = [
         name.strip() or "(no name)"
-        for name in table.cells.columns
-        if name != sheet.label and name not in sheet.body and not (sheet.places and key(name) in ROLES["count"])
-        if key(name) not in names.BESIDE_ITEMS and (cells.as_text(table.cells[name]) != "").any()
-        if not (is_index(name) and name == table.cells.columns[0])
+        for place, name in enumerate(table.cells.columns)
+        if name not in read and key(name) not in expected and not (place == 0 and is_index(name))
+        if (cells.as_text(table.cells[name]) != "").any()
     ]
     if unread:
         omissions.note(f"Left out the columns {listed(unread)}.")
