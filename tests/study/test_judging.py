@@ -127,6 +127,8 @@ def test_a_skipped_item_does_not_come_straight_back_though_it_has_the_fewest_vot
     ana.send("skip", pair)
     ana.send("skip", pair)
     assert not set(ana.read(pair)) & {item for shown in ana.vote(10) for item in shown}
+    if pairing == "adaptive":  # Nor does it go without votes for ever.
+        assert set(ana.read(pair)) & set(ana.read(ana.next()))
     assert site.kinds().count("skip") == 1
     assert "skipped" in ana.send("vote", pair, 409, winner="left")["error"]
 

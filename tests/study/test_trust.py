@@ -173,6 +173,7 @@ def test_a_malformed_form_or_side_or_method_is_refused_with_a_reason(site):
     for answer in ("", "conflict", "conflict-up"):
         form = {"assignment": pair["assignment"], "answer": answer}
         assert site.client.post(ana.link, data=form, headers=BROWSER).status_code == 400
+    assert "Host" in site.get(f"{ana.link}/next", 400, headers={"X-Forwarded-Host": "a b["}).json["error"]
     response = site.get(f"{ana.link}/vote", 405)
     assert "POST" in response.headers["Allow"]
     assert "not allowed" in response.json["error"]

@@ -8,7 +8,6 @@ SETTINGS: dict[str, Any] = {
     "title": "Neighbourhood fund (a made-up sample)",
     "question": "Which proposal should be funded first?",
     "top": 3,
-    "votes_per_judge": 10,
 }
 JUDGES = ("Ana", "Bo", "Chidi", "Dara")
 

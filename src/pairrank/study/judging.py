@@ -16,6 +16,8 @@ MAX_VISITORS = 5_000
 VISITORS_PER_MINUTE = 300
 SIDES = ("left", "right")
 
+_RESTING_ANSWERS = 10
+
 # A vote takes two actions. The bound keeps one link from filling the disk by undoing and skipping for ever.
 _SPARE_ACTIONS = 500
 _ACTIONS_PER_VOTE = 20
@@ -184,7 +186,7 @@ def _top_up(study: Study, state: State, judge: Judge) -> bool:
     history = History(
         barred=judge.conflicts,
         opponents=judge.opponents,
-        skipped=[(pair.left, pair.right) for pair in judge.skipped],
+        skipped=[(pair.left, pair.right) for pair in judge.skipped(_RESTING_ANSWERS)],
         kept=_kept(judge) if state.settings.carry_over else None,
     )
     if state.settings.pairing == "random":
@@ -205,22 +207,22 @@ def _top_up(study: Study, state: State, judge: Judge) -> bool:
 
 def _kept(judge: Judge) -> int | None:
     """The newer item of the pair just voted on, so that no item stays for more than two pairs."""
-    pair = judge.last_answered
-    if pair is None or pair.vote is None:
+    pair = judge.last_vote()
+    if pair is None:
         return None
     return pair.right if pair.kept == pair.left else pair.left
 
 
 def _turn(state: State, judge: Judge) -> Turn:
     pair = judge.waiting[-1] if judge.waiting and not state.closed else None
-    last = judge.last_answered
+    last = judge.last_vote()
     numbers = {"left": pair.left, "right": pair.right} if pair else {}
     return Turn(
         settings=state.settings,
         name=judge.name,
         closed=state.closed,
         votes=len(judge.voted),
-        undoable=last.id if last and last.vote and not state.closed else None,
+        undoable=last.id if last and not state.closed else None,
         assignment=pair.id if pair else None,
         sides={
             side: Side(state.items[number], _seal(pair, side), number == pair.kept)

@@ -18,7 +18,6 @@ COVER = 3
 
 # A judge who has seen an item brings the same opinion of it to each further pair, so those are worth less.
 _REPEAT_DISCOUNT = 0.25
-_RESTING_PAIRS = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +29,7 @@ class History:
     opponents: Mapping[int, Collection[int]] = field(default_factory=dict)
     """For each item, those that the judge has been shown beside it."""
     skipped: Sequence[tuple[int, int]] = ()
-    """In order. The items of the latest few come back only where nothing else is left."""
+    """The recent skips, in order. Their items come back only where nothing else is left."""
     kept: int | None = None
     """An item that the pair should hold, if any pair can."""
 
@@ -113,7 +112,7 @@ def _separate_groups(groups: Ints, pending: Ints, among: Bools) -> Ints | None:
 def _pools(active: Bools, history: History) -> Iterator[tuple[Bools, Bools]]:
     """The items from which to draw a pair's first and its second: the best choice, then those to fall back on."""
     allowed = _without(active, history.barred)
-    resting = [item for pair in history.skipped[-_RESTING_PAIRS:] for item in pair]
+    resting = [item for pair in history.skipped for item in pair]
     rested, not_last = _without(allowed, resting), _without(allowed, resting[-2:])
     for firsts, seconds in ((rested, rested), (not_last, not_last), (not_last, allowed), (allowed, allowed)):
         if firsts.any():

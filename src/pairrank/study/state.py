@@ -55,7 +55,8 @@ class Assignment:
     kept: int | None
     """The item that was carried over from the judge's last pair."""
     vote: Vote | None = None
-    skip_reason: str = ""
+    skip_reason: str | None = None
+    """None unless the pair was skipped."""
 
 
 @dataclass(eq=False)
@@ -70,10 +71,18 @@ class Judge:
     waiting: list[Assignment] = field(default_factory=list)
     """The unanswered pairs, with the one on show last. Only an undo makes them more than one."""
     voted: list[Assignment] = field(default_factory=list)
-    skipped: list[Assignment] = field(default_factory=list)
-    last_answered: Assignment | None = None
+    answered: list[Assignment] = field(default_factory=list)
+    """The pair of each vote and each skip, in order, undone votes included."""
     last_active: float | None = None
     actions: int = 0
+
+    def skipped(self, latest: int | None = None) -> list[Assignment]:
+        """The pairs that were skipped: of all answers, or of so many of the latest."""
+        return [pair for pair in self.answered[-latest if latest else 0 :] if pair.skip_reason is not None]
+
+    def last_vote(self) -> Assignment | None:
+        """The pair of the latest answer, if that is a vote that stands."""
+        return self.answered[-1] if self.answered and self.answered[-1].vote else None
 
 
 class State:
@@ -189,7 +198,7 @@ class State:
         self._take_back(pair)
         pair.vote = Vote(winner, time, comment)
         pair.judge.voted.append(pair)
-        pair.judge.last_answered = pair
+        pair.judge.answered.append(pair)
         known = self._estimates
         self._estimates = known.after(pair.left, pair.right, outcome) if known and known.steps_left else None
 
@@ -204,8 +213,7 @@ class State:
         pair = self._acted_on(assignment, time)
         self._take_back(pair)
         pair.skip_reason = reason
-        pair.judge.skipped.append(pair)
-        pair.judge.last_answered = pair
+        pair.judge.answered.append(pair)
 
     def _on_close(self, time: float) -> None:
         self.closed = True

@@ -120,7 +120,7 @@ def _progress(state: State, items: int, votes: pl.DataFrame) -> dict[str, Any]:
                 "judge": judge.name,
                 "votes": len(judge.voted),
                 "counted": counts[judge.name],
-                "skips": len(judge.skipped),
+                "skips": len(judge.skipped()),
                 "conflicts": sorted(state.items[item].name for item in judge.conflicts),
                 "last_active": None if judge.last_active is None else timestamp(judge.last_active),
                 "withdrawn": judge.withdrawn,

@@ -20,6 +20,8 @@ def routes(study: Study) -> Blueprint:
 
     @scripts.get("/next")
     def next_pair(key: str) -> dict[str, Any]:
+        if not request.host:
+            raise Refusal(HTTPStatus.BAD_REQUEST, "The Host header is malformed. Send the link's host in it.")
         turn = judging.next_turn(study, key)
         if turn.assignment is None:
             return {"done": True}
