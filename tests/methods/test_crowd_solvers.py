@@ -121,13 +121,21 @@ def test_compiled_passes_in_single_precision_on_threads_keep_the_certificate(mon
     assert fit.objective == pytest.approx(value_of(fit.factors, rows, loss, ridge, penalty), rel=1e-6)
 
 
+def test_a_fit_that_stalls_in_single_precision_goes_on_in_double(monkeypatch):
+    monkeypatch.setattr(sweeps, "PLAIN_ROWS", 0)
+    monkeypatch.setattr(sweeps, "_single_suffices", lambda problem, penalty, tolerance: tolerance > 1e-10)
+    fit = factored.solve(problem_of(ROWS, "logistic", RIDGE), PENALTY, effort(1e-9))
+    assert fit.gap <= 1e-9
+    assert fit.objective == pytest.approx(optimum("logistic", RIDGE)[0], rel=1e-7)
+
+
 def test_single_precision_does_not_part_items_with_the_same_votes():
     rows = random_rows(0, items=200, size=50_000, judges=500)
-    twins = (rows["left"] < 20) & (rows["right"] >= 20)
-    rows = {name: column[twins | (rows["left"] >= 20) & (rows["right"] >= 20)] for name, column in rows.items()}
-    copies = {name: column[rows["left"] < 20] for name, column in rows.items()}
-    copies["left"] += 200
-    data = Comparisons.from_sides(**{name: np.concatenate([rows[name], copies[name]]) for name in rows})
+    rows = {name: column[rows["right"] >= 20] for name, column in rows.items()}
+    twins = {name: column[rows["left"] < 20] for name, column in rows.items()}
+    # On the other side, so that each twin's sums are taken in another order.
+    twins |= {"left": twins["right"], "right": twins["left"] + 200, "outcomes": 1 - twins["outcomes"]}
+    data = Comparisons.from_sides(**{name: np.concatenate([rows[name], twins[name]]) for name in rows})
     rank = ranks(CrowdRank(penalty=8.5).fit(data))
     assert [rank[item] for item in range(20)] == [rank[200 + item] for item in range(20)]
     assert len(set(rank.values())) == 200

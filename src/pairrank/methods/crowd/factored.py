@@ -60,6 +60,9 @@ def solve(problem: Problem, penalty: float, effort: Effort, start: Factors | Non
             if fit.gap <= goal or iterations >= effort.max_iterations:
                 break
             idle = idle + 1 if taken < steps and fit.gap > gap / 2 else 0
+            if idle > 1 and state.sweeps.dtype is np.float32:  # Double precision may still see the way down.
+                state.sweeps, idle = Sweeps(problem, penalty, TIGHT, pool), 0
+                state.move_to(state.factors)
             gap, steps = fit.gap, min(steps * 5 // 4, _LONGEST_ROUND)
             if state.lacks_patterns(reached):
                 if state.factors.rank >= effort.max_rank:

@@ -30,7 +30,7 @@ DENSE_WORK = 3e7
 """Up to this much work a step, the dense solver is the faster."""
 
 # Both solvers treat alike the items that the votes do not tell apart, so only rounding parts their scores.
-_PRECISION = 1e-8
+_PRECISION = {"float64": 1e-8, "float32": 2e-6}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -146,7 +146,7 @@ class CrowdRank(Method):
         return CrowdSolution(
             scores=factors.consensus + factors.items @ mean,
             convergence=Convergence(fit.gap <= self.tolerance, fit.iterations, "duality gap", fit.gap, self.tolerance),
-            precision=_PRECISION,
+            precision=_PRECISION[fit.factors.items.dtype.name],
             warnings=tuple(warnings),
             objective=fit.objective,
             penalty=penalty,
