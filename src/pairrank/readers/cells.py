@@ -60,7 +60,8 @@ class Table:
         if bad.any():
             row = int(bad.argmax())
             cell = as_text(self.cells[column].slice(row, 1))[0].strip()
-            raise self.error(row, f"{quoted(column)} is {quoted(cell) if cell else 'empty'}{problem}")
+            name = quoted(column) if column.strip() else "the unnamed column"
+            raise self.error(row, f"{name} is {quoted(cell) if cell else 'empty'}{problem}")
 
     def only(self, kept: Bools) -> "Table":
         """The rows that are marked."""

@@ -1,0 +1,58 @@
+import gzip
+import hashlib
+import inspect
+import json
+
+import pairrank
+from pairrank.cli import reading
+from pairrank.cli.reading import Source
+from pairrank.readers.options import SHAPES
+from tests.helpers import run
+
+VOTES = b"Round 1\nwho,left,right,winner,note\nana,P,Q,left,\nbo,Q,R,tie,\nbo,P,R,,\n"
+
+
+def test_standard_error_says_how_the_file_was_read():
+    result = run("rank", "-", "--judge", "who", "--format", "json", stdin=gzip.compress(VOTES))
+    assert json.loads(result.stdout)["comparisons"] == 2
+    assert "2 votes on 3 items by 2 judges from gzipped CSV, header on line 2, leaving out 1 row" in result.stderr
+    assert all(part in result.stderr for part in ("two sides and an outcome", "judge 'who'", "Not used: 'note'"))
+    assert result.stderr.count("Warning (skipped-rows)") == 1
+
+
+def test_bad_input_exits_with_2(tmp_path):
+    assert "Line 6: 'winner' is 'up'" in run("rank", "-", stdin=VOTES + b"bo,P,R,up,\n", code=2).stderr
+    assert "no file" in run("rank", tmp_path / "votes.csv", code=2).stderr
+    assert "not a study" in run("rank", tmp_path, code=2).stderr
+
+
+def test_every_keyword_of_read_is_an_option():
+    keywords = list(inspect.signature(pairrank.read).parameters)[1:]
+    shown = " ".join(run("rank", "--help").stdout.split())
+    assert all(f"--{keyword.replace('_', '-')} " in shown for keyword in keywords)
+    assert all(shape in reading._OPTIONS["shape"][1] for shape in SHAPES)
+
+
+def test_no_file_of_a_pattern_is_overwritten(tmp_path):
+    for name in ("a.csv", "b.csv"):
+        (tmp_path / name).write_bytes(VOTES)
+    assert "4 votes on 3 items from 2 files" in run("rank", tmp_path / "*.csv").stderr
+    assert "is the input" in run("rank", tmp_path / "*.csv", "-o", tmp_path / "b.csv", code=2).stderr
+
+
+def test_the_checksum_is_that_of_the_bytes_in_the_order_of_their_files(tmp_path):
+    (tmp_path / "b.csv").write_bytes(b"second")
+    (tmp_path / "a.csv").write_bytes(b"first")
+    assert Source(str(tmp_path / "a.csv"), {}).checksum() == hashlib.sha256(b"first").hexdigest()
+    assert Source(str(tmp_path / "*.csv"), {}).checksum() == hashlib.sha256(b"firstsecond").hexdigest()
+
+
+def test_a_folder_is_read_as_its_studys_export(tmp_path, monkeypatch):
+    export = "judge,left,right,winner,seconds,time,comment\nana,'=P,Q,left,4.5,2026-01-01T09:00:00Z,\n"
+    monkeypatch.setattr("pairrank.study.export.export_csv", lambda folder: export)
+    (tmp_path / "study.sqlite").touch()
+    source = Source(str(tmp_path), {})
+    votes = source.load()
+    assert (votes.items.tolist(), votes.seconds.tolist()) == (["=P", "Q"], [4.5])
+    assert source.checksum() == hashlib.sha256(export.encode()).hexdigest()
+    assert "is the input" in run("rank", tmp_path, "-o", tmp_path / "study.sqlite", code=2).stderr

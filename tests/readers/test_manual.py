@@ -1,0 +1,24 @@
+"""The examples in docs/input.md."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import pairrank
+from tests.helpers import run
+from tests.readers.helpers import read
+
+ROOT = Path(__file__).parents[2]
+PAGE = (ROOT / "docs/input.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("example", re.findall(r"```(?:csv|preflib)\n(.*?)```", PAGE, re.DOTALL))
+def test_each_example_ranks_with_no_option_and_puts_fig_first(example):
+    votes = read(example)
+    assert not votes.warnings
+    assert pairrank.rank(votes).items[0] == "Fig"
+
+
+def test_the_summary_is_as_shown():
+    assert "\n".join(run("rank", ROOT / "examples/committee.csv").stderr.splitlines()[:2]) in PAGE
