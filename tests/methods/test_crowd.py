@@ -95,7 +95,7 @@ def test_a_choice_of_penalty_that_ran_out_of_patterns_is_warned_of(monkeypatch):
 
 
 def test_votes_without_judges_are_an_error_that_says_what_is_needed():
-    with pytest.raises(InputError, match="who cast each vote.*--judge"):
+    with pytest.raises(InputError, match=r"who cast each vote.*--judge"):
         CrowdRank().fit(Comparisons.from_pairs(["A"], ["B"]))
 
 
@@ -187,9 +187,9 @@ def test_without_a_consensus_a_new_judge_gets_the_groups_scores():
 
 def test_unknown_names_and_ragged_arguments_are_errors():
     ranking = PLAIN.fit(votes(CAMPS))
-    with pytest.raises(InputError, match="no judge 'di'.*'ana'"):
+    with pytest.raises(InputError, match=r"no judge 'di'.*'ana'"):
         ranking.for_judge("di")
-    with pytest.raises(InputError, match="no item 'Z'.*'A'"):
+    with pytest.raises(InputError, match=r"no item 'Z'.*'A'"):
         ranking.margins(["ana"], ["A"], ["Z"])
     with pytest.raises(InputError, match="different lengths"):
         ranking.margins(["ana"], ["A", "B"], ["C", "D"])

@@ -5,6 +5,7 @@ changes nothing, but shows the compiler that no scalar remainder follows its vec
 """
 
 from collections.abc import Callable
+from typing import Any
 
 from numba.extending import register_jitable
 
@@ -13,7 +14,7 @@ from pairrank.methods.compiling import compiled
 from pairrank.methods.crowd.passes import LANES, Graph
 
 # A running sum vectorises only where its terms may be added in any order.
-_add: Callable[[float, float], float] = register_jitable(fastmath={"reassoc"})(lambda total, term: total + term)
+_add: Callable[[Any, Any], Any] = register_jitable(fastmath={"reassoc"})(lambda total, term: total + term)
 
 
 @compiled

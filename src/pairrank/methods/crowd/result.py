@@ -72,7 +72,7 @@ class CrowdRanking(Ranking):
         # The others' votes place the items that this judge's would leave apart.
         object.__setattr__(own.pairs, "groups", votes.pairs.groups)
         fields = ranking_fields(self.method, own, replace(solution, scores=row))
-        return Ranking(**fields | {"warnings": self.warnings})
+        return replace(Ranking(**fields), warnings=self.warnings)
 
     def margins(self, judges: Collection[Any], left: Collection[Any], right: Collection[Any]) -> Floats:
         """How far each judge scores the left item above the right one: log-odds, under the logistic loss.
