@@ -204,6 +204,14 @@ def test_each_kind_of_document_loads_and_none_runs_a_script(serve, page, tmp_pat
     assert not [text for text in complaints if "Content Security Policy" in text]
 
 
+def test_a_browser_that_cannot_embed_a_pdf_gets_a_link_to_each(serve, page):
+    page.add_init_script("Object.defineProperty(navigator, 'pdfViewerEnabled', {value: false})")
+    page.set_viewport_size(PHONE)
+    page.goto(serve(items=[Document(name, ".pdf", "%PDF-1.4") for name in "xy"]).link)
+    for letter in "AB":
+        expect(page.get_by_role("link", name=f"Read {letter}")).to_be_in_viewport()
+
+
 def test_the_dashboard_keeps_itself_up_to_date(serve, page):
     server = serve()
     page.clock.install()

@@ -21,6 +21,11 @@ document.addEventListener("click", (event) => {
   if (event.detail > 1 && event.target.closest("button")) event.preventDefault();
 });
 
+// Most phones cannot embed a PDF. Its link then needs no page-high frame.
+if (navigator.pdfViewerEnabled === false) {
+  for (const frame of document.querySelectorAll("object")) frame.replaceWith(...frame.children);
+}
+
 // Storage comes last: a browser that blocks it throws here, and all of the above still works.
 if (switcher) {
   switcher.parentElement.hidden = false;
