@@ -32,7 +32,7 @@ def check_totals(source):
     assert len(found.left) <= 5 * 5 * 3 * 3 * 2
     assert "7 rows with no outcome" in warned(found)["skipped-rows"]
     method = pairrank.BradleyTerry(side_bias=True)
-    assert scores(pairrank.rank(source, method)) == pytest.approx(scores(pairrank.rank(EXPECTED, method)))
+    assert scores(pairrank.rank(found, method)) == pytest.approx(scores(pairrank.rank(EXPECTED, method)))
 
 
 @pytest.fixture
@@ -77,6 +77,7 @@ def test_a_file_with_other_columns_is_refused(tmp_path):
 
 def test_lazy_polars_counts():
     check_totals(WITH_BLANKS.lazy())
+    assert scores(pairrank.rank(FRAME.lazy())) == pytest.approx(scores(pairrank.rank(FRAME)))
 
 
 def test_duckdb_counts(tmp_path):

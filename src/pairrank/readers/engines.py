@@ -17,10 +17,16 @@ class Engine:
     """A lazy frame."""
 
     def __init__(self, frame: nw.LazyFrame[Any]) -> None:
-        self._frame = frame
         own = frame.collect_schema().names()
-        self._own = dict(zip(headings(own), own, strict=True))
-        self.columns = list(self._own)
+        self.columns = headings(own)
+        # Plain names spare each engine's own rules for dots, spaces and capitals.
+        plain = [f"pairrank_{place}" for place in range(len(own))]
+        self._plain = dict(zip(self.columns, plain, strict=True))
+        if frame.implementation.is_spark_like():
+            # Narwhals renames by name, and Spark takes a dot in a name for a nested field.
+            self._frame = nw.from_native(frame.to_native().toDF(*plain))
+        else:
+            self._frame = frame.rename(dict(zip(own, plain, strict=True)))
 
     def first_rows(self) -> Table:
         """Enough rows to tell a wide sheet's layout from."""
@@ -29,11 +35,9 @@ class Engine:
     def totals(self, columns: Collection[str]) -> Table:
         """The distinct rows of these columns, and how often each occurs."""
         kept = [name for name in self.columns if name in columns]
-        # Plain names spare each engine's own rules for dots, spaces and capitals.
-        keys = [f"c{position}" for position in range(len(kept))]
-        frame = self._frame.select(nw.col(self._own[name]).alias(key) for name, key in zip(kept, keys, strict=True))
+        keys = [self._plain[name] for name in kept]
         announce("Counting equal rows")
-        totals = self._collect(frame.group_by(keys).agg(nw.len().alias(_TOTAL)), [*kept, _TOTAL])
+        totals = self._collect(self._frame.select(keys).group_by(keys).agg(nw.len().alias(_TOTAL)), [*kept, _TOTAL])
         weight = totals[_TOTAL].to_numpy().astype(np.int64)
         return Table(totals.drop(_TOTAL), None, weight=weight, format="a lazy frame")
 
