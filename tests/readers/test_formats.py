@@ -135,7 +135,7 @@ def test_an_accent_far_into_the_file_still_tells_the_encoding(monkeypatch):
 
 
 def test_another_encoding_can_be_named():
-    holds(read("winner,loser\nЯна,Олег\n".encode("cp1251"), encoding="cp1251"), "Яна>Олег")
+    holds(read("winner,loser\nЮля,Лиля\n".encode("cp1251"), encoding="cp1251"), "Юля>Лиля")
     assert "--encoding" in refusal(CSV.encode("utf-16-le"))
     holds(read(CSV.encode("utf-16-le"), encoding="utf-16-le"), VOTES)
     assert "Unknown encoding" in refusal(CSV, encoding="zip")

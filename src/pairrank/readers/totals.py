@@ -21,17 +21,19 @@ def joined(parts: Iterable[Table], countable: bool, uncounted: Collection[str] =
     rows = total = 0
     limit = KEPT_ROWS
     for part in parts:
-        held.append(part)
+        held.append(part if total <= KEPT_ROWS or not countable else _compact(part, uncounted))
         rows, total = rows + len(part), total + len(part)
         announce(f"Reading: {total:,} rows")
         if countable and rows > limit:
-            held = [_counted(held, uncounted)]
+            held = [_compact(each, uncounted) for each in held]
+            held = [_counted(held)]
             rows = len(held[0])
             limit = max(KEPT_ROWS, 2 * rows)
+    if held[0].weight is not None:
+        table = _counted(held) if len(held) > 1 else held[0]
+        return replace(table, cells=table.cells.cast({pl.Categorical: pl.String}))
     if len(held) == 1:
         return held[0]
-    if held[0].weight is not None:
-        return _counted(held, uncounted)
     numbers = np.concatenate([part.numbers for part in held if part.numbers is not None])
     return replace(held[-1], cells=_stacked([part.cells for part in held]), numbers=numbers)
 
@@ -42,10 +44,15 @@ def _stacked(frames: list[pl.DataFrame]) -> pl.DataFrame:
     return pl.concat([each.with_columns(as_text(each[name]) for name in mixed) for each in frames], rechunk=False)
 
 
-def _counted(parts: list[Table], uncounted: Collection[str]) -> Table:
+def _compact(part: Table, uncounted: Collection[str]) -> Table:
+    """The part with codes for its text, which take less room and let go of the block that they came from."""
+    return replace(part, cells=part.cells.drop(uncounted, strict=False).cast({pl.String: pl.Categorical}))
+
+
+def _counted(parts: list[Table]) -> Table:
     """Each distinct row once, where it first occurred."""
     frames = [
-        part.cells.drop(uncounted, strict=False).with_columns(
+        part.cells.with_columns(
             pl.Series(_NUMBER, part.numbers),
             pl.lit(1, pl.Int64).alias(_WEIGHT) if part.weight is None else pl.Series(_WEIGHT, part.weight),
         )
