@@ -110,6 +110,18 @@ def test_a_change_that_fails_halfway_leaves_nothing(site):
     assert len(site.judge().vote()) == 15
 
 
+def test_a_vote_that_another_process_saves_just_ahead_of_the_lock_is_not_doubled(site, make_site, monkeypatch):
+    pair, elsewhere, transaction = site.judge().next(), make_site(site.folder), site.study.store.transaction
+
+    def overtaken():
+        elsewhere.judge().send("vote", pair, winner="left")
+        return transaction()
+
+    monkeypatch.setattr(site.study.store, "transaction", overtaken)
+    site.judge().send("vote", pair, winner="left")
+    assert site.kinds().count("vote") == 1
+
+
 def test_a_full_disk_gives_an_error_and_the_vote_can_be_sent_again(site):
     ana, connection = site.judge(), site.study.store.connection
     pair, comment = ana.next(), "long " * 1000
