@@ -118,7 +118,8 @@ def _analytic(
         variances, directions = np.linalg.eigh(matrix[: len(point), : len(point)])
         fixed = int(votes.pairs.groups.max()) + 1  # Each group's mean does not vary.
         variances, directions = np.maximum(variances[fixed:], 0), directions[:, fixed:]
-        noise = rng.standard_normal((_DRAWS, len(variances))) * np.sqrt(variances)
+        # Drawn by item and then turned, the noise does not depend on the signs that LAPACK gives the directions.
+        noise = rng.standard_normal((_DRAWS, len(point))) @ (directions * np.sqrt(variances))
         draws = _shrunk(estimates @ directions, variances, noise, posterior.ridge, rng) @ directions.T
         return draws, directions * (unit * np.sqrt(variances)), float(matrix[-1, -1])
 
