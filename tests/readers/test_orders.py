@@ -93,6 +93,7 @@ def test_rows_without_judges_are_numbered_and_counted():
         ("judge,1,2,3\nana,2,3,1\n", {"shape": "rankings"}, "could be places"),
         ("P,Q,R\n5,4,3\n", {"shape": "ratings"}, "could hold labels or values"),
         ("judge,this,that,x,y\nana,P,Q,7,9\n", {}, "Cannot tell"),
+        ("judge,first,second\nana,P,Q\n", {}, "Cannot tell"),
         ("item,rank,score\nP,1,0.5\nQ,2,0.1\n", {}, "Cannot tell"),
     ],
 )

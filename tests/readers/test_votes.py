@@ -222,3 +222,14 @@ def test_a_header_repeated_by_joining_files_is_no_vote():
     found = read("winner,loser\nP,Q\nwinner,loser\nQ,R\n")
     holds(found, "P>Q Q>R")
     assert "repeating the header" in warned(found)["skipped-rows"]
+
+
+def test_a_column_that_may_hold_counts_is_not_passed_over_in_silence():
+    text = "winner,loser,weight\nP,Q,3\n"
+    assert "'weight'" in warned(read(text))["unused-column"]
+    assert not read(text, count="").warnings
+    holds(read(text, count="weight"), "P>Q*3")
+
+
+def test_a_column_name_is_never_a_pattern():
+    holds(read("^w$,*,^.*$\nP,Q,x\n,,\n", winner="^w$", loser="*"), "P>Q")

@@ -74,11 +74,15 @@ class Table:
 
 
 def headings(names: Sequence[object]) -> list[str]:
-    """The names as distinct text. A repeated name gains a space at its end, and so does a blank one."""
+    """The names as distinct text, made so by spaces at the end.
+
+    A blank name gains one too, and so does one that Polars would take for a pattern.
+    """
     seen: dict[str, int] = {}
     found = []
     for name in tidy(pl.Series([str(name) for name in names], dtype=pl.String)):
-        seen[name] = seen.get(name, 0 if name else 1) + 1
+        is_awkward = name in ("", "*") or (name.startswith("^") and name.endswith("$"))
+        seen[name] = seen.get(name, is_awkward) + 1
         found.append(name + " " * (seen[name] - 1))
     return found
 

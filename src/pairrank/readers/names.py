@@ -23,14 +23,17 @@ def _with(words: str, endings: Iterable[str] = ("", "name", "id")) -> list[str]:
     return [word + ending for word in words.split() for ending in endings]
 
 
+_JUDGES = (
+    "judge worker annotator rater reviewer observer user voter assessor evaluator grader labeler labeller marker "
+    "participant respondent subject panelist session"
+)
 _MODELS = _with("model system llm agent solver")
 _ITEMS = _with("item candidate proposal submission application entry project paper alternative option")
 _ITEMS += _with("object stimulus product movie team player driver applicant")
 _QUESTIONS = _with("question example problem task prompt instance doc", ("id", "", "name"))
 
 ROLES = {
-    "judge": _with("judge worker annotator rater reviewer observer user voter assessor evaluator grader")
-    + _with("labeler labeller marker participant respondent subject panelist session"),
+    "judge": _with(_JUDGES, ("", "id", "name")),
     "count": _words("count counts frequency freq votes nvotes numvotes"),
     "ties": _words("ties draws tie draw istie isdraw tied winnertie"),
     "valid": ["valid", "isvalid"],
@@ -153,8 +156,9 @@ class Header:
 
     def named(self, name: str) -> str | None:
         """The column that the user means by this name."""
-        if name in self.names and f"{name} " not in self.names:
-            return name
+        exact = [own for own in self.names if own.strip() == name.strip()]
+        if len(exact) == 1:
+            return exact[0]
         return self.first(filter(None, [key(name)]))
 
     def _only(self, found: str) -> str:

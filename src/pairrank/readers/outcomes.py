@@ -70,6 +70,8 @@ def read_outcomes(
                 "and --tie V if there are ties."
             )
         problem = f", which is neither of the row's items, a side nor a tie. Correct it, or {_REMEDY}."
+        if any(re.fullmatch(r"\d+[-:\u2013]\d+", each) for each in words):
+            problem += " For goals, name a column of each side's with --left-score and --right-score."
         table.refuse(outcome == UNKNOWN, columns["winner"], problem)
     verbs = {1: "for the left", -1: "for the right", 0: "for a tie"}
     parts = [f"{listed(values[meaning == code])} {verb}" for code, verb in verbs.items() if code in meaning]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from pairrank.errors import InputError
+from pairrank.errors import InputError, RankingWarning
 from pairrank.readers.cells import Table, empty_rows, without_empty_rows
 from pairrank.readers.layouts import Layout, find_layout, is_index, no_rows, require_named
 from pairrank.readers.names import key
@@ -17,7 +17,7 @@ from pairrank.readers.sheets import Sheet, plan_sheet
 from pairrank.readers.totals import joined
 from pairrank.readers.votes import read_pairs, read_sides
 from pairrank.readers.wide import read_sheet
-from pairrank.text import listed
+from pairrank.text import listed, quoted
 
 if TYPE_CHECKING:
     from pairrank.readers.engines import Engine
@@ -109,4 +109,19 @@ def _read(table: Table, layout: Layout | Sheet, names: list[str], options: Optio
         case _:
             reading = read_orders(table, layout, omissions)
     unread = [name for name in names if name not in columns.values() and not is_index(name)]
+    if layout.shape in ("pairs", "sides") and not {"count", "left_count"} & {*columns, *options.columns}:
+        reading = _noting_weights(reading, unread)
     return replace(reading, details=f"{reading.details}. Not used: {listed(unread, 8)}") if unread else reading
+
+
+def _noting_weights(reading: Reading, unread: list[str]) -> Reading:
+    """The reading, with a warning if a column that was passed over may hold counts."""
+    weights = [name for name in unread if key(name) in ("n", "weight", "weights", "times")]
+    if not weights:
+        return reading
+    message = (
+        f"Each row counts once, whatever its {quoted(weights[0])}. If that is a number of votes, name it with "
+        '--count; if not, --count "" ends this warning.'
+    )
+    warnings = (*reading.votes.warnings, RankingWarning("unused-column", message))
+    return replace(reading, votes=replace(reading.votes, warnings=warnings))

@@ -47,6 +47,9 @@ def plan_sheet(table: Table, options: Options) -> Sheet:
         if name != label and not is_index(name) and key(name) not in names.BESIDE_ITEMS | names.TOTALS
     ]
     if options.shape in (None, "rankings") and (listing := _as_listing(table, label, role, body)):
+        # `first` and `second` alone may be two sides whose outcome was not recognised.
+        if options.shape is None and sorted(map(key, listing.body)) == ["first", "second"]:
+            raise unclear
         return listing
     if not len(table):
         raise no_rows()
@@ -155,9 +158,7 @@ def _as_listing(table: Table, label: str | None, role: str | None, body: list[st
         return None
     if not all(worded for _, worded in places.values()) and _is_numeric(table, list(places)):
         return None
-    # Other columns may be what `first` and `second` are the sides of.
-    others = [name for name in body if name not in places and key(name) not in ROLES["count"]]
-    return None if others and len(places) == 2 else Sheet("rankings", label, "judge", list(places), numbers)
+    return Sheet("rankings", label, "judge", list(places), numbers)
 
 
 def _evident_shape(table: Table, label: str | None, role: str | None, body: list[str]) -> str | None:
