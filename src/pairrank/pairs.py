@@ -3,13 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from pairrank.arrays import Bools, Floats, Ints, is_ones, lock_arrays, run_starts, sum_by, tally
+from pairrank.arrays import Bools, Floats, Ints, is_ones, lock_arrays, sum_by
+from pairrank.threads import in_blocks, side_by_side
+
+# Below this many pairs, making a sparse matrix takes longer than summing without one.
+_FEW = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,22 +50,49 @@ class Pairs:
             losses, ties, wins = table[first, second].T.copy()
             return cls(size, first, second, wins, losses, ties)
 
-        if not sided:
-            outcome = outcome * ((left < right).view(np.int8) * 2 - 1)
-            left, right = np.minimum(left, right), np.maximum(left, right)
-        (left, right, kind), count = tally([left, right, outcome + 1], count)
-        starts = run_starts(left, right)
-        row = np.cumsum(starts) - 1
-        totals = np.zeros((3, np.count_nonzero(starts)))
-        row += kind.astype(np.intp) * totals.shape[1]
-        totals.ravel()[row] = count
+        # A row's key holds its two items and, in the last two bits, the outcome. Sorting brings each pair together.
+        width = (size - 1).bit_length()
+        key = np.empty(len(left), np.int32 if width < 15 else np.int64)
+
+        def pack(rows: slice) -> None:
+            one, other, kind = left[rows], right[rows], outcome[rows]
+            if not sided:
+                kind = kind * ((one < other).view(np.int8) * 2 - 1)
+                one, other = np.minimum(one, other), np.maximum(one, other)
+            key[rows] = (one.astype(key.dtype) << width | other) << 2 | (kind + 1)
+
+        in_blocks(len(key), pack)
+        if is_ones(count):
+            key.sort()
+        else:
+            order = np.argsort(key)
+            key, count = key[order], count[order]
+        starts = np.ones(len(key), bool)
+        in_blocks(len(key) - 1, lambda rows: np.greater(key[1:][rows] ^ key[:-1][rows], 3, out=starts[1:][rows]))
+        edges = np.flatnonzero(np.append(starts, True))
+        (first, second), totals = np.empty((2, len(edges) - 1), np.int32), np.empty((3, len(edges) - 1))
+
+        def unpack(pairs: slice) -> None:
+            begins = edges[:-1][pairs]
+            rows, ends = slice(begins[0], edges[1:][pairs][-1]), key[begins] >> 2
+            first[pairs], second[pairs] = ends >> width, ends & ((1 << width) - 1)
+            cell = (key[rows] & 3) * len(begins) + (np.cumsum(starts[rows]) - 1)
+            totals[:, pairs] = sum_by(cell, count[rows], 3 * len(begins)).reshape(3, -1)
+
+        in_blocks(len(first), unpack)
         losses, ties, wins = totals
-        return cls(size, left[starts], right[starts], wins, losses, ties)
+        return cls(size, first, second, wins, losses, ties)
 
     @cached_property
     def votes(self) -> Floats:
         """How often each pair met."""
-        return self.wins + self.losses + self.ties
+        won, lost = self.points
+        return won + lost
+
+    @cached_property
+    def points(self) -> tuple[Floats, Floats]:
+        """The wins and the losses, each with half of the ties."""
+        return (self.wins + self.ties / 2, self.losses + self.ties / 2) if self.ties.any() else (self.wins, self.losses)
 
     @cached_property
     def row_starts(self) -> Ints:
@@ -73,30 +105,55 @@ class Pairs:
 
     def per_item(self, as_first: Floats, as_second: Floats) -> Floats:
         """For each item, the sum of `as_first` where it is first and of `as_second` where it is second."""
-        everyone = np.ones(self.size)
-        return np.asarray(self.matrix(as_first) @ everyone + self.matrix(as_second).T @ everyone)
+        firsts, seconds = self._by_end(as_first, as_second)
+        return firsts + seconds
 
-    def gaps(self, scores: Floats) -> Floats:
+    def net(self, values: Floats) -> Floats:
+        """For each item, the sum of the values where it is first less their sum where it is second."""
+        firsts, seconds = self._by_end(values, values)
+        return firsts - seconds
+
+    def _by_end(self, as_first: Floats, as_second: Floats) -> tuple[Floats, Floats]:
+        if len(self) < _FEW:
+            return sum_by(self.first, as_first, self.size), sum_by(self.second, as_second, self.size)
+        everyone = np.ones(self.size)
+        firsts, seconds = side_by_side(
+            len(self), [lambda: self.matrix(as_first) @ everyone, lambda: self.matrix(as_second).T @ everyone]
+        )
+        return firsts, seconds
+
+    def gaps(self, scores: NDArray[Any], rows: slice = slice(None)) -> Floats:
         """Each pair's first score less its second."""
-        return scores.take(self.first) - scores.take(self.second)
+        return scores.take(self.first[rows]) - scores.take(self.second[rows])
 
     def upsets(self, scores: Floats) -> float:
         """The share of decided votes whose winner does not have the higher score."""
-        gaps = self.gaps(scores)
-        decided = self.wins.sum() + self.losses.sum()
-        upheld = (self.wins * (gaps > 0)).sum() + (self.losses * (gaps < 0)).sum()
-        return float((decided - upheld) / decided) if decided else 0.0
+
+        def upheld(rows: slice) -> float:
+            gaps = self.gaps(scores, rows)
+            return float((self.wins[rows] * (gaps > 0) + self.losses[rows] * (gaps < 0)).sum())
+
+        decided = float(self.wins.sum() + self.losses.sum())
+        return (decided - sum(in_blocks(len(self), upheld))) / decided if decided else 0.0
 
     @cached_property
     def groups(self) -> Ints:
         """Each item's connected group, numbered from 0, largest first."""
-        number, found = connected_components(self.matrix(self.votes), directed=False)
-        position = np.empty(number, np.int32)
-        position[np.argsort(-np.bincount(found), kind="stable")] = np.arange(number)
+        # A few pairs for each item usually connect nearly all, which leaves little for a second search to join.
+        step = max(1, len(self) // (2 * self.size))
+        found = _components(self.size, self.first[::step], self.second[::step])
+        if step > 1 and found.any():
+            apart = np.concatenate(in_blocks(len(self), lambda rows: self.gaps(found, rows) != 0))
+            found = _components(int(found.max()) + 1, found[self.first[apart]], found[self.second[apart]])[found]
+        sizes = np.bincount(found)
+        position = np.empty(len(sizes), np.int32)
+        position[np.argsort(-sizes, kind="stable")] = np.arange(len(sizes))
         return position[found]
 
     def centred(self, scores: Floats) -> Floats:
         """The scores less their group's mean."""
+        if not self.groups.any():
+            return scores - scores.mean()
         sizes = np.bincount(self.groups)
         return scores - (sum_by(self.groups, scores, len(sizes)) / sizes)[self.groups]
 
@@ -125,3 +182,9 @@ class Pairs:
             ends = local[self.first[rows]], local[self.second[rows]]
             part = Pairs(size, *ends, self.wins[rows], self.losses[rows], self.ties[rows])
             yield members[start : start + size], part
+
+
+def _components(size: int, source: Ints, target: Ints) -> Ints:
+    """The connected sets, numbered in the order of their first items."""
+    graph = csr_array((np.ones(len(source)), (source, target)), shape=(size, size))
+    return connected_components(graph, directed=False)[1]

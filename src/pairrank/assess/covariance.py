@@ -29,7 +29,7 @@ def covariance(votes: Comparisons, posterior: Posterior, scores: Floats, bias: f
     ridges = np.append(
         np.full(pairs.size, posterior.ridge), [] if posterior.side_ridge is None else posterior.side_ridge
     )
-    information = posterior.slopes(scores, bias)[1]
+    information = posterior.slope(scores, bias).information
     curvature = _information_matrix(posterior, information) + np.diag(ridges)
     # Scores are centred in each group. Lifting the groups' means makes the matrix regular, and is undone below.
     means = (pairs.groups[:, None] == pairs.groups) / np.bincount(pairs.groups)[pairs.groups]
@@ -54,7 +54,7 @@ def _information_matrix(posterior: Posterior, weights: Floats) -> Floats:
     matrix = Laplacian(posterior.pairs, weights).dense()
     if posterior.side_ridge is None:
         return matrix
-    coupling = posterior.pairs.per_item(weights, -weights)
+    coupling = posterior.pairs.net(weights)
     return np.block([[matrix, coupling[:, None]], [coupling, weights.sum()]])
 
 

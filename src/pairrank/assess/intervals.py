@@ -129,7 +129,7 @@ def _analytic(
         # they are. So the likelihood is approximated again, around where the draws put the truth.
         announce("Intervals: drawing ranks")
         likely = draws.mean(axis=0)
-        draws, _, _ = draws_around(likely, likely + posterior.newton_step(likely, offset, 1e-8)[0])
+        draws, _, _ = draws_around(likely, likely + posterior.newton_step(posterior.slope(likely, offset), 1e-8)[0])
     reach = ndtri((1 + confidence) / 2) * np.linalg.norm(deviations, axis=1)
     bias = bias and Estimate(bias.value, unit * math.sqrt(last_variance))
     return _Doubt(solution.scores - reach, solution.scores + reach, deviations, draws, bias)

@@ -48,7 +48,7 @@ class LeastSquares(Method):
     def _solve(self, votes: Comparisons) -> Solution:
         pairs = votes.pairs
         laplacian = Laplacian(pairs, pairs.votes)
-        net = pairs.per_item(pairs.wins - pairs.losses, pairs.losses - pairs.wins)
+        net = pairs.net(pairs.wins - pairs.losses)
         scores, iterations = laplacian.solve(net, self.tolerance, self.max_iterations)
         residual = net - laplacian @ scores
         # On a long chain the scores dwarf the right side, and so does their rounding.
@@ -88,7 +88,7 @@ class RankCentrality(Method):
         # Times are held relative to a guess that is exact on trees: on a long chain they would overflow.
         log_odds = np.log((pairs.wins + 0.5) / (pairs.losses + 0.5))
         np.log(won / np.maximum(lost, 0.5), out=log_odds, where=(won > 0) & (lost > 0))
-        guess, _ = Laplacian(pairs, np.ones(len(pairs))).solve(pairs.per_item(log_odds, -log_odds), 1e-12)
+        guess, _ = Laplacian(pairs, np.ones(len(pairs))).solve(pairs.net(log_odds), 1e-12)
         to_first, to_second = won / (won + lost), lost / (won + lost)
         ratio = np.exp(np.clip(pairs.gaps(guess), -300, 300))
         inflow = csr_array(pairs.matrix(to_first / ratio) + pairs.matrix(to_second * ratio).T)
@@ -129,5 +129,5 @@ def _balance_directly(pairs: Pairs, inflow: csr_array, outflow: Floats, times: F
 def win_rates(pairs: Pairs) -> Floats:
     """Each item's wins and half its ties, over its votes; one half for an item with none."""
     votes = pairs.per_item(pairs.votes, pairs.votes)
-    points = pairs.per_item(pairs.wins + pairs.ties / 2, pairs.losses + pairs.ties / 2)
+    points = pairs.per_item(*pairs.points)
     return np.where(votes > 0, points / np.maximum(votes, 1), 0.5)

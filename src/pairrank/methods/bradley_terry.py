@@ -16,6 +16,7 @@ from pairrank.pairs import Pairs
 from pairrank.progress import announce
 from pairrank.ranking import Convergence, Estimate
 from pairrank.text import listed
+from pairrank.threads import in_blocks
 
 PRIOR_SD = 2.0
 ELO_CENTRE = 1000.0
@@ -81,6 +82,15 @@ class BradleyTerry(Method):
 
 
 @dataclass(frozen=True, eq=False)
+class Slope:
+    """The log posterior's gradient in the `scores` and in the `bias`, and its curvature along each pair's gap."""
+
+    scores: Floats
+    bias: float
+    information: Floats
+
+
+@dataclass(frozen=True, eq=False)
 class Posterior:
     """The negative log posterior of the scores and, where `side_ridge` is given, of the side bias.
 
@@ -103,15 +113,19 @@ class Posterior:
     def maximise(self, tolerance: float, max_iterations: int, start: Floats | None = None) -> Solution:
         """Take Newton steps until one is within the tolerance."""
         scores, bias = np.zeros(self.pairs.size) if start is None else start, 0.0
-        size, iterations, bias_curvature = math.inf, 0, math.inf
-        while size > tolerance and iterations < max_iterations:
+        slope, size, iterations = self.slope(scores, bias), math.inf, 0
+        while True:
             iterations += 1
             announce(f"Bradley-Terry: Newton step {iterations}")
             # Far from the optimum an exact step is wasted work.
-            step, bias_step, bias_curvature = self.newton_step(scores, bias, min(0.1, max(size, 1e-3)))
+            step, bias_step, bias_curvature = self.newton_step(slope, min(0.1, max(size, 1e-3)))
             size = max(float(np.abs(step).max()), abs(bias_step))
-            length = self._step_length(scores, bias, step, bias_step)
-            scores, bias = scores + length * step, bias + length * bias_step
+            if size <= tolerance and np.ptp(step) + abs(bias_step) <= _SAFE_MOVE:
+                scores, bias = scores + step, bias + bias_step
+                break
+            scores, bias, slope = self._advance(scores, bias, step, bias_step)
+            if size <= tolerance or iterations == max_iterations:
+                break
         return Solution(
             scores=scores,
             convergence=Convergence(size <= tolerance, iterations, "step", size, tolerance),
@@ -120,48 +134,70 @@ class Posterior:
             side_bias=None if self.side_ridge is None else Estimate(bias, bias_curvature**-0.5),
         )
 
-    def slopes(self, scores: Floats, bias: float) -> tuple[Floats, Floats]:
-        """For each pair, the first item's wins less those expected, and the variance of that number."""
-        pairs = self.pairs
-        odds = np.exp(np.clip(pairs.gaps(scores) + bias, -300, 300))
-        lose = 1 / (1 + odds)
-        win = odds * lose
-        surplus = (pairs.wins + pairs.ties / 2) * lose - (pairs.losses + pairs.ties / 2) * win
-        return surplus, pairs.votes * win * lose
+    def slope(self, scores: Floats, bias: float) -> Slope:
+        """The first two derivatives at these scores."""
+        pairs, (won, lost), votes = self.pairs, self.pairs.points, self.pairs.votes
+        surplus, information = np.empty((2, len(pairs)))
 
-    def newton_step(self, scores: Floats, bias: float, accuracy: float) -> tuple[Floats, float, float]:
+        def fill(rows: slice) -> None:
+            odds = np.exp(np.clip(pairs.gaps(scores, rows) + bias, -300, 300))
+            lose = 1 / (1 + odds)
+            win = odds * lose
+            np.subtract(won[rows] * lose, lost[rows] * win, out=surplus[rows])
+            np.multiply(votes[rows], win * lose, out=information[rows])
+
+        in_blocks(len(pairs), fill)
+        for_bias = 0.0 if self.side_ridge is None else float(surplus.sum()) - self.side_ridge * bias
+        return Slope(pairs.net(surplus) - self.ridge * scores, for_bias, information)
+
+    def slopes(self, scores: Floats, bias: float) -> tuple[None, Floats]:
+        return None, self.slope(scores, bias).information
+
+    def newton_step(self, slope: Slope, accuracy: float) -> tuple[Floats, float, float]:
         """The step of the scores, that of the bias, and the curvature in the bias once the scores follow it."""
-        surplus, variance = self.slopes(scores, bias)
-        hessian = Laplacian(self.pairs, variance, self.ridge)
-        gradient = self.pairs.per_item(surplus, -surplus) - self.ridge * scores
+        hessian = Laplacian(self.pairs, slope.information, self.ridge)
         if self.side_ridge is None:
-            return hessian.solve(gradient, accuracy)[0], 0.0, math.inf
-        coupling = self.pairs.per_item(variance, -variance)
-        step, follow = hessian.solve(gradient, 1e-8)[0], hessian.solve(coupling, 1e-10)[0]
-        curvature = float(variance.sum()) + self.side_ridge - dot(coupling, follow)
-        if not self.side_ridge and (curvature <= 1e-8 * variance.sum() or abs(bias) > 30):
-            raise InputError(
-                "Without a prior, these votes cannot tell the side's advantage from the items' scores. "
-                "Show the items on both sides, or give a finite --prior-sd."
-            )
-        bias_step = (float(surplus.sum()) - self.side_ridge * bias - dot(coupling, step)) / curvature
+            return hessian.solve(slope.scores, accuracy)[0], 0.0, math.inf
+        coupling, total = self.pairs.net(slope.information), float(slope.information.sum())
+        step, follow = hessian.solve(slope.scores, 1e-8)[0], hessian.solve(coupling, 1e-10)[0]
+        curvature = total + self.side_ridge - dot(coupling, follow)
+        if not self.side_ridge and curvature <= 1e-8 * total:
+            raise _no_side_estimate()
+        bias_step = (slope.bias - dot(coupling, step)) / curvature
         return step - bias_step * follow, bias_step, curvature
 
-    def _step_length(self, scores: Floats, bias: float, step: Floats, bias_step: float) -> float:
-        if np.ptp(step) + abs(bias_step) <= _SAFE_MOVE:
-            return 1.0
-        move = max(float(np.abs(self.pairs.gaps(step) + bias_step).max()), _SAFE_MOVE)
-        length, before = min(1.0, _LONGEST_MOVE / move), self._value(scores, bias)
-        while length * move > _SAFE_MOVE and self._value(scores + length * step, bias + length * bias_step) > before:
+    def _advance(self, scores: Floats, bias: float, step: Floats, bias_step: float) -> tuple[Floats, float, Slope]:
+        """The point that is as far along the step as lowers the objective, and the slope there."""
+        move = float(np.ptp(step)) + abs(bias_step)
+        if move > _LONGEST_MOVE:
+            move = float(np.abs(self.pairs.gaps(step) + bias_step).max())
+        length = _LONGEST_MOVE / max(move, _LONGEST_MOVE)
+        while True:
+            there = scores + length * step, bias + length * bias_step
+            if self.side_ridge == 0 and abs(there[1]) > 30:
+                raise _no_side_estimate()
+            slope = self.slope(*there)
+            # The objective is convex, so where it still falls at the end of a step, it fell all the way.
+            falling = dot(slope.scores, step) + slope.bias * bias_step >= 0
+            if length * move <= _SAFE_MOVE or falling or self._value(*there) <= self._value(scores, bias):
+                return *there, slope
             length /= 2
-        return length
 
     def _value(self, scores: Floats, bias: float) -> float:
-        pairs = self.pairs
-        gaps = pairs.gaps(scores) + bias
-        softplus = np.log1p(np.exp(-np.abs(gaps))) + np.maximum(gaps, 0)
+        def loss(rows: slice) -> float:
+            gaps = self.pairs.gaps(scores, rows) + bias
+            softplus = np.log1p(np.exp(-np.abs(gaps))) + np.maximum(gaps, 0)
+            return dot(self.pairs.votes[rows], softplus) - dot(self.pairs.points[0][rows], gaps)
+
         prior = self.ridge * dot(scores, scores) + (self.side_ridge or 0.0) * bias**2
-        return dot(pairs.votes, softplus) - dot(pairs.wins + pairs.ties / 2, gaps) + prior / 2
+        return sum(in_blocks(len(self.pairs), loss)) + prior / 2
+
+
+def _no_side_estimate() -> InputError:
+    return InputError(
+        "Without a prior, these votes cannot tell the side's advantage from the items' scores. "
+        "Show the items on both sides, or give a finite --prior-sd."
+    )
 
 
 def _require_finite_maximum(votes: Comparisons) -> None:

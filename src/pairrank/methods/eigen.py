@@ -2,14 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from pairrank.arrays import Floats
+from pairrank.methods.laplacian import dot
 from pairrank.progress import announce
+from pairrank.threads import in_blocks, side_by_side
 
 # Two eigenvalues closer than this, relative to the matrix, are one repeated eigenvalue.
 _SAME = 1e-9
+# Products of this many columns are too small for BLAS to wake its own threads.
+_BLOCK = 6000
+_ROWS_PER_ITEM = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +48,7 @@ def lowest_sparse(
     tolerance: float,
     max_iterations: int,
 ) -> Eigenvector:
-    """By LOBPCG with a block of two, which shows a repeated eigenvalue. `multiply` acts on two rows at once.
+    """By LOBPCG with a block of two, which shows a repeated eigenvalue.
 
     SciPy's version iterates until both vectors converge. The second usually lies in a crowd of eigenvalues,
     where that takes many times longer, and all that we need of it is that it stays clear of the first.
@@ -52,21 +58,20 @@ def lowest_sparse(
     start[0] = guess / np.linalg.norm(guess) + start[0] * (0.01 / np.sqrt(size))
     # Rows: the two vectors, their last moves, their residuals. `images` holds the matrix times each.
     basis, images = np.zeros((2, 6, size))
-    spare = np.empty((4, size))
     scale = 0.0
     basis[4:] = start
+
+    def extend(row: int) -> None:
+        basis[row] -= dot(basis[row], excluded) * excluded
+        images[row] = multiply(basis[row])
+        images[row] -= dot(images[row], excluded) * excluded
+
     for iteration in range(1, max_iterations + 1):
-        basis[4:] -= np.outer(basis[4:] @ excluded, excluded)
-        images[4:] = multiply(basis[4:])
-        images[4:] -= np.outer(images[4:] @ excluded, excluded)
+        side_by_side(_ROWS_PER_ITEM * size, [partial(extend, 4), partial(extend, 5)])
         values, weights = _best_combinations(basis, images)
         scale = max(scale, float(np.abs(values).max()))
-        update = np.vstack([weights, weights * [0, 0, 1, 1, 1, 1]])
-        for rows in (basis, images):
-            rows[:4] = np.matmul(update, rows, out=spare)
-        np.multiply(basis[:2], -values[:2, None], out=basis[4:])
-        basis[4:] += images[:2]
-        first, second = np.sqrt(np.einsum("ij,ij->i", basis[4:], basis[4:])) / scale
+        squares = in_blocks(size, partial(_advance, basis, images, values, weights), _BLOCK)
+        first, second = np.sqrt(np.sum(squares, axis=0)) / scale
         gap = (values[1] - values[0]) / scale
         announce(f"SerialRank: step {iteration}, residual {first:.1e}")
         # The second eigenvalue lies within its residual of the estimate, so a wider gap is real.
@@ -75,16 +80,29 @@ def lowest_sparse(
     return Eigenvector(basis[0].copy(), bool(first <= tolerance and gap <= _SAME), float(first), iteration)
 
 
+def _advance(basis: Floats, images: Floats, values: Floats, weights: Floats, columns: slice) -> Floats:
+    """In these columns, put the new vectors, moves and residuals in place. Returns the residuals' squares."""
+    update = np.vstack([weights, weights * [0, 0, 1, 1, 1, 1]])
+    basis, images = basis[:, columns], images[:, columns]
+    basis[:4], images[:4] = update @ basis, update @ images
+    basis[4:] = images[:2] - values[:2, None] * basis[:2]
+    return np.asarray(np.einsum("ij,ij->i", basis[4:], basis[4:]))
+
+
 def _best_combinations(basis: Floats, images: Floats) -> tuple[Floats, Floats]:
     """The Ritz values in the span of the rows, and the weights that give the two lowest Ritz vectors."""
-    gram = basis @ basis.T
+
+    def products(columns: slice) -> tuple[Floats, Floats]:
+        return basis[:, columns] @ basis[:, columns].T, basis[:, columns] @ images[:, columns].T
+
+    gram, projected = np.sum(in_blocks(basis.shape[1], products, _BLOCK), axis=0)
     lengths = np.sqrt(gram.diagonal())
     unit = np.divide(1, lengths, out=np.zeros(len(basis)), where=lengths > 0)
     spread, directions = np.linalg.eigh(gram * np.outer(unit, unit))
     independent = spread > 1e-8
     orthonormal = unit[:, None] * directions[:, independent] / np.sqrt(spread[independent])
     # The upper triangle pairs each vector with the newer of the two images, which has drifted least.
-    projected = np.triu(basis @ images.T)
+    projected = np.triu(projected)
     projected += np.triu(projected, 1).T
     values, vectors = np.linalg.eigh(orthonormal.T @ projected @ orthonormal)
     return values, (orthonormal @ vectors[:, :2]).T

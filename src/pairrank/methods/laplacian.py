@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from pairrank.arrays import Floats
 from pairrank.pairs import Pairs
+from pairrank.threads import side_by_side
 
 DENSE_ITEMS = 150
 """Up to here, factoring the whole matrix is faster than iterating."""
@@ -29,7 +30,8 @@ class Laplacian:
         self._lower = self._upper.T
 
     def __matmul__(self, vector: Floats) -> Floats:
-        return np.asarray(self.diagonal * vector - self._upper @ vector - self._lower @ vector)
+        above, below = side_by_side(len(self.pairs), [lambda: self._upper @ vector, lambda: self._lower @ vector])
+        return np.asarray(self.diagonal * vector - above - below)
 
     def dense(self) -> Floats:
         """The whole matrix."""

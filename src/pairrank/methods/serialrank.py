@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from pairrank.arrays import Floats
 from pairrank.comparisons import Comparisons
@@ -18,6 +17,7 @@ from pairrank.progress import announce
 from pairrank.ranking import Convergence, level_ties
 from pairrank.responses import Responses
 from pairrank.text import listed
+from pairrank.threads import in_blocks
 
 MAX_GLM_ITEMS = 5_000
 """The `glm` similarity is a dense matrix for each group."""
@@ -99,16 +99,16 @@ class SerialRank(Method):
         size = pairs.size
         if self.similarity == "glm":
             return lowest_dense(_glm_laplacian(pairs, margins), np.full(size, size**-0.5))
-        net = pairs.per_item(margins, -margins)
-        if np.abs(net).max() <= 1e-12 * np.abs(margins).max():
+        net = pairs.net(margins)
+        if np.abs(net).max() <= 1e-12 * max(margins.max(), -margins.min()):
             # With `C 1 = 0` only `C C'` is left, and the square of a skew matrix has each eigenvalue twice.
             return Eigenvector(net, repeated=True, residual=0.0, iterations=0)
 
         weights = np.ones(size)
         if self.similarity == "balanced":
-            opponents = pairs.per_item(np.ones(len(pairs)), np.ones(len(pairs)))
+            opponents = np.diff(pairs.row_starts) + np.bincount(pairs.second, minlength=size)
             weights = (opponents + opponents.mean() / 2) ** -0.5
-            margins = margins * weights.take(pairs.first) * weights.take(pairs.second)
+            margins = _scaled(pairs, margins, weights)
         upper = pairs.matrix(margins)
         diagonal = upper.T @ net - upper @ net if self.similarity == "match" else np.zeros(size)
         excluded = 1 / weights / np.linalg.norm(1 / weights)
@@ -116,20 +116,19 @@ class SerialRank(Method):
             skew = upper.toarray() - upper.T.toarray()
             found = lowest_dense(np.diag(diagonal) + skew @ skew, excluded)
         else:
-            sparse = csr_array(upper - upper.T)
-            found = lowest_sparse(
-                lambda rows: diagonal * rows + (sparse @ (sparse @ rows.T)).T,
-                excluded,
-                net * weights,
-                self.tolerance,
-                self.max_iterations,
-            )
+            lower = upper.T
+
+            def multiply(vector: Floats) -> Floats:
+                once = upper @ vector - lower @ vector
+                return np.asarray(diagonal * vector + upper @ once - lower @ once)
+
+            found = lowest_sparse(multiply, excluded, net * weights, self.tolerance, self.max_iterations)
         scores = found.vector * weights
         return Eigenvector(scores / np.linalg.norm(scores), found.repeated, found.residual, found.iterations)
 
     def _check_against_least_squares(self, pairs: Pairs, scores: Floats) -> list[RankingWarning]:
         """The eigenvalues do not show when the eigenvector is useless, but a simple rival's upsets do."""
-        net = pairs.per_item(pairs.wins - pairs.losses, pairs.losses - pairs.wins)
+        net = pairs.net(pairs.wins - pairs.losses)
         rival, _ = Laplacian(pairs, pairs.votes).solve(net, 1e-3)
         ours, theirs = pairs.upsets(scores), pairs.upsets(level_ties(rival, 1e-9))
         if ours <= theirs + _EXCESS_UPSETS:
@@ -155,14 +154,30 @@ def unit_centred(values: Floats) -> Floats:
     return np.asarray(centred / np.linalg.norm(centred))
 
 
+def _scaled(pairs: Pairs, margins: Floats, weights: Floats) -> Floats:
+    """Each margin times the weights of its two items."""
+    scaled = np.empty(len(pairs))
+
+    def fill(rows: slice) -> None:
+        scaled[rows] = margins[rows] * weights.take(pairs.first[rows]) * weights.take(pairs.second[rows])
+
+    in_blocks(len(pairs), fill)
+    return scaled
+
+
 def _oriented(pairs: Pairs, margins: Floats, fiedler: Eigenvector) -> Floats | None:
     """Of the vector and its negative, the one that contradicts fewer pairs, then less margin; None on a draw."""
     # The cap keeps a loose tolerance from chaining distinct scores into one tie.
     precision = min(max(30 * fiedler.residual, 1e-10), 3e-7) / np.sqrt(pairs.size)
     scores = level_ties(fiedler.vector, precision)
-    agreement = margins * np.sign(pairs.gaps(scores))
-    for lead in (np.sign(agreement).sum(), agreement.sum()):
-        if abs(lead) > 1e-12 * np.abs(agreement).sum():
+
+    def agreement(rows: slice) -> tuple[float, float, float]:
+        signed = margins[rows] * np.sign(pairs.gaps(scores, rows))
+        return np.sign(signed).sum(), signed.sum(), np.abs(signed).sum()
+
+    *leads, total = np.sum(in_blocks(len(pairs), agreement), axis=0)
+    for lead in leads:
+        if abs(lead) > 1e-12 * total:
             return scores if lead > 0 else 0.0 - scores
     return None
 

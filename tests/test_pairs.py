@@ -1,0 +1,55 @@
+"""The passes over pairs, in blocks and threads, against plain Python."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+import pairrank
+from pairrank import Comparisons, threads
+from pairrank.pairs import Pairs
+from tests.helpers import random_rows
+
+
+@pytest.mark.parametrize("size", [300, 16_384, 16_385, 2**20])
+@pytest.mark.parametrize("sided", [False, True])
+@pytest.mark.parametrize("most", [1, 5], ids=["single votes", "counted rows"])
+def test_totals_are_those_of_a_plain_count(size, sided, most, monkeypatch):
+    monkeypatch.setattr(threads, "_WORTH_THREADS", 0)
+    rng = np.random.default_rng(0)
+    left = rng.integers(1, 300, 70_000, dtype=np.int32)
+    left, right = size - left, size - 1 - (left + rng.integers(0, 299, len(left), dtype=np.int32)) % 300
+    outcome, count = rng.integers(-1, 2, len(left), dtype=np.int8), rng.integers(1, most + 1, len(left))
+    expected = Counter()
+    for one, other, kind, number in zip(left.tolist(), right.tolist(), outcome.tolist(), count.tolist(), strict=True):
+        expected[(one, other, kind) if sided or one < other else (other, one, -kind)] += number
+    pairs = Pairs.total(size, left, right, outcome, count, sided=sided)
+    ends = list(zip(pairs.first.tolist(), pairs.second.tolist(), strict=True))
+    assert ends == sorted({key[:2] for key in expected})
+    for kind, totals in ((1, pairs.wins), (0, pairs.ties), (-1, pairs.losses)):
+        assert totals.tolist() == [expected[(*pair, kind)] for pair in ends]
+
+
+@given(seed=st.integers(0, 10**6), strays=st.integers(0, 60))
+def test_groups_found_from_a_sample_of_pairs_are_the_connected_sets(seed, strays):
+    rng = np.random.default_rng(seed)
+    left, right = np.hstack([rng.integers(0, 60, (2, 1500)), rng.integers(50, 110, (2, strays))])
+    votes = Comparisons.from_pairs(left, right)
+    size = len(votes.items)
+    graph = coo_array((np.ones(len(votes.left)), (votes.left, votes.right)), shape=(size, size))
+    expected, found = connected_components(graph, directed=False)[1], votes.pairs.groups
+    assert ((found[:, None] == found) == (expected[:, None] == expected)).all()
+    assert (np.diff(np.bincount(found)) <= 0).all()
+
+
+@pytest.mark.parametrize("method", [pairrank.BradleyTerry(), pairrank.SerialRank(similarity="balanced")], ids=repr)
+def test_threads_change_no_bit_of_the_result(method, monkeypatch):
+    rows = random_rows(0, 7000, 80_000)
+    alone = method.fit(Comparisons.from_sides(**rows))
+    monkeypatch.setattr(threads, "_WORTH_THREADS", 0)
+    monkeypatch.setattr(threads, "processors", lambda: 3)
+    assert method.fit(Comparisons.from_sides(**rows)).to_dict() == alone.to_dict()
