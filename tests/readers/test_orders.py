@@ -145,3 +145,7 @@ def test_ratings_give_every_pair_within_a_judge(sheets, random):
             expected[str(judge), first, "=" if marks[first] == marks[second] else ">", second] += 1
     random.shuffle(rows)
     assert tally(read("\n".join(["judge,item,rating", *rows])), by_judge=True) == expected
+
+
+def test_a_column_headed_by_a_symbol_is_an_item():
+    assert tally(read("judge,*,🍎\nana,7,8\n")) == {("🍎", ">", "*"): 1}

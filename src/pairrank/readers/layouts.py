@@ -127,7 +127,7 @@ def _is_named(name: str) -> bool:
 
 def is_index(name: str) -> bool:
     """Whether this is how data frames head their row numbers."""
-    return key(name) in ("", "unnamed0", "index", "indexlevel0")
+    return not name.strip() or key(name) in ("unnamed0", "index", "indexlevel0")
 
 
 _SHAPES = {"sides": _sides, "pairs": _pairs, "results": _results, "rankings": _orders, "ratings": _orders}

@@ -127,7 +127,7 @@ def _text_columns(table: Table, columns: list[str]) -> list[str]:
     values, bad = cells.parse_numbers(stacked)
     valued = (np.isfinite(values) | np.isfinite(cells.parse_truths(stacked)[0])).reshape(-1, len(table))
     is_text = bad.reshape(valued.shape).any(axis=1) & ~valued.any(axis=1)
-    return [name for name, text in zip(columns, is_text, strict=True) if text]
+    return [columns[place] for place in np.flatnonzero(is_text)]
 
 
 def _labels_match(table: Table, label: str, columns: list[str]) -> bool:
