@@ -44,7 +44,7 @@ def fit(judges=JUDGES, items=ITEMS, uneven=False, **options):
 
 
 def described(run):
-    counts = f"{run['iterations']} steps, {run['patterns']} patterns"
+    counts = f"penalty {run['penalty']:.3g}, {run['iterations']} steps, {run['patterns']} patterns"
     return ", ".join([duration(run["seconds"]), f"{run['peak'] / 1e9:.2g} GB", counts, *run["warnings"]])
 
 
@@ -81,8 +81,6 @@ def figures():
     yield Figure(f"Its memory {work}", large["peak"] / small["peak"], "x", at_most=11)
 
     yield from cost("The same at the default tolerance", fit(penalty=PENALTY))
-    uneven = fit(uneven=True, penalty=PENALTY, tolerance=TOLERANCE)
-    yield from cost("The same at 0.01, where a few items have most of the votes", uneven)
 
     for judges, items in (JUDGES // 10, ITEMS // 10), (JUDGES, ITEMS):
         chosen = fit(judges, items)
@@ -92,6 +90,16 @@ def figures():
             chosen["seconds"] / single["seconds"],
             "x",
             at_most=5,
-            detail=f"penalty {chosen['penalty']:.3g}, {described(chosen)}",
+            detail=described(chosen),
         )
     yield Figure("Stopping on Ctrl-C", seconds_to_stop(), "s")
+
+    for judges, items, penalty in (
+        (JUDGES // 10, ITEMS // 10, PENALTY),
+        (JUDGES, ITEMS, "auto"),
+        (JUDGES, ITEMS, PENALTY),
+    ):
+        run = fit(judges, items, uneven=True, penalty=penalty, tolerance=TOLERANCE)
+        yield from cost(
+            f"A few items have most of the votes: {judges:,} judges, penalty {penalty}, tolerance 0.01", run
+        )

@@ -73,11 +73,12 @@ def test_the_kernels_run_where_no_cache_can_be_written():
     assert run.stdout == "[2.0, -2.0] None\n", run.stderr
 
 
-@pytest.fixture(params=[(40, 90), (300, 120), (3, 50)], ids=str)
+@pytest.fixture(params=[(40, 90, 1), (300, 400, 0), (3, 50, 1)], ids=["one taste", "noise", "three judges"])
 def at_zero(request):
     """The sweeps at `F = 0`, where every pull is one half, and their `A`."""
-    judges, items = request.param
-    problem = Problem.of(Comparisons.from_sides(**random_rows(0, items, 3000, judges)), LOSSES["logistic"], None)
+    judges, items, spread = request.param
+    votes = Comparisons.from_sides(**random_rows(0, items, 6000, judges, spread))
+    problem = Problem.of(votes, LOSSES["logistic"], None)
     with ThreadPoolExecutor(1) as pool:
         sweeps = Sweeps(problem, 1.0, 1e-9, pool)
         sweeps.evaluate(np.zeros((judges, 1)), np.zeros((items, 1)))
