@@ -149,3 +149,10 @@ def test_ratings_give_every_pair_within_a_judge(sheets, random):
 
 def test_a_column_headed_by_a_symbol_is_an_item():
     assert tally(read("judge,*,🍎\nana,7,8\n")) == {("🍎", ">", "*"): 1}
+
+
+def test_clusters_can_gather_judges():
+    rows = "al,x,P,1\nana,z,P,1\nana,z,Q,2\nbo,y,Q,1\nbo,y,P,2\ncy,z,P,1\ncy,z,R,1\n"
+    found = read("judge,team,item,rank\n" + rows, cluster="team")
+    holds(found, "ana:P>Q bo:Q>P cy:P=R")
+    assert found.cluster.tolist() == [1, 0, 1]

@@ -1,12 +1,14 @@
 """Rankings and ratings: every two items that one judge placed or rated together make a vote."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from pairrank.arrays import Bools, Floats, Ints, Labels, ones, run_starts
-from pairrank.comparisons import Comparisons, checked, trimmed
+from pairrank.comparisons import Comparisons, checked
 from pairrank.errors import InputError
+from pairrank.labels import drop_unused
 from pairrank.readers import cells
 from pairrank.readers.cells import Table
 from pairrank.readers.layouts import Layout
@@ -36,8 +38,10 @@ def require_few_pairs(sizes: Ints, times: Ints | None = None) -> None:
         raise InputError(f"There are more than the limit of {MAX_VOTERS:,} voters. Check the counts.")
 
 
-def expand(shape: str, items: Labels, ballot: Ints, item: Ints, value: Floats, omissions: Omissions) -> Comparisons:
-    """The votes of entries that each give an item a value on a ballot. The ballots become the clusters."""
+def expand(
+    shape: str, items: Labels, ballot: Ints, item: Ints, value: Floats, omissions: Omissions
+) -> tuple[Comparisons, Ints]:
+    """The votes of entries that each give an item a value on a ballot, and the ballot of each cluster."""
     sizes = np.bincount(ballot)
     require_few_pairs(sizes)
     if sizes.max(initial=0) < 2:
@@ -47,7 +51,11 @@ def expand(shape: str, items: Labels, ballot: Ints, item: Ints, value: Floats, o
     if alone := int((sizes == 1).sum()):
         omissions.note(f"Left out {counted(alone, shape[:-1])} of a single item, with none to compare it to.")
     order = np.argsort(ballot.astype(np.int64) * len(items) + item)
-    ballot, item, value = ballot[order].astype(np.int32), item[order].astype(np.int32), value[order]
+    order = order[sizes[ballot[order]] > 1]
+    # Unused labels go now, while there is a row for each entry and not yet one for each pair.
+    items, (item,) = drop_unused(items, item[order])
+    ballots, (ballot,) = drop_unused(np.arange(len(sizes)), ballot[order])
+    sizes, value = sizes[ballots], value[order]
     entry = np.arange(len(ballot), dtype=np.int32)
     later = np.cumsum(sizes)[ballot] - entry - 1
     # An entry's votes are with the entries after it on its ballot, in turn.
@@ -55,7 +63,7 @@ def expand(shape: str, items: Labels, ballot: Ints, item: Ints, value: Floats, o
     other += np.repeat((entry + 1 - (np.cumsum(later) - later)).astype(np.int32), later)
     merit = np.unique(-value if shape == "rankings" else value, return_inverse=True)[1].astype(np.int32)
     outcome = np.sign(np.repeat(merit, later) - merit[other]).astype(np.int8)
-    return Comparisons(
+    votes = Comparisons(
         items=items,
         left=np.repeat(item, later),
         right=item[other],
@@ -64,11 +72,13 @@ def expand(shape: str, items: Labels, ballot: Ints, item: Ints, value: Floats, o
         cluster=np.repeat(ballot, later),
         origin="rankings" if shape == "rankings" else "ratings",
     )
+    return votes, ballots
 
 
-def judged(votes: Comparisons, judges: Labels) -> Comparisons:
-    """Expanded ballots, each of which is one judge's."""
-    return checked(trimmed(replace(votes, judges=judges, judge=votes.cluster)))
+def judged(expanded: tuple[Comparisons, Ints], judges: Labels) -> Comparisons:
+    """Expanded ballots, each of which is the judge's at its position."""
+    votes, ballots = expanded
+    return checked(replace(votes, judges=judges[ballots], judge=votes.cluster))
 
 
 def from_voters(items: Labels, order: Ints, item: Ints, rank: Floats, times: Ints, omissions: Omissions) -> Comparisons:
@@ -79,8 +89,8 @@ def from_voters(items: Labels, order: Ints, item: Ints, rank: Floats, times: Int
     shift = np.repeat(np.cumsum(sizes) - sizes, times) - (np.cumsum(lengths) - lengths)
     entry = np.arange(lengths.sum()) + np.repeat(shift, lengths)
     voter = np.repeat(np.arange(len(lengths)), lengths)
-    votes = expand("rankings", items, voter, item[entry], rank[entry], omissions)
-    return judged(votes, np.arange(1, len(lengths) + 1))
+    expanded = expand("rankings", items, voter, item[entry], rank[entry], omissions)
+    return judged(expanded, np.arange(1, len(lengths) + 1))
 
 
 def combined(*codes: Ints) -> Ints:
@@ -129,12 +139,14 @@ def read_orders(table: Table, layout: Layout, omissions: Omissions) -> Reading:
     if layout.assumed and could_be_ranks(ballot, value, len(items)):
         raise InputError(f"The name {quoted(columns['value'])} does not say which way is up. {RANKS_OR_RATINGS}")
 
-    votes = expand(shape, items, ballot, item, value, omissions)
+    votes, ballots = expand(shape, items, ballot, item, value, omissions)
     row = np.zeros(int(ballot.max()) + 1, np.int64)
     row[ballot] = np.arange(len(ballot))
-    of_votes = {role: code[row][votes.cluster] for role, (_, (code,)) in keys.items() if role != "question"}
-    if "judge" in keys:
-        votes = replace(votes, judges=keys["judge"][0], judge=of_votes["judge"])
-    votes = replace(votes, cluster=of_votes.get("cluster", votes.cluster))
+    fields: dict[str, Any] = {}
+    for role in keys.keys() - {"question"}:
+        found, (code,) = drop_unused(keys[role][0], keys[role][1][0][row[ballots]])
+        fields[role] = votes.cluster if len(keys) == 1 else code[votes.cluster]
+        if role == "judge":
+            fields["judges"] = found
     details = f"{roles(columns)} ({DIRECTIONS[shape]}; compared within each {within})"
-    return Reading(checked(trimmed(votes)), shape, details)
+    return Reading(checked(replace(votes, **fields)), shape, details)

@@ -57,9 +57,8 @@ def _without_margins(table: Table, sheet: Sheet, omissions: Omissions) -> Table:
         omissions.note(f"Left out the columns {listed(unread)}.")
     if sheet.label is None:
         return table
-    found, (code,) = cells.distinct(table, sheet.label)
-    totals = np.array([key(str(name)) in names.TOTALS for name in found.tolist()])
-    return omissions.leave_out(table, totals[code], "of totals or averages")
+    words = cells.as_text(table.cells[sheet.label]).str.to_lowercase().str.replace_all(r"[\W_]", "")
+    return omissions.leave_out(table, words.is_in(list(names.TOTALS)).to_numpy(), "of totals or averages")
 
 
 def _one_by_one(table: Table) -> Table:
