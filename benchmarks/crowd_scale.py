@@ -94,12 +94,9 @@ def figures():
         )
     yield Figure("Stopping on Ctrl-C", seconds_to_stop(), "s")
 
-    for judges, items, penalty in (
-        (JUDGES // 10, ITEMS // 10, PENALTY),
-        (JUDGES, ITEMS, "auto"),
-        (JUDGES, ITEMS, PENALTY),
-    ):
-        run = fit(judges, items, uneven=True, penalty=penalty, tolerance=TOLERANCE)
-        yield from cost(
-            f"A few items have most of the votes: {judges:,} judges, penalty {penalty}, tolerance 0.01", run
-        )
+    uneven = {"uneven": True, "tolerance": TOLERANCE}
+    work = "Where a few items have most of the votes, tolerance 0.01"
+    yield from cost(f"{work}: 1M votes, penalty 18", fit(JUDGES // 10, ITEMS // 10, penalty=PENALTY, **uneven))
+    yield from cost(f"{work}: 10M votes, choosing the penalty", fit(**uneven))
+    # Noise on the busiest items needs over a hundred patterns at this penalty, and far more steps than these.
+    yield from cost(f"{work}: 10M votes, penalty 18, cut off", fit(penalty=PENALTY, max_iterations=100, **uneven))
