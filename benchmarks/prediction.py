@@ -20,9 +20,7 @@ def held_out(votes, method):
     for seed in range(20):
         train, test = next(folds(votes, 5, seed))
         lead = method._solve(train).predict(test)
-        accuracy = np.average(
-            (1 + np.sign(lead) * test.outcome) / 2, weights=test.count * np.abs(test.outcome)
-        )
+        accuracy = np.average((1 + np.sign(lead) * test.outcome) / 2, weights=test.count * np.abs(test.outcome))
         loss = np.average(np.logaddexp(0, lead) - lead * (test.outcome + 1) / 2, weights=test.count)
         results.append((accuracy, loss))
     return np.mean(results, axis=0)
