@@ -52,7 +52,7 @@ class Pairs:
 
         # A row's key holds its two items and, in the last two bits, the outcome. Sorting brings each pair together.
         width = (size - 1).bit_length()
-        key = np.empty(len(left), np.int32 if width < 15 else np.int64)
+        key: Ints = np.empty(len(left), np.int32 if width < 15 else np.int64)
 
         def pack(rows: slice) -> None:
             one, other, kind = left[rows], right[rows], outcome[rows]
@@ -124,7 +124,8 @@ class Pairs:
 
     def gaps(self, scores: NDArray[Any], rows: slice = slice(None)) -> Floats:
         """Each pair's first score less its second."""
-        return scores.take(self.first[rows]) - scores.take(self.second[rows])
+        gaps: Floats = scores.take(self.first[rows]) - scores.take(self.second[rows])
+        return gaps
 
     def upsets(self, scores: Floats) -> float:
         """The share of decided votes whose winner does not have the higher score."""
@@ -153,7 +154,7 @@ class Pairs:
     def centred(self, scores: Floats) -> Floats:
         """The scores less their group's mean."""
         if not self.groups.any():
-            return scores - scores.mean()
+            return scores - float(scores.mean())
         sizes = np.bincount(self.groups)
         return scores - (sum_by(self.groups, scores, len(sizes)) / sizes)[self.groups]
 

@@ -12,6 +12,7 @@ import pairrank
 from pairrank import BradleyTerry, Comparisons, InputError
 from pairrank.assess import bootstrap
 from pairrank.assess.covariance import covariance
+from pairrank.assess.draws import refitted
 from pairrank.methods import METHODS
 from pairrank.methods.base import Method
 from pairrank.methods.bradley_terry import Posterior
@@ -52,6 +53,15 @@ def test_rank_intervals_hold_the_true_rank_as_often_as_they_say(spread):
 
 def test_bootstrapped_rank_intervals_hold_the_true_rank_too():
     assert 0.92 <= coverage("least-squares", 1.0, 8) <= 0.995
+
+
+@pytest.mark.parametrize(("items", "spread"), [(300, 0.3), (700, 2.5)])
+def test_the_draws_find_the_true_spread(items, spread):
+    data = Comparisons.from_sides(**random_rows(0, items, 30 * items, spread=spread, ties=0))
+    scores = BradleyTerry()._solve(data).scores
+    assert refitted(Posterior.of(data, 2.0), scores, 0.0, np.random.default_rng(0)).std() == pytest.approx(
+        spread, rel=0.1
+    )
 
 
 def test_coin_tosses_put_nothing_in():

@@ -10,6 +10,7 @@ from pairrank.arrays import Floats, Ints
 from pairrank.comparisons import Comparisons, merged
 from pairrank.methods.bradley_terry import Posterior
 from pairrank.methods.laplacian import Laplacian
+from pairrank.pairs import Pairs
 from pairrank.responses import Responses
 
 
@@ -26,28 +27,49 @@ def covariance(votes: Comparisons, posterior: Posterior, scores: Floats, bias: f
     without ties `H = J + ridge`, which gives the textbook errors.
     """
     pairs = posterior.pairs
-    ridges = np.append(
-        np.full(pairs.size, posterior.ridge), [] if posterior.side_ridge is None else posterior.side_ridge
-    )
     information = posterior.slope(scores, bias).information
-    curvature = _information_matrix(posterior, information) + np.diag(ridges)
-    # Scores are centred in each group. Lifting the groups' means makes the matrix regular, and is undone below.
-    means = (pairs.groups[:, None] == pairs.groups) / np.bincount(pairs.groups)[pairs.groups]
-    lift = max(float(curvature.diagonal().mean()), 1.0)
-    curvature[: pairs.size, : pairs.size] += lift * means
-    inverse = np.linalg.inv(curvature)
-    inverse[: pairs.size, : pairs.size] -= means / (lift + posterior.ridge)
+    matrix, lifted = curvature(posterior, information)
+    inverse = np.linalg.inv(matrix)
+    inverse[: pairs.size, : pairs.size] -= _group_means(pairs) / lifted
     clusters = clusters_of(votes)
     if clusters is None and not pairs.ties.any():
         return inverse
-
-    # A tie lies half way, so it scatters less than a win or a loss. One decided vote more keeps this above zero.
-    variance = information * (np.maximum(4 * information - pairs.ties, 0) + 1) / (4 * information + 1)
+    variance = vote_variances(pairs, information)
     if clusters is None:
         scatter = _information_matrix(posterior, variance)
     else:
         scatter = _clustered_scatter(votes, posterior, variance, scores, bias, clusters)
-    return np.asarray(inverse @ (scatter + np.diag(ridges)) @ inverse)
+    return np.asarray(inverse @ _with_prior(posterior, scatter) @ inverse)
+
+
+def curvature(posterior: Posterior, information: Floats) -> tuple[Floats, float]:
+    """`H`, made regular by raising the curvature of each group's mean, and the value to which that was raised.
+
+    Scores are centred in each group, so nothing depends on those means.
+    """
+    matrix, size = _with_prior(posterior, _information_matrix(posterior, information)), posterior.pairs.size
+    lift = max(float(matrix.diagonal().mean()), 1.0)
+    matrix[:size, :size] += lift * _group_means(posterior.pairs)
+    return matrix, lift + posterior.ridge
+
+
+def vote_variances(pairs: Pairs, information: Floats) -> Floats:
+    """The variance of each pair's wins. A tie lies half way, so it scatters less than a win or a loss."""
+    # One decided vote more keeps this above zero.
+    return np.asarray(information * (np.maximum(4 * information - pairs.ties, 0) + 1) / (4 * information + 1))
+
+
+def _group_means(pairs: Pairs) -> Floats | float:
+    """The matrix that replaces each score by its group's mean; for one group, the one value in it."""
+    groups = pairs.groups
+    return (groups[:, None] == groups) / np.bincount(groups)[groups] if groups.any() else 1 / pairs.size
+
+
+def _with_prior(posterior: Posterior, matrix: Floats) -> Floats:
+    ridges = np.full(len(matrix), posterior.ridge)
+    ridges[posterior.pairs.size :] = posterior.side_ridge or 0.0
+    np.fill_diagonal(matrix, matrix.diagonal() + ridges)
+    return matrix
 
 
 def _information_matrix(posterior: Posterior, weights: Floats) -> Floats:

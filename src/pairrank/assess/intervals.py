@@ -10,6 +10,7 @@ from scipy.special import ndtri
 
 from pairrank.arrays import Floats, Ints
 from pairrank.assess.covariance import clusters_of, covariance
+from pairrank.assess.draws import DRAWS, refitted, shrunk
 from pairrank.comparisons import Comparisons
 from pairrank.errors import InputError, RankingWarning, warn
 from pairrank.labels import positions
@@ -25,9 +26,6 @@ MAX_ITEMS = 10_000
 """The scores' covariance is a dense matrix."""
 FEW_CLUSTERS = 20
 CONFIDENCE = 0.95
-
-_DRAWS = 4000
-_SPREADS = 200
 
 
 def intervals(
@@ -112,26 +110,20 @@ def _analytic(
     scores, bias = (solution.scores - centre) / unit, solution.side_bias
     offset = bias.value / unit if bias else 0.0
     posterior = Posterior.of(votes, method.prior_sd, method.side_bias)
-
-    def draws_around(point: Floats, estimates: Floats) -> tuple[Floats, Floats, float]:
-        matrix = covariance(votes, posterior, point, offset)
-        variances, directions = np.linalg.eigh(matrix[: len(point), : len(point)])
-        fixed = int(votes.pairs.groups.max()) + 1  # Each group's mean does not vary.
-        variances, directions = np.maximum(variances[fixed:], 0), directions[:, fixed:]
-        # Drawn by item and then turned, the noise does not depend on the signs that LAPACK gives the directions.
-        noise = rng.standard_normal((_DRAWS, len(point))) @ (directions * np.sqrt(variances))
-        draws = _shrunk(estimates @ directions, variances, noise, posterior.ridge, rng) @ directions.T
-        return draws, directions * (unit * np.sqrt(variances)), float(matrix[-1, -1])
-
-    draws, deviations, last_variance = draws_around(scores, scores)
+    matrix = covariance(votes, posterior, scores, offset)
+    variances, directions = np.linalg.eigh(matrix[: len(scores), : len(scores)])
+    fixed = int(votes.pairs.groups.max()) + 1  # Each group's mean does not vary.
+    variances, directions = np.maximum(variances[fixed:], 0), directions[:, fixed:]
+    deviations = directions * np.sqrt(variances)
     if clusters_of(votes) is None:
-        # Where the true spread is small, the scores overstate it, and the votes look less informative there than
-        # they are. So the likelihood is approximated again, around where the draws put the truth.
-        announce("Intervals: drawing ranks")
-        likely = draws.mean(axis=0)
-        draws, _, _ = draws_around(likely, likely + posterior.newton_step(posterior.slope(likely, offset), 1e-8)[0])
+        draws = refitted(posterior, scores, offset, rng)
+    else:
+        # Drawn by item and then turned, the noise does not depend on the signs that LAPACK gives the directions.
+        noise = rng.standard_normal((DRAWS, len(scores))) @ deviations
+        draws = shrunk(scores @ directions, variances, noise, posterior.ridge, rng) @ directions.T
+    deviations *= unit
     reach = ndtri((1 + confidence) / 2) * np.linalg.norm(deviations, axis=1)
-    bias = bias and Estimate(bias.value, unit * math.sqrt(last_variance))
+    bias = bias and Estimate(bias.value, unit * math.sqrt(matrix[-1, -1]))
     return _Doubt(solution.scores - reach, solution.scores + reach, deviations, draws, bias)
 
 
@@ -144,34 +136,14 @@ def _bootstrapped(
     low, high = np.quantile(refits, [(1 - confidence) / 2, (1 + confidence) / 2], axis=0)
     noise = refits - refits.mean(axis=0)
     # Each resample serves several times, and both ways, with another draw of the true spread.
-    repeated = np.tile(np.vstack([noise, -noise]), (max(1, _DRAWS // (2 * len(noise))), 1))
-    draws = _shrunk(votes.pairs.centred(solution.scores), noise.var(axis=0), repeated, 0.0, rng)
+    repeated = np.tile(np.vstack([noise, -noise]), (max(1, DRAWS // (2 * len(noise))), 1))
+    draws = shrunk(votes.pairs.centred(solution.scores), noise.var(axis=0), repeated, 0.0, rng)
     message = (
         f"{unfinished:,} of {len(refits):,} fits to resampled votes did not converge, so the intervals are not "
         "final. Raise --max-iterations, or loosen --tolerance."
     )
     found = (RankingWarning("not-converged", message),) if unfinished else ()
     return _Doubt(low, high, noise.T / math.sqrt(len(noise) - 1), draws, warnings=found)
-
-
-def _shrunk(estimates: Floats, variances: Floats, noise: Floats, ridge: float, rng: np.random.Generator) -> Floats:
-    """Draws of the true values, given estimates made under a Gaussian prior of precision `ridge`.
-
-    Among equal items luck alone puts one first, and noise added to the estimates would keep it there. So each
-    draw first takes a true spread `t` from its posterior, under a flat prior, and swaps the estimates' prior for
-    one of that width. That multiplies each precision by `k = 1 + variance (t^-2 - ridge)`.
-    """
-    widest = max(2 * math.sqrt(np.mean(estimates**2 + variances)), min(ridge**-0.5, 10.0) if ridge else 0.0) or 1.0
-    # The grid is even in the square root, so that it is fine where a small spread must be told from none.
-    roots = (np.arange(_SPREADS)[:, None] + 0.5) / _SPREADS
-    precisions = (widest * roots**2) ** -2.0
-    from_votes = np.maximum(1 - variances * ridge, 0)
-    factors = from_votes + variances * precisions
-    terms = np.log(precisions / factors) - estimates**2 * (precisions - ridge) / factors
-    log_weights = terms.sum(axis=1) / 2 + np.log(roots[:, 0])
-    weights = np.exp(log_weights - log_weights.max())
-    chosen = factors[rng.choice(_SPREADS, len(noise), p=weights / weights.sum())]
-    return np.asarray(estimates / chosen + noise / np.sqrt(chosen))
 
 
 def _ranks_within_groups(draws: Floats, groups: Ints, rng: np.random.Generator) -> Ints:

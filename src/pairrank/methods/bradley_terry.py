@@ -150,9 +150,6 @@ class Posterior:
         for_bias = 0.0 if self.side_ridge is None else float(surplus.sum()) - self.side_ridge * bias
         return Slope(pairs.net(surplus) - self.ridge * scores, for_bias, information)
 
-    def slopes(self, scores: Floats, bias: float) -> tuple[None, Floats]:
-        return None, self.slope(scores, bias).information
-
     def newton_step(self, slope: Slope, accuracy: float) -> tuple[Floats, float, float]:
         """The step of the scores, that of the bias, and the curvature in the bias once the scores follow it."""
         hessian = Laplacian(self.pairs, slope.information, self.ridge)
@@ -179,11 +176,13 @@ class Posterior:
             slope = self.slope(*there)
             # The objective is convex, so where it still falls at the end of a step, it fell all the way.
             falling = dot(slope.scores, step) + slope.bias * bias_step >= 0
-            if length * move <= _SAFE_MOVE or falling or self._value(*there) <= self._value(scores, bias):
+            if length * move <= _SAFE_MOVE or falling or self.value(*there) <= self.value(scores, bias):
                 return *there, slope
             length /= 2
 
-    def _value(self, scores: Floats, bias: float) -> float:
+    def value(self, scores: Floats, bias: float) -> float:
+        """The negative log posterior, without the prior's constant."""
+
         def loss(rows: slice) -> float:
             gaps = self.pairs.gaps(scores, rows) + bias
             softplus = np.log1p(np.exp(-np.abs(gaps))) + np.maximum(gaps, 0)
