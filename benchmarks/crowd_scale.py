@@ -8,7 +8,7 @@ import time
 
 import pairrank
 from benchmarks.measure import Figure, duration, in_new_process
-from benchmarks.workloads import five_patterns, yardstick
+from benchmarks.workloads import five_patterns, in_products
 
 JUDGES, ITEMS = 100_000, 10_000
 PENALTY, TOLERANCE = 18.0, 1e-2
@@ -49,7 +49,7 @@ def described(run):
 
 
 def cost(work, run, at_most=None):
-    yield Figure(work, run["seconds"] / yardstick(), "products", at_most=at_most, detail=described(run))
+    yield in_products(work, run["seconds"], at_most, described(run))
     yield Figure("Its duality gap", run["value"], at_most=run["tolerance"])
 
 

@@ -5,7 +5,7 @@ import json
 from scipy.stats import kendalltau
 
 from benchmarks.measure import Figure, duration, in_new_process
-from benchmarks.workloads import yardstick
+from benchmarks.workloads import in_products
 
 METHODS = {"Bradley-Terry": "BradleyTerry()", "SerialRank `balanced`": "SerialRank(similarity='balanced')"}
 
@@ -21,7 +21,8 @@ def fit():
     ranking = pairrank.{method}.fit(pairrank.Comparisons.from_pairs(winners, losers))
 taken = seconds(fit, 2)
 main = ranking.groups == 1
-print(json.dumps([taken, ranking.convergence.converged, ranking.scores[main].tolist(), truth[ranking.items[main]].tolist()]))
+scores = ranking.scores[main].tolist(), truth[ranking.items[main]].tolist()
+print(json.dumps([taken, ranking.convergence.converged, *scores]))
 """
 
 
@@ -34,13 +35,12 @@ def measure(method, items, uneven=False):
 
 
 def figures():
-    yield Figure("The yardstick: one CSR product, 10M pairs among 1M items", 1000 * yardstick(), "ms")
     for name, method in METHODS.items():
         taken, peak, note = measure(method, 10**6)
-        yield Figure(f"{name}, 1M items, 10M votes", taken / yardstick(), "products", at_most=150, detail=note)
+        yield in_products(f"{name}, 1M items, 10M votes", taken, 150, note)
         yield Figure("Its peak memory", peak / 1e9, "GB", at_most=2)
         tenth, tenth_peak, _ = measure(method, 10**5)
         yield Figure("Its time over that of a tenth of the data", taken / tenth, "x", at_most=15)
         yield Figure("Its memory over that of a tenth of the data", peak / tenth_peak, "x", at_most=11)
         taken, peak, note = measure(method, 10**6, uneven=True)
-        yield Figure("The same on uneven votes", taken / yardstick(), "products", detail=f"{note}, {peak / 1e9:.2f} GB")
+        yield in_products("The same on uneven votes", taken, detail=f"{note}, {peak / 1e9:.2f} GB")

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from scipy.sparse import coo_array
 
-from benchmarks.measure import seconds
+from benchmarks.measure import Figure, duration, seconds
 
 
 def public_data(name):
@@ -58,10 +58,22 @@ def model_names(items):
 
 
 @cache
-def yardstick():
-    """The seconds of one SciPy CSR product with the symmetric matrix of 10M random pairs among 1M items."""
+def _yardstick_operands():
     rng = np.random.default_rng(0)
-    pairs = random_pairs(rng, 10**6, 10**7)
-    half = coo_array((np.ones(10**7), pairs), shape=(10**6, 10**6)).tocsr()
-    matrix, vector = (half + half.T).tocsr(), rng.standard_normal(10**6)
-    return seconds(lambda: matrix @ vector, 10)
+    half = coo_array((np.ones(10**7), random_pairs(rng, 10**6, 10**7)), shape=(10**6, 10**6)).tocsr()
+    return (half + half.T).tocsr(), rng.standard_normal(10**6)
+
+
+def yardstick():
+    """The seconds of one SciPy CSR product with the symmetric matrix of 10M random pairs among 1M items.
+
+    It is measured anew for each figure, since it follows how busy the machine's memory is.
+    """
+    matrix, vector = _yardstick_operands()
+    return seconds(lambda: matrix @ vector, 20)
+
+
+def in_products(work, taken, at_most=None, detail=""):
+    """The figure for a time that has just been measured."""
+    unit = yardstick()
+    return Figure(work, taken / unit, "products", at_most=at_most, detail=f"{detail}; a product took {duration(unit)}")

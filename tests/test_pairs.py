@@ -11,6 +11,7 @@ from scipy.sparse.csgraph import connected_components
 
 import pairrank
 from pairrank import Comparisons, threads
+from pairrank.methods import passes
 from pairrank.pairs import Pairs
 from tests.helpers import random_rows
 
@@ -19,17 +20,18 @@ from tests.helpers import random_rows
 @pytest.mark.parametrize("sided", [False, True])
 @pytest.mark.parametrize("most", [1, 5], ids=["single votes", "counted rows"])
 def test_totals_are_those_of_a_plain_count(size, sided, most, monkeypatch):
-    monkeypatch.setattr(threads, "_WORTH_THREADS", 0)
+    monkeypatch.setattr(threads, "WORTH_THREADS", 0)
     rng = np.random.default_rng(0)
     left = rng.integers(1, 300, 70_000, dtype=np.int32)
-    left, right = size - left, size - 1 - (left + rng.integers(0, 299, len(left), dtype=np.int32)) % 300
+    spread = np.linspace(0, size - 1, 300).astype(np.int32)
+    left, right = spread[left], spread[(left + rng.integers(1, 300, len(left))) % 300]
     outcome, count = rng.integers(-1, 2, len(left), dtype=np.int8), rng.integers(1, most + 1, len(left))
     expected = Counter()
     for one, other, kind, number in zip(left.tolist(), right.tolist(), outcome.tolist(), count.tolist(), strict=True):
         expected[(one, other, kind) if sided or one < other else (other, one, -kind)] += number
     pairs = Pairs.total(size, left, right, outcome, count, sided=sided)
     ends = list(zip(pairs.first.tolist(), pairs.second.tolist(), strict=True))
-    assert ends == sorted({key[:2] for key in expected})
+    assert sorted(ends) == sorted({key[:2] for key in expected})
     for kind, totals in ((1, pairs.wins), (0, pairs.ties), (-1, pairs.losses)):
         assert totals.tolist() == [expected[(*pair, kind)] for pair in ends]
 
@@ -46,10 +48,18 @@ def test_groups_found_from_a_sample_of_pairs_are_the_connected_sets(seed, strays
     assert (np.diff(np.bincount(found)) <= 0).all()
 
 
-@pytest.mark.parametrize("method", [pairrank.BradleyTerry(), pairrank.SerialRank(similarity="balanced")], ids=repr)
-def test_threads_change_no_bit_of_the_result(method, monkeypatch):
-    rows = random_rows(0, 7000, 80_000)
-    alone = method.fit(Comparisons.from_sides(**rows))
-    monkeypatch.setattr(threads, "_WORTH_THREADS", 0)
-    monkeypatch.setattr(threads, "processors", lambda: 3)
-    assert method.fit(Comparisons.from_sides(**rows)).to_dict() == alone.to_dict()
+METHODS = [pairrank.BradleyTerry(side_bias=True), pairrank.SerialRank(similarity="balanced"), pairrank.LeastSquares()]
+
+
+@pytest.mark.parametrize("method", METHODS, ids=lambda method: method.name)
+def test_compiled_passes_in_threads_give_the_scores_of_plain_ones(method, monkeypatch):
+    rows = random_rows(0, 70_000, 400_000)
+    monkeypatch.setattr(passes, "PLAIN_PAIRS", 10**9)
+    plain = method.fit(Comparisons.from_sides(**rows))
+    for module in (threads, passes):
+        monkeypatch.setattr(module, "WORTH_THREADS", 0)
+        monkeypatch.setattr(module, "processors", lambda: 3)
+    monkeypatch.setattr(passes, "PLAIN_PAIRS", 0)
+    compiled = method.fit(Comparisons.from_sides(**rows))
+    np.testing.assert_allclose(*(one.scores[np.argsort(one.items)] for one in (compiled, plain)), atol=1e-8)
+    assert compiled.convergence.iterations == plain.convergence.iterations

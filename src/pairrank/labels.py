@@ -54,13 +54,13 @@ def _as_series(what: str, column: Any) -> pl.Series:
 def _encode_text(columns: list[pl.Series]) -> tuple[Labels, list[Ints]]:
     """A sample usually shows every label, which saves a pass; labels that it missed cost a second one."""
     frame = pl.DataFrame({str(position): column for position, column in enumerate(columns)})
-    known = pl.concat(frame.gather_every(frame.height // _SAMPLE + 1).get_columns()).unique()
+    known = pl.concat([column.gather_every(frame.height // _SAMPLE + 1) for column in columns]).unique()
     while True:
         known = known.sort()
-        codes = frame.select(pl.all().cast(pl.Enum(known), strict=False).to_physical().cast(pl.Int32))
+        codes = frame.select(pl.all().cast(pl.Enum(known), strict=False).to_physical())
         missed = [frame[code.name].filter(code.is_null()) for code in codes if code.has_nulls()]
         if not missed:
-            return known.to_numpy(), [code.to_numpy() for code in codes]
+            return known.to_numpy(), [code.to_numpy().astype(np.int32) for code in codes]
         known = pl.concat([known, pl.concat(missed).unique()])
 
 

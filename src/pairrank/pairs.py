@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import connected_components
 
 from pairrank.arrays import Bools, Floats, Ints, is_ones, lock_arrays, sum_by
@@ -15,13 +15,15 @@ from pairrank.threads import in_blocks, side_by_side
 
 # Below this many pairs, making a sparse matrix takes longer than summing without one.
 _FEW = 20_000
+_STRIPE_BITS = 16
 
 
 @dataclass(frozen=True, eq=False)
 class Pairs:
-    """One row for each pair that met, sorted by `first` and then `second`, among `size` items.
+    """One row for each pair that met, among `size` items. `wins` and `losses` are those of `first`.
 
-    `wins` and `losses` are those of `first`.
+    The rows come in stripes, each with a range of second items that fits the processor's cache, and within a stripe
+    by their first items. So a pass over them hardly waits for memory, however many items there are.
     """
 
     size: int
@@ -41,17 +43,22 @@ class Pairs:
     def total(cls, size: int, left: Ints, right: Ints, outcome: Ints, count: Ints, *, sided: bool) -> Self:
         """Sum the votes. With `sided`, `first` is the left item; without, the one with the lower index."""
         if size * size <= min(len(left), 2**28):
-            cell = (left * np.int32(size) + right) * 3 + (outcome + 1)
-            table = np.bincount(cell, None if is_ones(count) else count, 3 * size * size)
-            table = table.reshape(size, size, 3).astype(np.float64)
+            cells, single = 3 * size * size, is_ones(count)
+
+            def tabulate(rows: slice) -> Floats:
+                cell = (left[rows] * np.int32(size) + right[rows]) * 3 + (outcome[rows] + 1)
+                return np.bincount(cell, None if single else count[rows], cells).astype(np.float64)
+
+            table = np.sum(in_blocks(len(left), tabulate, max(2**17, 4 * cells)), axis=0).reshape(size, size, 3)
             if not sided:
                 table = (table + table.transpose(1, 0, 2)[:, :, ::-1]) * np.tri(size).T[:, :, None]
             first, second = np.array(np.nonzero(table.any(axis=2)), np.int32)
             losses, ties, wins = table[first, second].T.copy()
             return cls(size, first, second, wins, losses, ties)
 
-        # A row's key holds its two items and, in the last two bits, the outcome. Sorting brings each pair together.
+        # A row's key holds its stripe, its first item, the second's place in the stripe, and two bits of outcome.
         width = (size - 1).bit_length()
+        low = min(width, _STRIPE_BITS)
         key: Ints = np.empty(len(left), np.int32 if width < 15 else np.int64)
 
         def pack(rows: slice) -> None:
@@ -59,7 +66,8 @@ class Pairs:
             if not sided:
                 kind = kind * ((one < other).view(np.int8) * 2 - 1)
                 one, other = np.minimum(one, other), np.maximum(one, other)
-            key[rows] = (one.astype(key.dtype) << width | other) << 2 | (kind + 1)
+            major = (other >> low).astype(key.dtype) << width | one if width > low else one.astype(key.dtype)
+            key[rows] = (major << low | other & ((1 << low) - 1)) << 2 | (kind + 1)
 
         in_blocks(len(key), pack)
         if is_ones(count):
@@ -75,7 +83,8 @@ class Pairs:
         def unpack(pairs: slice) -> None:
             begins = edges[:-1][pairs]
             rows, ends = slice(begins[0], edges[1:][pairs][-1]), key[begins] >> 2
-            first[pairs], second[pairs] = ends >> width, ends & ((1 << width) - 1)
+            first[pairs] = ends >> low & ((1 << width) - 1)
+            second[pairs] = ends >> (low + width) << low | ends & ((1 << low) - 1)
             cell = (key[rows] & 3) * len(begins) + (np.cumsum(starts[rows]) - 1)
             totals[:, pairs] = sum_by(cell, count[rows], 3 * len(begins)).reshape(3, -1)
 
@@ -95,18 +104,24 @@ class Pairs:
         return (self.wins + self.ties / 2, self.losses + self.ties / 2) if self.ties.any() else (self.wins, self.losses)
 
     @cached_property
-    def row_starts(self) -> Ints:
-        """Where each item's rows as `first` begin, and where the last one's end."""
-        return np.searchsorted(self.first, np.arange(self.size + 1, dtype=self.first.dtype)).astype(np.int32)
+    def record(self) -> tuple[Floats, Floats, Floats]:
+        """Each item's wins, losses and ties."""
+        ties = self.per_item(self.ties, self.ties) if self.ties.any() else np.zeros(self.size)
+        return self.per_item(self.wins, self.losses), self.per_item(self.losses, self.wins), ties
 
-    def matrix(self, values: Floats) -> csr_array:
+    def matrix(self, values: Floats) -> coo_array:
         """The sparse items x items matrix with one value at each `[first, second]`."""
-        return csr_array((values, self.second, self.row_starts), shape=(self.size, self.size))
+        return coo_array((values, (self.first, self.second)), shape=(self.size, self.size))
 
     def per_item(self, as_first: Floats, as_second: Floats) -> Floats:
         """For each item, the sum of `as_first` where it is first and of `as_second` where it is second."""
         firsts, seconds = self._by_end(as_first, as_second)
         return firsts + seconds
+
+    def opponents(self) -> Floats:
+        """How many other items each has met."""
+        one_each = np.ones(len(self))
+        return self.per_item(one_each, one_each)
 
     def net(self, values: Floats) -> Floats:
         """For each item, the sum of the values where it is first less their sum where it is second."""
@@ -124,7 +139,8 @@ class Pairs:
 
     def gaps(self, scores: NDArray[Any], rows: slice = slice(None)) -> Floats:
         """Each pair's first score less its second."""
-        gaps: Floats = scores.take(self.first[rows]) - scores.take(self.second[rows])
+        gaps: Floats = scores.take(self.first[rows], mode="clip")
+        gaps -= scores.take(self.second[rows], mode="clip")  # Clipping is the cheaper check of bounds.
         return gaps
 
     def upsets(self, scores: Floats) -> float:

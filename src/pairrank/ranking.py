@@ -193,8 +193,15 @@ def level_ties(scores: Floats, precision: float) -> Floats:
 
 def order_and_ranks(scores: Floats, groups: Ints) -> tuple[Ints, Ints]:
     """The items' positions, best first and group by group, and the rank of each in that order."""
-    order = np.lexsort((-scores, groups))
+    order = np.lexsort((-scores, groups)) if groups.any() else _best_first(scores)
     place = np.arange(len(order))
     run = np.maximum.accumulate(place * run_starts(groups[order], scores[order]))
     group = np.maximum.accumulate(place * run_starts(groups[order]))
     return order, run - group + 1
+
+
+def _best_first(scores: Floats) -> Ints:
+    """A stable sort, from the far quicker unstable one: only runs of equal scores need a second pass."""
+    order = np.argsort(-scores)
+    starts = run_starts(scores[order])
+    return order if starts.all() else np.sort(np.cumsum(starts) * len(order) + order) % len(order)

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 Result = TypeVar("Result")
 
-_WORTH_THREADS = 300_000
+WORTH_THREADS = 300_000
 # The temporary arrays of a block this long stay in the processor's cache.
 _BLOCK = 2**15
 
@@ -19,7 +19,7 @@ def processors() -> int:
 
 def side_by_side(rows: int, jobs: Sequence[Callable[[], Result]]) -> list[Result]:
     """The result of each job: all at once where they pass over enough rows to repay starting threads."""
-    if rows < _WORTH_THREADS or len(jobs) == 1:
+    if rows < WORTH_THREADS or len(jobs) == 1:
         return [job() for job in jobs]
     with ThreadPoolExecutor(len(jobs) - 1) as pool:
         others = [pool.submit(job) for job in jobs[1:]]

@@ -37,7 +37,9 @@ def expected_leads(votes: Comparisons, rng: np.random.Generator) -> Floats:
     pairs = votes.pairs
     low, high = np.minimum(votes.left, votes.right), np.maximum(votes.left, votes.right)
     size = np.int64(pairs.size)
-    pair = np.searchsorted(pairs.first * size + pairs.second, low * size + high)
+    keys = pairs.first * size + pairs.second
+    order = np.argsort(keys)
+    pair = order[np.searchsorted(keys[order], low * size + high)]
     outcome = np.where(votes.left == low, votes.outcome, -votes.outcome)
     fits = min(len(judges), int(np.clip(_VISITS / len(pairs), _FEWEST_FITS, _MOST_FITS)))
     batch = (rng.permutation(len(judges)) % fits)[judge]

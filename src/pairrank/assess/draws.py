@@ -25,7 +25,7 @@ _MANY_ITEMS = 500
 
 
 def refitted(posterior: Posterior, scores: Floats, bias: float, rng: np.random.Generator) -> Floats:
-    """For Bradley-Terry on independent votes: a refit at each spread, weighted by Laplace's estimate of its evidence."""
+    """For Bradley-Terry on independent votes: a refit at each spread, weighted by its Laplace evidence."""
     pairs, information = posterior.pairs, posterior.slope(scores, bias).information
     # Where ties make votes scatter less than the model has it, each says that much more.
     worth = information.sum() / vote_variances(pairs, information).sum()

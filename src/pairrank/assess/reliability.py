@@ -32,6 +32,5 @@ def scale_separation(votes: Comparisons) -> float:
     """The share of the scores' variance that is not their squared standard error, and at least 0."""
     pairs = votes.pairs
     posterior, scores = Posterior(pairs, PRIOR_SD**-2), quick_scores(pairs)
-    information = posterior.slope(scores, 0.0).information
-    noise = float(np.mean(1 / (pairs.per_item(information, information) + posterior.ridge)))
+    noise = float(np.mean(1 / (posterior.slope(scores, 0.0).item_information + posterior.ridge)))
     return 1 - noise / max(float(scores.var(ddof=1)), noise)

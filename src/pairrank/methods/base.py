@@ -67,15 +67,14 @@ class Method(ABC):
         return self
 
 
-def ranking_fields(method: str, votes: Comparisons, solution: Solution) -> dict[str, Any]:
-    """The fields of the `Ranking` that the solution gives these votes."""
+def ranking_fields(method: str, votes: Comparisons, solution: Solution, groups: Ints | None = None) -> dict[str, Any]:
+    """The fields of the `Ranking` that the solution gives these votes, by default in the groups that they connect."""
     pairs = votes.pairs
+    groups = pairs.groups if groups is None else groups
     scores = level_ties(solution.scores, solution.precision)
-    order, ranks = order_and_ranks(scores, pairs.groups)
-    wins = pairs.per_item(pairs.wins, pairs.losses).astype(np.int64)
-    losses = pairs.per_item(pairs.losses, pairs.wins).astype(np.int64)
-    ties = pairs.per_item(pairs.ties, pairs.ties).astype(np.int64)
-    found = [*votes.warnings, *_vote_warnings(votes, wins, losses, ties), *solution.warnings]
+    order, ranks = order_and_ranks(scores, groups)
+    wins, losses, ties = (counts.astype(np.int64) for counts in pairs.record)
+    found = [*votes.warnings, *_vote_warnings(votes, groups, wins, losses, ties), *solution.warnings]
     if not solution.convergence.converged:
         found.append(_not_converged(method, solution.convergence))
     return {
@@ -83,11 +82,11 @@ def ranking_fields(method: str, votes: Comparisons, solution: Solution) -> dict[
         "items": votes.items[order],
         "scores": scores[order],
         "ranks": ranks,
-        "groups": pairs.groups[order].astype(np.int64) + 1,
+        "groups": groups[order].astype(np.int64) + 1,
         "wins": wins[order],
         "losses": losses[order],
         "ties": ties[order],
-        "comparisons": len(votes),
+        "comparisons": int(wins.sum() + ties.sum() // 2),
         "upsets": pairs.upsets(scores),
         "convergence": solution.convergence,
         "warnings": tuple(found),
@@ -96,9 +95,8 @@ def ranking_fields(method: str, votes: Comparisons, solution: Solution) -> dict[
     }
 
 
-def _vote_warnings(votes: Comparisons, wins: Ints, losses: Ints, ties: Ints) -> list[RankingWarning]:
+def _vote_warnings(votes: Comparisons, groups: Ints, wins: Ints, losses: Ints, ties: Ints) -> list[RankingWarning]:
     found = []
-    groups = votes.pairs.groups
     if groups.any():
         message = (
             f"The votes fall into {groups.max() + 1:,} groups that never met, so each is ranked on its own. "

@@ -48,7 +48,7 @@ class LeastSquares(Method):
     def _solve(self, votes: Comparisons) -> Solution:
         pairs = votes.pairs
         laplacian = Laplacian(pairs, pairs.votes)
-        net = pairs.net(pairs.wins - pairs.losses)
+        net = pairs.record[0] - pairs.record[1]
         scores, iterations = laplacian.solve(net, self.tolerance, self.max_iterations)
         residual = net - laplacian @ scores
         # On a long chain the scores dwarf the right side, and so does their rounding.
@@ -128,6 +128,6 @@ def _balance_directly(pairs: Pairs, inflow: csr_array, outflow: Floats, times: F
 
 def win_rates(pairs: Pairs) -> Floats:
     """Each item's wins and half its ties, over its votes; one half for an item with none."""
-    votes = pairs.per_item(pairs.votes, pairs.votes)
-    points = pairs.per_item(*pairs.points)
+    wins, losses, ties = pairs.record
+    votes, points = wins + losses + ties, wins + ties / 2
     return np.where(votes > 0, points / np.maximum(votes, 1), 0.5)

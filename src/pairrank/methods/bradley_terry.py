@@ -11,6 +11,7 @@ from pairrank.comparisons import Comparisons
 from pairrank.errors import InputError, require_choice
 from pairrank.methods.base import Method, Solution, require_positive, require_stopping_rule
 from pairrank.methods.laplacian import Laplacian, dot
+from pairrank.methods.passes import pulls_at
 from pairrank.methods.trust import weigh_judges
 from pairrank.pairs import Pairs
 from pairrank.progress import announce
@@ -88,6 +89,7 @@ class Slope:
     scores: Floats
     bias: float
     information: Floats
+    item_information: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +114,7 @@ class Posterior:
 
     def maximise(self, tolerance: float, max_iterations: int, start: Floats | None = None) -> Solution:
         """Take Newton steps until one is within the tolerance."""
-        scores, bias = np.zeros(self.pairs.size) if start is None else start, 0.0
+        scores, bias = self._guess() if start is None else start, 0.0
         slope, size, iterations = self.slope(scores, bias), math.inf, 0
         while True:
             iterations += 1
@@ -123,6 +125,7 @@ class Posterior:
             if size <= tolerance and np.ptp(step) + abs(bias_step) <= _SAFE_MOVE:
                 scores, bias = scores + step, bias + bias_step
                 break
+            del slope  # Its memory is needed for the next.
             scores, bias, slope = self._advance(scores, bias, step, bias_step)
             if size <= tolerance or iterations == max_iterations:
                 break
@@ -134,25 +137,21 @@ class Posterior:
             side_bias=None if self.side_ridge is None else Estimate(bias, bias_curvature**-0.5),
         )
 
+    def _guess(self) -> Floats:
+        """The log-odds of each item's record, which are close to its score where opponents are drawn at random."""
+        wins, losses, ties = self.pairs.record
+        even = ties / 2 + 0.5 + 2 * self.ridge
+        return self.pairs.centred(np.log(wins + even) - np.log(losses + even))
+
     def slope(self, scores: Floats, bias: float) -> Slope:
         """The first two derivatives at these scores."""
-        pairs, (won, lost), votes = self.pairs, self.pairs.points, self.pairs.votes
-        surplus, information = np.empty((2, len(pairs)))
-
-        def fill(rows: slice) -> None:
-            odds = np.exp(np.clip(pairs.gaps(scores, rows) + bias, -300, 300))
-            lose = 1 / (1 + odds)
-            win = odds * lose
-            np.subtract(won[rows] * lose, lost[rows] * win, out=surplus[rows])
-            np.multiply(votes[rows], win * lose, out=information[rows])
-
-        in_blocks(len(pairs), fill)
-        for_bias = 0.0 if self.side_ridge is None else float(surplus.sum()) - self.side_ridge * bias
-        return Slope(pairs.net(surplus) - self.ridge * scores, for_bias, information)
+        pulls = pulls_at(self.pairs, scores, bias)
+        for_bias = 0.0 if self.side_ridge is None else pulls.first_surplus - self.side_ridge * bias
+        return Slope(pulls.surplus - self.ridge * scores, for_bias, pulls.information, pulls.item_information)
 
     def newton_step(self, slope: Slope, accuracy: float) -> tuple[Floats, float, float]:
         """The step of the scores, that of the bias, and the curvature in the bias once the scores follow it."""
-        hessian = Laplacian(self.pairs, slope.information, self.ridge)
+        hessian = Laplacian(self.pairs, slope.information, self.ridge, slope.item_information)
         if self.side_ridge is None:
             return hessian.solve(slope.scores, accuracy)[0], 0.0, math.inf
         coupling, total = self.pairs.net(slope.information), float(slope.information.sum())
@@ -182,11 +181,12 @@ class Posterior:
 
     def value(self, scores: Floats, bias: float) -> float:
         """The negative log posterior, without the prior's constant."""
+        won, lost = self.pairs.points
 
         def loss(rows: slice) -> float:
             gaps = self.pairs.gaps(scores, rows) + bias
             softplus = np.log1p(np.exp(-np.abs(gaps))) + np.maximum(gaps, 0)
-            return dot(self.pairs.votes[rows], softplus) - dot(self.pairs.points[0][rows], gaps)
+            return dot(won[rows], softplus - gaps) + dot(lost[rows], softplus)
 
         prior = self.ridge * dot(scores, scores) + (self.side_ridge or 0.0) * bias**2
         return sum(in_blocks(len(self.pairs), loss)) + prior / 2

@@ -11,6 +11,6 @@ _Kernel = TypeVar("_Kernel", bound=Callable[..., Any])
 def compiled(function: _Kernel) -> _Kernel:
     """The function in machine code that releases the GIL, cached on disk where Numba finds a place."""
     try:
-        return cast(_Kernel, njit(nogil=True, cache=True)(function))
+        return cast(_Kernel, njit(nogil=True, error_model="numpy", cache=True)(function))
     except RuntimeError:  # No cache directory is writable.
-        return cast(_Kernel, njit(nogil=True)(function))
+        return cast(_Kernel, njit(nogil=True, error_model="numpy")(function))

@@ -3,19 +3,19 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from pairrank.arrays import Floats
 from pairrank.methods.laplacian import dot
 from pairrank.progress import announce
-from pairrank.threads import in_blocks, side_by_side
+from pairrank.threads import in_blocks
 
 # Two eigenvalues closer than this, relative to the matrix, are one repeated eigenvalue.
 _SAME = 1e-9
 # Products of this many columns are too small for BLAS to wake its own threads.
 _BLOCK = 6000
-_ROWS_PER_ITEM = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +42,7 @@ def lowest_dense(matrix: Floats, excluded: Floats) -> Eigenvector:
 
 
 def lowest_sparse(
-    multiply: Callable[[Floats], Floats],
+    multiply: Callable[[Any], Any],
     excluded: Floats,
     guess: Floats,
     tolerance: float,
@@ -61,13 +61,13 @@ def lowest_sparse(
     scale = 0.0
     basis[4:] = start
 
-    def extend(row: int) -> None:
-        basis[row] -= dot(basis[row], excluded) * excluded
-        images[row] = multiply(basis[row])
-        images[row] -= dot(images[row], excluded) * excluded
-
+    both = np.empty((size, 2))
     for iteration in range(1, max_iterations + 1):
-        side_by_side(_ROWS_PER_ITEM * size, [partial(extend, 4), partial(extend, 5)])
+        _exclude(excluded, basis[4:])
+        # As the two parts of one complex vector, both are multiplied in a single pass over the matrix.
+        both[:, 0], both[:, 1] = basis[4:]
+        images[4:] = multiply(both.view(np.complex128).ravel()).view(np.float64).reshape(size, 2).T
+        _exclude(excluded, images[4:])
         values, weights = _best_combinations(basis, images)
         scale = max(scale, float(np.abs(values).max()))
         squares = in_blocks(size, partial(_advance, basis, images, values, weights), _BLOCK)
@@ -78,6 +78,16 @@ def lowest_sparse(
         if first <= tolerance and (second < gap or second <= tolerance):
             break
     return Eigenvector(basis[0].copy(), bool(first <= tolerance and gap <= _SAME), float(first), iteration)
+
+
+def _exclude(direction: Floats, rows: Floats) -> None:
+    """Take that unit vector's share out of each row."""
+    shares = np.array([[dot(row, direction)] for row in rows])
+
+    def subtract(columns: slice) -> None:
+        rows[:, columns] -= shares * direction[columns]
+
+    in_blocks(len(direction), subtract)
 
 
 def _advance(basis: Floats, images: Floats, values: Floats, weights: Floats, columns: slice) -> Floats:

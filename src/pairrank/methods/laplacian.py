@@ -8,8 +8,8 @@ from scipy.sparse import csr_array, diags_array
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from pairrank.arrays import Floats
+from pairrank.methods.passes import product_with
 from pairrank.pairs import Pairs
-from pairrank.threads import side_by_side
 
 DENSE_ITEMS = 150
 """Up to here, factoring the whole matrix is faster than iterating."""
@@ -22,20 +22,23 @@ _FACTOR_WORK = 2e10
 class Laplacian:
     """`L + ridge I`, where `x' L x` is the sum over pairs of `weight (x[first] - x[second])^2`."""
 
-    def __init__(self, pairs: Pairs, weights: Floats, ridge: float = 0.0) -> None:
-        self.pairs = pairs
-        self.ridge = ridge
-        self.diagonal = pairs.per_item(weights, weights) + ridge
-        self._upper = pairs.matrix(weights)
-        self._lower = self._upper.T
+    def __init__(self, pairs: Pairs, weights: Floats, ridge: float = 0.0, degrees: Floats | None = None) -> None:
+        """`degrees`, the sum of each item's weights, may be given where it is known."""
+        self.pairs, self.weights, self.ridge = pairs, weights, ridge
+        self.diagonal = (pairs.per_item(weights, weights) if degrees is None else degrees) + ridge
 
     def __matmul__(self, vector: Floats) -> Floats:
-        above, below = side_by_side(len(self.pairs), [lambda: self._upper @ vector, lambda: self._lower @ vector])
-        return np.asarray(self.diagonal * vector - above - below)
+        image = self._neighbours(vector)
+        return np.subtract(self.diagonal * vector, image, out=image)
+
+    @cached_property
+    def _neighbours(self) -> Callable[[Floats], Floats]:
+        return product_with(self.pairs, self.weights, 1)
 
     def dense(self) -> Floats:
         """The whole matrix."""
-        matrix = -self._upper.toarray()
+        matrix = np.zeros((self.pairs.size, self.pairs.size))
+        matrix[self.pairs.first, self.pairs.second] = -self.weights
         matrix += matrix.T
         np.fill_diagonal(matrix, self.diagonal)
         return matrix
@@ -68,11 +71,12 @@ class Laplacian:
             curvature = dot(direction, image)
             if curvature <= 0:  # Only rounding is left.
                 return solution, iteration
-            solution += energy / curvature * direction
-            residual -= energy / curvature * image
-            scaled = inverse * residual
+            residual -= np.multiply(image, energy / curvature, out=image)
+            solution += np.multiply(direction, energy / curvature, out=image)
+            scaled = np.multiply(inverse, residual, out=image)
             previous, energy = energy, dot(residual, scaled)
-            direction = scaled + energy / previous * direction
+            direction *= energy / previous
+            direction += scaled
         return solution, max_iterations
 
     @cached_property
@@ -81,7 +85,8 @@ class Laplacian:
         if not self.ridge:
             # Tying one item of each group to zero picks one of the solutions, which differ by a constant.
             diagonal[np.unique(self.pairs.groups, return_index=True)[1]] += 1.0
-        return factor_if_thin(csr_array(diags_array(diagonal) - self._upper - self._lower))
+        upper = self.pairs.matrix(self.weights)
+        return factor_if_thin(csr_array(diags_array(diagonal) - upper - upper.T))
 
 
 def factor_if_thin(matrix: csr_array) -> Callable[[Floats], Floats] | None:

@@ -12,6 +12,7 @@ from pairrank.methods.base import EXACT, Method, Solution, require_stopping_rule
 from pairrank.methods.baselines import win_rates
 from pairrank.methods.eigen import Eigenvector, lowest_dense, lowest_sparse
 from pairrank.methods.laplacian import DENSE_ITEMS, Laplacian
+from pairrank.methods.passes import product_with
 from pairrank.pairs import Pairs
 from pairrank.progress import announce
 from pairrank.ranking import Convergence, level_ties
@@ -106,30 +107,36 @@ class SerialRank(Method):
 
         weights = np.ones(size)
         if self.similarity == "balanced":
-            opponents = np.diff(pairs.row_starts) + np.bincount(pairs.second, minlength=size)
+            opponents = pairs.opponents()
             weights = (opponents + opponents.mean() / 2) ** -0.5
             margins = _scaled(pairs, margins, weights)
-        upper = pairs.matrix(margins)
-        diagonal = upper.T @ net - upper @ net if self.similarity == "match" else np.zeros(size)
+        times_margins = product_with(pairs, margins, -1)
+        diagonal = -times_margins(net) if self.similarity == "match" else np.zeros(size)
         excluded = 1 / weights / np.linalg.norm(1 / weights)
         if size <= DENSE_ITEMS or size * size <= min(4 * len(pairs), 1000**2):
-            skew = upper.toarray() - upper.T.toarray()
+            upper = pairs.matrix(margins).toarray()
+            skew = upper - upper.T
             found = lowest_dense(np.diag(diagonal) + skew @ skew, excluded)
         else:
-            lower = upper.T
 
-            def multiply(vector: Floats) -> Floats:
-                once = upper @ vector - lower @ vector
-                return np.asarray(diagonal * vector + upper @ once - lower @ once)
+            def laplacian(vector: Floats) -> Floats:
+                square = times_margins(times_margins(vector))
+                return square + diagonal * vector if self.similarity == "match" else square
 
-            found = lowest_sparse(multiply, excluded, net * weights, self.tolerance, self.max_iterations)
+            found = lowest_sparse(
+                laplacian,
+                excluded,
+                net * weights,
+                self.tolerance,
+                self.max_iterations,
+            )
         scores = found.vector * weights
         return Eigenvector(scores / np.linalg.norm(scores), found.repeated, found.residual, found.iterations)
 
     def _check_against_least_squares(self, pairs: Pairs, scores: Floats) -> list[RankingWarning]:
         """The eigenvalues do not show when the eigenvector is useless, but a simple rival's upsets do."""
-        net = pairs.net(pairs.wins - pairs.losses)
-        rival, _ = Laplacian(pairs, pairs.votes).solve(net, 1e-3)
+        wins, losses, ties = pairs.record
+        rival, _ = Laplacian(pairs, pairs.votes, degrees=wins + losses + ties).solve(wins - losses, 1e-3)
         ours, theirs = pairs.upsets(scores), pairs.upsets(level_ties(rival, 1e-9))
         if ours <= theirs + _EXCESS_UPSETS:
             return []

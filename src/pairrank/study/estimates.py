@@ -39,8 +39,8 @@ class Estimates:
         pairs = Pairs.total(size, left, right, outcome, ones(len(left)), sided=False)
         posterior = Posterior(pairs, ridge)
         scores = posterior.maximise(tolerance=0.01, max_iterations=50).scores
-        information = posterior.slope(scores, 0.0).information
-        return Estimates(scores, ridge + pairs.per_item(information, information), votes, pairs.groups, steps)
+        precision = ridge + posterior.slope(scores, 0.0).item_information
+        return Estimates(scores, precision, votes, pairs.groups, steps)
 
     def after(self, left: int, right: int, outcome: int) -> "Estimates":
         """The estimates after one more vote: a Newton step on its two items alone."""

@@ -25,9 +25,10 @@ from pairrank.methods.crowd.lbfgs import descend
 from pairrank.methods.crowd.passes import LANES
 from pairrank.methods.crowd.problem import TIGHT, Effort, Fit, Problem, feasible_share
 from pairrank.methods.crowd.spectrum import norm_bounds, patterns_above
-from pairrank.methods.crowd.sweeps import Sweeps, processors
+from pairrank.methods.crowd.sweeps import Sweeps
 from pairrank.methods.crowd.tall import column_dots, cross
 from pairrank.progress import announce
+from pairrank.threads import processors
 
 _SHORTEST_ROUND = 8
 _LONGEST_ROUND = 100

@@ -70,8 +70,7 @@ class CrowdRanking(Ranking):
         row = solution.consensus + solution.item_factors @ solution.judge_factors[judge]
         own = select(votes, votes.judge == judge)
         # The others' votes place the items that this judge's would leave apart.
-        object.__setattr__(own.pairs, "groups", votes.pairs.groups)
-        fields = ranking_fields(self.method, own, replace(solution, scores=row))
+        fields = ranking_fields(self.method, own, replace(solution, scores=row), votes.pairs.groups)
         return replace(Ranking(**fields), warnings=self.warnings)
 
     def margins(self, judges: Collection[Any], left: Collection[Any], right: Collection[Any]) -> Floats:

@@ -1,7 +1,6 @@
 """Passes over the votes, shared among threads, for the factored solver."""
 
 import math
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from pairrank.arrays import Floats
 from pairrank.methods.crowd import passes
 from pairrank.methods.crowd.passes import Graph, padded
 from pairrank.methods.crowd.problem import Problem
+from pairrank.threads import processors
 
 # A block stays in the processor's cache from its margins, through NumPy's vectorised loss, to its gradient.
 BLOCK_ROWS = 50_000
@@ -175,8 +175,3 @@ def _single_suffices(problem: Problem, penalty: float, tolerance: float) -> bool
     """Whether single precision, which halves the memory that each step reads, has the digits and the range."""
     scales = problem.ridge or 1.0, 1.0 if math.isinf(penalty) else penalty, problem.weight.max()
     return tolerance >= 1e-4 and all(1e-3 <= scale <= 1e4 for scale in scales)
-
-
-def processors() -> int:
-    """How many processors this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
