@@ -117,4 +117,4 @@ def test_pair_totals_are_those_of_a_loop(size, sided):
         expected[first, second][1 - result] += number
     pairs = Pairs.total(size, left, right, outcome, count, sided=sided)
     found = zip(pairs.first, pairs.second, pairs.wins, pairs.ties, pairs.losses, strict=True)
-    assert list(found) == [(*pair, *totals) for pair, totals in sorted(expected.items())]
+    assert sorted(found) == [(*pair, *totals) for pair, totals in sorted(expected.items())]

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import pairrank
 from pairrank import Comparisons, threads
@@ -16,7 +17,7 @@ from pairrank.pairs import Pairs
 from tests.helpers import random_rows
 
 
-@pytest.mark.parametrize("size", [300, 16_384, 16_385, 2**20])
+@pytest.mark.parametrize("size", [300, 16_384, 16_385, 65_536, 65_537, 2**20])
 @pytest.mark.parametrize("sided", [False, True])
 @pytest.mark.parametrize("most", [1, 5], ids=["single votes", "counted rows"])
 def test_totals_are_those_of_a_plain_count(size, sided, most, monkeypatch):
@@ -63,3 +64,16 @@ def test_compiled_passes_in_threads_give_the_scores_of_plain_ones(method, monkey
     compiled = method.fit(Comparisons.from_sides(**rows))
     np.testing.assert_allclose(*(one.scores[np.argsort(one.items)] for one in (compiled, plain)), atol=1e-8)
     assert compiled.convergence.iterations == plain.convergence.iterations
+
+
+def test_blas_gets_its_threads_back_when_the_last_user_leaves():
+    def counts():
+        return {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"}
+
+    with threadpool_limits(2, "blas"):
+        before = counts()
+        with threads.quiet_blas:
+            with threads.quiet_blas:
+                pass
+            assert counts() <= {1}
+        assert counts() == before

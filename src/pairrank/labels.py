@@ -20,13 +20,13 @@ def encode(what: str, *columns: Any) -> tuple[Labels, list[Ints]]:
     series = [_as_series(what, column) for column in columns]
     if all(column.dtype == pl.String for column in series):
         return _encode_text(series)
-    if all(column.dtype == pl.Int64 for column in series):
+    if all(column.dtype.is_integer() for column in series):
         return _encode_integers([column.to_numpy() for column in series])
     raise InputError(f"Some {what} labels are text and some are integers. Make them all one or the other.")
 
 
 def _as_series(what: str, column: Any) -> pl.Series:
-    """The column as text or 64-bit integers, with no label missing."""
+    """The column as text or as integers of 32 or 64 bits, with no label missing."""
     remedy = f"Give the {what} labels as a flat sequence, all text or all integers, with none missing."
     if isinstance(column, str | bytes) or not hasattr(column, "__len__"):
         raise InputError(f"The {what} labels are a single {type(column).__name__}. {remedy}")
@@ -40,11 +40,11 @@ def _as_series(what: str, column: Any) -> pl.Series:
             series = series.cast(pl.String)
         elif series.dtype.is_float() and (series == series.floor()).all():
             series = series.fill_nan(None).cast(pl.Int64)
-        elif series.dtype.is_integer():
+        elif series.dtype.is_integer() and series.dtype != pl.Int32:
             series = series.cast(pl.Int64)
     except (TypeError, ValueError, OverflowError, pl.exceptions.PolarsError) as error:
         raise InputError(f"The {what} labels are of mixed kinds, or one is missing. {remedy}") from error
-    if series.dtype not in (pl.String, pl.Int64):
+    if series.dtype not in (pl.String, pl.Int32, pl.Int64):
         raise InputError(f"The {what} labels are of type {series.dtype}. {remedy}")
     if series.has_nulls():
         raise InputError(f"The {what} label at position {series.is_null().arg_max()} is missing. {remedy}")
@@ -70,7 +70,7 @@ def _encode_integers(columns: list[Ints]) -> tuple[Labels, list[Ints]]:
     high = max(int(column.max(initial=0)) for column in columns)
     if low < 0 or high > 4 * rows + 1000:
         labels, codes = np.unique(np.concatenate(columns), return_inverse=True)
-        return labels, np.split(codes.astype(np.int32), len(columns))
+        return labels.astype(np.int64), np.split(codes.astype(np.int32), len(columns))
     return drop_unused(np.arange(high + 1), *columns)
 
 

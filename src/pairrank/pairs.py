@@ -1,30 +1,30 @@
-"""Votes summed for each pair of items: the graph on which most methods work."""
+"""Votes summed for each pair of items: the graph on which most methods work.
+
+SciPy is imported only where it is used: that takes longer than ranking a hundred items does.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array, csr_array
-from scipy.sparse.csgraph import connected_components
 
 from pairrank.arrays import Bools, Floats, Ints, is_ones, lock_arrays, sum_by
 from pairrank.threads import in_blocks, side_by_side
 
-# Below this many pairs, making a sparse matrix takes longer than summing without one.
-_FEW = 20_000
+if TYPE_CHECKING:
+    from scipy.sparse import coo_array
+
+# Below this many pairs, making a sparse matrix costs about as much as it saves.
+_FEW = 200_000
 _STRIPE_BITS = 16
 
 
 @dataclass(frozen=True, eq=False)
 class Pairs:
-    """One row for each pair that met, among `size` items. `wins` and `losses` are those of `first`.
-
-    The rows come in stripes, each with a range of second items that fits the processor's cache, and within a stripe
-    by their first items. So a pass over them hardly waits for memory, however many items there are.
-    """
+    """One row for each pair that met, among `size` items. `wins` and `losses` are those of `first`."""
 
     size: int
     first: Ints
@@ -42,6 +42,7 @@ class Pairs:
     @classmethod
     def total(cls, size: int, left: Ints, right: Ints, outcome: Ints, count: Ints, *, sided: bool) -> Self:
         """Sum the votes. With `sided`, `first` is the left item; without, the one with the lower index."""
+        order_of = _RowOrder((size - 1).bit_length())
         if size * size <= min(len(left), 2**28):
             cells, single = 3 * size * size, is_ones(count)
 
@@ -52,22 +53,18 @@ class Pairs:
             table = np.sum(in_blocks(len(left), tabulate, max(2**17, 4 * cells)), axis=0).reshape(size, size, 3)
             if not sided:
                 table = (table + table.transpose(1, 0, 2)[:, :, ::-1]) * np.tri(size).T[:, :, None]
-            first, second = np.array(np.nonzero(table.any(axis=2)), np.int32)
+            first, second = np.array(order_of.items(np.sort(order_of.key(*np.nonzero(table.any(axis=2))))), np.int32)
             losses, ties, wins = table[first, second].T.copy()
             return cls(size, first, second, wins, losses, ties)
 
-        # A row's key holds its stripe, its first item, the second's place in the stripe, and two bits of outcome.
-        width = (size - 1).bit_length()
-        low = min(width, _STRIPE_BITS)
-        key: Ints = np.empty(len(left), np.int32 if width < 15 else np.int64)
+        key: Ints = np.empty(len(left), np.int32 if order_of.width < 15 else np.int64)
 
         def pack(rows: slice) -> None:
             one, other, kind = left[rows], right[rows], outcome[rows]
             if not sided:
                 kind = kind * ((one < other).view(np.int8) * 2 - 1)
                 one, other = np.minimum(one, other), np.maximum(one, other)
-            major = (other >> low).astype(key.dtype) << width | one if width > low else one.astype(key.dtype)
-            key[rows] = (major << low | other & ((1 << low) - 1)) << 2 | (kind + 1)
+            key[rows] = order_of.key(one.astype(key.dtype), other) << 2 | (kind + 1)
 
         in_blocks(len(key), pack)
         if is_ones(count):
@@ -82,9 +79,8 @@ class Pairs:
 
         def unpack(pairs: slice) -> None:
             begins = edges[:-1][pairs]
-            rows, ends = slice(begins[0], edges[1:][pairs][-1]), key[begins] >> 2
-            first[pairs] = ends >> low & ((1 << width) - 1)
-            second[pairs] = ends >> (low + width) << low | ends & ((1 << low) - 1)
+            rows = slice(begins[0], edges[1:][pairs][-1])
+            first[pairs], second[pairs] = order_of.items(key[begins] >> 2)
             cell = (key[rows] & 3) * len(begins) + (np.cumsum(starts[rows]) - 1)
             totals[:, pairs] = sum_by(cell, count[rows], 3 * len(begins)).reshape(3, -1)
 
@@ -109,8 +105,10 @@ class Pairs:
         ties = self.per_item(self.ties, self.ties) if self.ties.any() else np.zeros(self.size)
         return self.per_item(self.wins, self.losses), self.per_item(self.losses, self.wins), ties
 
-    def matrix(self, values: Floats) -> coo_array:
+    def matrix(self, values: Floats) -> "coo_array":
         """The sparse items x items matrix with one value at each `[first, second]`."""
+        from scipy.sparse import coo_array
+
         return coo_array((values, (self.first, self.second)), shape=(self.size, self.size))
 
     def per_item(self, as_first: Floats, as_second: Floats) -> Floats:
@@ -158,14 +156,15 @@ class Pairs:
         """Each item's connected group, numbered from 0, largest first."""
         # A few pairs for each item usually connect nearly all, which leaves little for a second search to join.
         step = max(1, len(self) // (2 * self.size))
-        found = _components(self.size, self.first[::step], self.second[::step])
-        if step > 1 and found.any():
-            apart = np.concatenate(in_blocks(len(self), lambda rows: self.gaps(found, rows) != 0))
-            found = _components(int(found.max()) + 1, found[self.first[apart]], found[self.second[apart]])[found]
-        sizes = np.bincount(found)
+        root = _joined(np.arange(self.size, dtype=np.int32), self.first[::step], self.second[::step])
+        if step > 1 and root.any():
+            apart = np.concatenate(in_blocks(len(self), lambda rows: self.gaps(root, rows) != 0))
+            root = _joined(root, self.first[apart], self.second[apart])
+        sizes = np.bincount(root)
+        roots = np.flatnonzero(sizes)
         position = np.empty(len(sizes), np.int32)
-        position[np.argsort(-sizes, kind="stable")] = np.arange(len(sizes))
-        return position[found]
+        position[roots[np.argsort(-sizes[roots], kind="stable")]] = np.arange(len(roots))
+        return position[root]
 
     def centred(self, scores: Floats) -> Floats:
         """The scores less their group's mean."""
@@ -176,6 +175,9 @@ class Pairs:
 
     def circles(self) -> Ints:
         """Numbers the sets in which each item has beaten or tied each other one, directly or through others."""
+        from scipy.sparse import csr_array
+        from scipy.sparse.csgraph import connected_components
+
         forward: Bools = self.wins + self.ties > 0
         backward: Bools = self.losses + self.ties > 0
         source = np.concatenate([self.first[forward], self.second[backward]])
@@ -201,7 +203,42 @@ class Pairs:
             yield members[start : start + size], part
 
 
-def _components(size: int, source: Ints, target: Ints) -> Ints:
-    """The connected sets, numbered in the order of their first items."""
-    graph = csr_array((np.ones(len(source)), (source, target)), shape=(size, size))
-    return connected_components(graph, directed=False)[1]
+@dataclass(frozen=True)
+class _RowOrder:
+    """Keys for pairs of items of `width` bits, in whose order a pass over the pairs hardly waits for memory.
+
+    Many items come in stripes, each with a range of second items that fits the processor's cache. Few items come
+    by diagonals of their matrix, so that no sum has to wait for the one before it on the same item.
+    """
+
+    width: int
+
+    def key(self, first: Ints, second: Ints) -> Ints:
+        if self.width <= _STRIPE_BITS:
+            return _low(second - first, self.width) << self.width | first
+        stripe = (second >> _STRIPE_BITS).astype(first.dtype)
+        return (stripe << self.width | first) << _STRIPE_BITS | _low(second, _STRIPE_BITS)
+
+    def items(self, key: Ints) -> tuple[Ints, Ints]:
+        if self.width <= _STRIPE_BITS:
+            return _low(key, self.width), _low(key + (key >> self.width), self.width)
+        stripe = key >> (_STRIPE_BITS + self.width)
+        return _low(key >> _STRIPE_BITS, self.width), stripe << _STRIPE_BITS | _low(key, _STRIPE_BITS)
+
+
+def _low(numbers: Ints, bits: int) -> Ints:
+    return numbers & ((1 << bits) - 1)
+
+
+def _joined(root: Ints, one: Ints, other: Ints) -> Ints:
+    """The first item of each item's connected set, given that before these pairs were added."""
+    while True:
+        one, other = root.take(one), root.take(other)
+        apart = one != other
+        if not apart.any():
+            return root
+        one, other = one[apart], other[apart]
+        # Each set hangs itself under the first one that it touches, and every item then climbs to the top.
+        np.minimum.at(root, np.maximum(one, other), np.minimum(one, other))
+        while not np.array_equal(higher := root.take(root), root):
+            root = higher

@@ -1,8 +1,10 @@
 """Long passes over arrays, on several cores. NumPy and SciPy release the GIL, so threads are enough."""
 
 import os
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from typing import TypeVar
 
 Result = TypeVar("Result")
@@ -36,3 +38,30 @@ def in_blocks(rows: int, work: Callable[[slice], Result], length: int = _BLOCK) 
 
     done = side_by_side(rows, [job(first) for first in range(0, len(blocks), share)])
     return [result for results in done for result in results]
+
+
+class _QuietBlas:
+    """A context in which BLAS uses no threads of its own: after each call they would spin, and starve ours.
+
+    The setting belongs to the whole process, so the first thread to enter makes it and the last to leave undoes it.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._users, self._undo = threading.Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        from threadpoolctl import threadpool_limits
+
+        with self._lock:
+            if not self._users:
+                self._undo.enter_context(threadpool_limits(1, "blas"))
+            self._users += 1
+
+    def __exit__(self, *exception: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._undo.close()
+
+
+quiet_blas = _QuietBlas()

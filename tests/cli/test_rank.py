@@ -161,7 +161,7 @@ def test_an_ascii_terminal_gets_escapes_and_csv_stays_utf_8(hostile):
     [
         (["--help"], {"numpy", "polars", "scipy"}),
         (["rank", "--help"], {"numpy", "polars", "scipy"}),
-        (["rank", "examples/committee.csv"], {"numba", "scipy.stats", "matplotlib", "pandas", "flask"}),
+        (["rank", "examples/committee.csv"], {"numba", "scipy", "matplotlib", "pandas", "flask"}),
     ],
 )
 def test_small_jobs_import_nothing_heavy(arguments, unwanted, pytestconfig, monkeypatch):

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from joblib import Parallel, delayed
-from threadpoolctl import threadpool_limits
 
 from pairrank.arrays import Floats, Ints, sum_by
 from pairrank.comparisons import Comparisons, merged, recounted, select
@@ -13,6 +12,7 @@ from pairrank.methods.base import Method, Solution
 from pairrank.progress import announce, listening
 from pairrank.resampling import judges_within_clusters
 from pairrank.responses import Responses
+from pairrank.threads import quiet_blas
 
 # Starting worker processes takes a second or two, which shorter work would not win back.
 _ALONE_SECONDS = 4.0
@@ -48,7 +48,7 @@ class _Refits:
     seed: int
 
     def run(self, numbers: range) -> list[tuple[Floats, bool]]:
-        with listening(None), threadpool_limits(1):
+        with listening(None), quiet_blas:
             return [self._one(np.random.default_rng([self.seed, number])) for number in numbers]
 
     def _one(self, rng: np.random.Generator) -> tuple[Floats, bool]:

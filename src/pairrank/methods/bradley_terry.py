@@ -12,7 +12,6 @@ from pairrank.errors import InputError, require_choice
 from pairrank.methods.base import Method, Solution, require_positive, require_stopping_rule
 from pairrank.methods.laplacian import Laplacian, dot
 from pairrank.methods.passes import pulls_at
-from pairrank.methods.trust import weigh_judges
 from pairrank.pairs import Pairs
 from pairrank.progress import announce
 from pairrank.ranking import Convergence, Estimate
@@ -78,6 +77,8 @@ class BradleyTerry(Method):
         posterior = Posterior.of(votes, self.prior_sd, self.side_bias)
         solution = posterior.maximise(self.tolerance, self.max_iterations)
         if self.weigh_judges:
+            from pairrank.methods.trust import weigh_judges
+
             solution = weigh_judges(votes, posterior.ridge, solution.scores, self.tolerance, self.max_iterations)
         return _in_elo(solution) if self.scale == "elo" else solution
 

@@ -2,14 +2,16 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array
-from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from pairrank.arrays import Floats
 from pairrank.methods.passes import product_with
 from pairrank.pairs import Pairs
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 DENSE_ITEMS = 150
 """Up to here, factoring the whole matrix is faster than iterating."""
@@ -81,6 +83,8 @@ class Laplacian:
 
     @cached_property
     def _direct(self) -> Callable[[Floats], Floats] | None:
+        from scipy.sparse import csr_array, diags_array
+
         diagonal = self.diagonal.copy()
         if not self.ridge:
             # Tying one item of each group to zero picks one of the solutions, which differ by a constant.
@@ -89,11 +93,13 @@ class Laplacian:
         return factor_if_thin(csr_array(diags_array(diagonal) - upper - upper.T))
 
 
-def factor_if_thin(matrix: csr_array) -> Callable[[Floats], Floats] | None:
+def factor_if_thin(matrix: "csr_array") -> Callable[[Floats], Floats] | None:
     """A direct solver for a regular matrix that needs no pivoting, or None where it costs too much.
 
     The graphs on which iterations crawl (chains, rings, ladders) are the ones whose factors stay sparse.
     """
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import reverse_cuthill_mckee
     from scipy.sparse.linalg import splu
 
     pattern = csr_array(abs(matrix) + abs(matrix.T))

@@ -28,7 +28,7 @@ from pairrank.methods.crowd.spectrum import norm_bounds, patterns_above
 from pairrank.methods.crowd.sweeps import Sweeps
 from pairrank.methods.crowd.tall import column_dots, cross
 from pairrank.progress import announce
-from pairrank.threads import processors
+from pairrank.threads import processors, quiet_blas
 
 _SHORTEST_ROUND = 8
 _LONGEST_ROUND = 100
@@ -46,7 +46,7 @@ _PROMISING = 0.9
 def solve(problem: Problem, penalty: float, effort: Effort, start: Factors | None = None) -> Fit:
     """Go round until the gap is within the tolerance, or the iterations, the patterns or the digits run out."""
     free_steps = _POLISH_WORK / (len(problem) + 1000) if effort.polish and len(problem) < 5000 else 0
-    with ThreadPoolExecutor(processors()) as pool:
+    with quiet_blas, ThreadPoolExecutor(processors()) as pool:
         sweeps = Sweeps(problem, penalty, TIGHT if free_steps else effort.tolerance, pool)
         state = _State(problem, penalty, sweeps, np.random.default_rng(effort.seed))
         state.move_to(start or problem.origin())

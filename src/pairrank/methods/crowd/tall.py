@@ -1,16 +1,13 @@
 """Linear algebra on tables with many rows and few columns. Every result is in double precision.
 
-Products go a few rows at a time. BLAS would hand a whole one to its threads, which then spin beside ours,
-and on a busy machine wait for each other many times longer than the sums take.
+Products go a few rows at a time, so that a table in single precision is never converted whole.
 """
 
 import numpy as np
 
 from pairrank.arrays import Floats
 
-# OpenBLAS keeps a product of up to this many multiply-adds on the calling thread.
-_UNTHREADED_WORK = 2**18
-_FEWEST_ROWS = 32
+_ROWS = 4096
 
 
 def column_dots(first: Floats, second: Floats) -> Floats:
@@ -21,7 +18,7 @@ def column_dots(first: Floats, second: Floats) -> Floats:
 def cross(first: Floats, second: Floats) -> Floats:
     """`first' @ second`."""
     product = np.zeros((first.shape[1], second.shape[1]))
-    for rows in _slices(len(first), product.size):
+    for rows in _slices(len(first)):
         product += np.matmul(first[rows].T, second[rows], dtype=np.float64)
     return product
 
@@ -29,7 +26,7 @@ def cross(first: Floats, second: Floats) -> Floats:
 def times(table: Floats, small: Floats) -> Floats:
     """`table @ small`."""
     product = np.empty((len(table), small.shape[1]))
-    for rows in _slices(len(table), small.size):
+    for rows in _slices(len(table)):
         np.matmul(table[rows], small, out=product[rows])
     return product
 
@@ -47,8 +44,5 @@ def orthonormalising(table: Floats) -> tuple[Floats, Floats]:
     return turn / sizes / lengths[:, None], (turn * sizes).T * lengths
 
 
-def _slices(rows: int, work_per_row: int) -> list[slice]:
-    size = _UNTHREADED_WORK // (work_per_row + 1)
-    if size < _FEWEST_ROWS:  # So wide a product repays the threads.
-        return [slice(rows)]
-    return [slice(start, start + size) for start in range(0, rows, size)]
+def _slices(rows: int) -> list[slice]:
+    return [slice(start, start + _ROWS) for start in range(0, rows, _ROWS)]
