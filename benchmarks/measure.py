@@ -34,6 +34,12 @@ def seconds(work, repeats=5):
     return min(times)
 
 
+def in_turns(ours, theirs, turns, repeats):
+    """The shortest time of each, measured in turns so that a busy spell of the machine meets both."""
+    times = [(seconds(ours, repeats), seconds(theirs, 1)) for _ in range(turns)]
+    return tuple(map(min, zip(*times, strict=True)))
+
+
 def duration(value):
     """Seconds, for a figure's detail."""
     return f"{value:.3g} s" if value >= 1 else f"{value * 1000:.3g} ms"

@@ -13,7 +13,7 @@ from scorio.rank import serial_rank as scorio_serial_rank
 
 import pairrank
 from benchmarks.crowd_peer import subgradient
-from benchmarks.measure import Figure, duration, seconds
+from benchmarks.measure import Figure, duration, in_turns, seconds
 from benchmarks.workloads import five_patterns, logistic_votes, model_names
 
 
@@ -37,12 +37,16 @@ def bradley_terry(items, votes, at_least, with_choix=False):
     series = [pl.Series(side) for side in lists]
     outcomes = [evalica.Winner.X] * votes
 
-    def ours(sides):
-        return seconds(lambda: pairrank.rank(pairrank.Comparisons.from_pairs(*sides)), 15)
+    def fit(sides):
+        return lambda: pairrank.rank(pairrank.Comparisons.from_pairs(*sides))
 
-    theirs = seconds(lambda: evalica.bradley_terry(*lists, outcomes), 3)
+    def ours(sides):
+        return seconds(fit(sides), 15)
+
+    plain, theirs = in_turns(fit(series), lambda: evalica.bradley_terry(*lists, outcomes), 5, 10)
     work = f"Bradley-Terry from text labels, {items:,} items, {votes:,} votes, against evalica"
-    yield speedup(work, ours(series), theirs, at_least)
+    yield speedup(work, plain, theirs, at_least)
+    yield speedup("The same from Polars categories", ours([side.cast(pl.Categorical) for side in series]), theirs)
     yield speedup("The same from Python lists", ours(lists), theirs)
     if with_choix:
         pairs = list(zip(winners.tolist(), losers.tolist(), strict=True))
@@ -70,16 +74,14 @@ def command():
         }
     )
 
-    def timed(*arguments):
-        return seconds(lambda: subprocess.run([sys.executable, "-m", *arguments], check=True, capture_output=True), 4)
+    def running(*arguments):
+        return lambda: subprocess.run([sys.executable, "-m", *arguments], check=True, capture_output=True)
 
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "votes.csv")
         frame.write_csv(path)
-        ours, theirs = (
-            timed("pairrank", "rank", path),
-            timed("evalica", "-i", path, "pairwise", "bradley-terry"),
-        )
+        commands = running("pairrank", "rank", path), running("evalica", "-i", path, "pairwise", "bradley-terry")
+        ours, theirs = in_turns(*commands, 6, 1)
     yield speedup("The whole command on a CSV file of 1,700,000 votes, against evalica's", ours, theirs, 5)
 
 

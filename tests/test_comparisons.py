@@ -118,3 +118,14 @@ def test_pair_totals_are_those_of_a_loop(size, sided):
     pairs = Pairs.total(size, left, right, outcome, count, sided=sided)
     found = zip(pairs.first, pairs.second, pairs.wins, pairs.ties, pairs.losses, strict=True)
     assert sorted(found) == [(*pair, *totals) for pair, totals in sorted(expected.items())]
+
+
+@pytest.mark.parametrize(
+    "kinds",
+    [(pl.Categorical, pl.Categorical), (pl.Enum(list("zcba")), pl.Categorical), (pl.Enum(list("cba")), pl.String)],
+)
+def test_categories_are_read_as_their_text(kinds):
+    found = Comparisons.from_pairs(
+        *(pl.Series(list(text), dtype=kind) for text, kind in zip(("cac", "bba"), kinds, strict=True))
+    )
+    assert (found.items.tolist(), found.left.tolist(), found.right.tolist()) == (list("abc"), [2, 0, 2], [1, 1, 0])

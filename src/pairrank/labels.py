@@ -9,6 +9,7 @@ from pairrank.arrays import Ints, Labels
 from pairrank.errors import InputError
 
 _SAMPLE = 20_000
+_CODED = pl.Categorical, pl.Enum
 
 
 def encode(what: str, *columns: Any) -> tuple[Labels, list[Ints]]:
@@ -18,8 +19,10 @@ def encode(what: str, *columns: Any) -> tuple[Labels, list[Ints]]:
     `what` names the labels in errors.
     """
     series = [_as_series(what, column) for column in columns]
-    if all(column.dtype == pl.String for column in series):
-        return _encode_text(series)
+    if all(column.dtype in _CODED for column in series):
+        return _encode_coded(series)
+    if all(column.dtype in (pl.String, *_CODED) for column in series):
+        return _encode_text([column.cast(pl.String) for column in series])
     if all(column.dtype.is_integer() for column in series):
         return _encode_integers([column.to_numpy() for column in series])
     raise InputError(f"Some {what} labels are text and some are integers. Make them all one or the other.")
@@ -36,7 +39,7 @@ def _as_series(what: str, column: Any) -> pl.Series:
             if isinstance(column, np.ndarray) and column.dtype.kind not in "iuf":
                 column = column.tolist()
         series = pl.Series(column)
-        if series.dtype in (pl.Categorical, pl.Enum, pl.Null):
+        if series.dtype == pl.Null:
             series = series.cast(pl.String)
         elif series.dtype.is_float() and (series == series.floor()).all():
             series = series.fill_nan(None).cast(pl.Int64)
@@ -44,7 +47,7 @@ def _as_series(what: str, column: Any) -> pl.Series:
             series = series.cast(pl.Int64)
     except (TypeError, ValueError, OverflowError, pl.exceptions.PolarsError) as error:
         raise InputError(f"The {what} labels are of mixed kinds, or one is missing. {remedy}") from error
-    if series.dtype not in (pl.String, pl.Int32, pl.Int64):
+    if series.dtype not in (pl.String, *_CODED, pl.Int32, pl.Int64):
         raise InputError(f"The {what} labels are of type {series.dtype}. {remedy}")
     if series.has_nulls():
         raise InputError(f"The {what} label at position {series.is_null().arg_max()} is missing. {remedy}")
@@ -62,6 +65,19 @@ def _encode_text(columns: list[pl.Series]) -> tuple[Labels, list[Ints]]:
         if not missed:
             return known.to_numpy(), [code.to_numpy().astype(np.int32) for code in codes]
         known = pl.concat([known, pl.concat(missed).unique()])
+
+
+def _encode_coded(columns: list[pl.Series]) -> tuple[Labels, list[Ints]]:
+    """Text that Polars holds as codes: only the distinct values need looking up."""
+    distinct = [column.unique() for column in columns]
+    labels = pl.concat([values.cast(pl.String) for values in distinct]).unique().sort()
+    codes = []
+    for column, values in zip(columns, distinct, strict=True):
+        own = values.to_physical().to_numpy()
+        position = np.zeros(int(own.max(initial=0)) + 1, np.int32)
+        position[own] = values.cast(pl.String).cast(pl.Enum(labels)).to_physical().to_numpy()
+        codes.append(position[column.to_physical().to_numpy()])
+    return labels.to_numpy(), codes
 
 
 def _encode_integers(columns: list[Ints]) -> tuple[Labels, list[Ints]]:

@@ -134,7 +134,8 @@ def distinct(table: Table, *columns: str) -> tuple[Labels, list[Ints]]:
     series = [table.cells[column] for column in columns]
     if all(_is_whole(column) for column in series):
         return encode("item", *series)
-    values, codes = encode("item", *map(as_text, series))
+    is_coded = all(column.dtype == pl.Categorical and not column.has_nulls() for column in series)
+    values, codes = encode("item", *(series if is_coded else map(as_text, series)))
     typed = pl.Series(values, dtype=pl.String)
     tidied = tidy(typed, table.guarded)
     if tidied.equals(typed):
