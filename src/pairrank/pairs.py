@@ -74,19 +74,27 @@ class Pairs:
             key, count = key[order], count[order]
         starts = np.ones(len(key), bool)
         in_blocks(len(key) - 1, lambda rows: np.greater(key[1:][rows] ^ key[:-1][rows], 3, out=starts[1:][rows]))
+        first, second = np.empty((2, np.count_nonzero(starts)), np.int32)
+        # Without ties, their totals need no memory.
+        tied = not outcome.all()
+        totals = np.empty((2 + tied, len(first)))
         edges = np.flatnonzero(np.append(starts, True))
-        (first, second), totals = np.empty((2, len(edges) - 1), np.int32), np.empty((3, len(edges) - 1))
 
         def unpack(pairs: slice) -> None:
             begins = edges[:-1][pairs]
             rows = slice(begins[0], edges[1:][pairs][-1])
             first[pairs], second[pairs] = order_of.items(key[begins] >> 2)
-            cell = (key[rows] & 3) * len(begins) + (np.cumsum(starts[rows]) - 1)
-            totals[:, pairs] = sum_by(cell, count[rows], 3 * len(begins)).reshape(3, -1)
+            cell = (key[rows] & 3) >> (not tied)
+            cell = cell * len(begins) + (np.cumsum(starts[rows], dtype=np.int32) - 1)
+            totals[:, pairs] = sum_by(cell, count[rows], len(totals) * len(begins)).reshape(len(totals), -1)
 
         in_blocks(len(first), unpack)
-        losses, ties, wins = totals
-        return cls(size, first, second, wins, losses, ties)
+        ties = totals[1] if tied else np.broadcast_to(0.0, len(first))
+        return cls(size, first, second, totals[-1], totals[0], ties)
+
+    @cached_property
+    def _tied(self) -> bool:
+        return bool((self.ties[:1] if self.ties.strides == (0,) else self.ties).any())
 
     @cached_property
     def votes(self) -> Floats:
@@ -97,12 +105,12 @@ class Pairs:
     @cached_property
     def points(self) -> tuple[Floats, Floats]:
         """The wins and the losses, each with half of the ties."""
-        return (self.wins + self.ties / 2, self.losses + self.ties / 2) if self.ties.any() else (self.wins, self.losses)
+        return (self.wins + self.ties / 2, self.losses + self.ties / 2) if self._tied else (self.wins, self.losses)
 
     @cached_property
     def record(self) -> tuple[Floats, Floats, Floats]:
         """Each item's wins, losses and ties."""
-        ties = self.per_item(self.ties, self.ties) if self.ties.any() else np.zeros(self.size)
+        ties = self.per_item(self.ties, self.ties) if self._tied else np.zeros(self.size)
         return self.per_item(self.wins, self.losses), self.per_item(self.losses, self.wins), ties
 
     def matrix(self, values: Floats) -> "coo_array":

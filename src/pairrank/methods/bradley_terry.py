@@ -126,8 +126,7 @@ class Posterior:
             if size <= tolerance and np.ptp(step) + abs(bias_step) <= _SAFE_MOVE:
                 scores, bias = scores + step, bias + bias_step
                 break
-            del slope  # Its memory is needed for the next.
-            scores, bias, slope = self._advance(scores, bias, step, bias_step)
+            scores, bias, slope = self._advance(scores, bias, step, bias_step, slope.information)
             if size <= tolerance or iterations == max_iterations:
                 break
         return Solution(
@@ -144,9 +143,9 @@ class Posterior:
         even = ties / 2 + 0.5 + 2 * self.ridge
         return self.pairs.centred(np.log(wins + even) - np.log(losses + even))
 
-    def slope(self, scores: Floats, bias: float) -> Slope:
-        """The first two derivatives at these scores."""
-        pulls = pulls_at(self.pairs, scores, bias)
+    def slope(self, scores: Floats, bias: float, spare: Floats | None = None) -> Slope:
+        """The first two derivatives at these scores. `spare` may be the `information` of a slope that is done with."""
+        pulls = pulls_at(self.pairs, scores, bias, spare)
         for_bias = 0.0 if self.side_ridge is None else pulls.first_surplus - self.side_ridge * bias
         return Slope(pulls.surplus - self.ridge * scores, for_bias, pulls.information, pulls.item_information)
 
@@ -163,7 +162,9 @@ class Posterior:
         bias_step = (slope.bias - dot(coupling, step)) / curvature
         return step - bias_step * follow, bias_step, curvature
 
-    def _advance(self, scores: Floats, bias: float, step: Floats, bias_step: float) -> tuple[Floats, float, Slope]:
+    def _advance(
+        self, scores: Floats, bias: float, step: Floats, bias_step: float, spare: Floats
+    ) -> tuple[Floats, float, Slope]:
         """The point that is as far along the step as lowers the objective, and the slope there."""
         move = float(np.ptp(step)) + abs(bias_step)
         if move > _LONGEST_MOVE:
@@ -173,7 +174,7 @@ class Posterior:
             there = scores + length * step, bias + length * bias_step
             if self.side_ridge == 0 and abs(there[1]) > 30:
                 raise _no_side_estimate()
-            slope = self.slope(*there)
+            slope = self.slope(*there, spare)
             # The objective is convex, so where it still falls at the end of a step, it fell all the way.
             falling = dot(slope.scores, step) + slope.bias * bias_step >= 0
             if length * move <= _SAFE_MOVE or falling or self.value(*there) <= self.value(scores, bias):

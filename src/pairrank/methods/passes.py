@@ -59,9 +59,12 @@ def product_with(pairs: Pairs, weights: Floats, sign: float) -> Callable[[Floats
     return multiply
 
 
-def pulls_at(pairs: Pairs, scores: Floats, bias: float) -> Pulls:
-    """The pulls where each pair's first item leads by the gap in scores plus the bias."""
-    (won, lost), information = pairs.points, np.empty(len(pairs))
+def pulls_at(pairs: Pairs, scores: Floats, bias: float, spare: Floats | None = None) -> Pulls:
+    """The pulls where each pair's first item leads by the gap in scores plus the bias.
+
+    The information is written into `spare`, if given: fresh memory of that size costs as much as the pass.
+    """
+    (won, lost), information = pairs.points, np.empty(len(pairs)) if spare is None else spare
     if len(pairs) > PLAIN_PAIRS and np.abs(scores).max() + abs(bias) < _LARGEST_SCORE:
         from pairrank.methods import kernels
 
