@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 import pytest
-from scipy.stats import kendalltau
+from scipy.stats import kendalltau, sem
 
 import pairrank
 from pairrank import Comparisons, InputError, SerialRank
@@ -69,3 +69,12 @@ def test_one_method_can_enter_with_several_options_and_says_when_it_did_not_conv
 def test_too_few_votes_are_refused():
     with pytest.raises(InputError, match="too few"):
         pairrank.compare(votes("A>B"))
+
+
+def test_the_error_of_five_equal_clusters_is_that_of_their_mean():
+    wins = np.array([60, 70, 80, 90, 95])
+    data = Comparisons.from_pairs(
+        list("AAAAABBBBB"), list("BBBBBAAAAA"), counts=np.r_[wins, 100 - wins], clusters=[*range(5)] * 2
+    )
+    row = by_method(pairrank.compare(data, "win-rate"))["win-rate"]
+    assert (row["accuracy"], row["error"]) == pytest.approx((wins.mean() / 100, sem(wins / 100)))

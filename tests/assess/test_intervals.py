@@ -254,3 +254,12 @@ def test_bad_options_are_refused(options, message):
 def test_too_many_items_are_refused_with_the_limit():
     with pytest.raises(InputError, match="at most 10,000 items"):
         pairrank.intervals(Comparisons.from_pairs(np.arange(10_000), np.arange(1, 10_001)))
+
+
+def test_clusters_of_one_vote_give_the_binomial_errors_of_a_side_advantage_and_a_gap():
+    columns = (np.repeat(column, [320, 80, 80, 20]) for column in (list("AABB"), list("BBAA"), [1, 0, 1, 0]))
+    data = Comparisons.from_sides(*columns, clusters=np.arange(500))
+    ranking = pairrank.intervals(data, BradleyTerry(prior_sd=math.inf, side_bias=True))
+    # They are half the sum and half the difference of two log-odds, each of variance 1 / (n p (1 - p)).
+    expected = math.sqrt(1 / 64 + 1 / 16) / 2
+    assert (ranking.side_bias.error, ranking.difference("A", "B").error) == pytest.approx([expected] * 2, rel=0.01)

@@ -153,3 +153,10 @@ def test_side_bias_needs_sides():
 def test_bad_options_are_refused(options):
     with pytest.raises(InputError, match=r"must be|Choose one of"):
         BradleyTerry(**options)
+
+
+def test_a_side_advantage_and_its_error_are_in_elo_points_too():
+    data = Comparisons.from_sides(list("AABB"), list("BBAA"), [1, 0, 1, 0], counts=[10, 1, 10, 1])
+    bias = BradleyTerry(prior_sd=math.inf, side_bias=True, scale="elo").fit(data).side_bias
+    # The log-odds of 20 wins to 2 have the variance 1/20 + 1/2.
+    assert (bias.value, bias.error) == pytest.approx((400, 400 / math.log(10) * math.sqrt(1 / 20 + 1 / 2)))

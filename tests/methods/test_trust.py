@@ -61,3 +61,10 @@ def test_what_it_cannot_do_is_refused():
         WEIGHED.fit(Comparisons.from_pairs(["A"], ["B"]))
     with pytest.raises(InputError, match="neither --side-bias"):
         BradleyTerry(weigh_judges=True, side_bias=True)
+
+
+def test_newton_steps_converge_quickly_where_trust_moves_with_the_scores():
+    # Exact steps double the digits each time. With the curvature amiss, each gains only a fixed share.
+    convergence = WEIGHED.fit(Comparisons.from_sides(**random_rows(1, 12, 300, judges=30))).convergence
+    assert convergence.converged
+    assert convergence.iterations <= 8
