@@ -102,6 +102,7 @@ def drop_unused(labels: Labels, *columns: Ints) -> tuple[Labels, list[Ints]]:
 
 
 def positions(labels: Labels, wanted: Any) -> Ints:
-    """Where each wanted label stands among the labels, or -1. The integer 7 and the text `7` match."""
+    """Where each wanted label stands among the labels, or -1. `7`, `7.0` and the text `7` match."""
     index = {str(label): position for position, label in enumerate(labels.tolist())}
-    return np.fromiter((index.get(str(label), -1) for label in wanted), np.int32)
+    whole = (int(label) if isinstance(label, float | np.floating) and label.is_integer() else label for label in wanted)
+    return np.fromiter((index.get(str(label), -1) for label in whole), np.int32)

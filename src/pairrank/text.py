@@ -6,13 +6,16 @@ from itertools import islice
 
 # Control characters, line separators, and the marks that reverse the direction of the text after them.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_ESCAPED = re.compile(r"[\udc80-\udcff]+")
 # What a spreadsheet would run as a formula, behind any apostrophes, so that guarding can be undone.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
 def printable(value: object) -> str:
     """The text with control characters spelled out, so that it cannot steer a terminal."""
-    return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), str(value))
+    # Under a locale that is not UTF-8, an argument's bytes arrive as escapes.
+    text = _ESCAPED.sub(lambda found: found[0].encode(errors="surrogateescape").decode(errors="replace"), str(value))
+    return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def quoted(value: object) -> str:

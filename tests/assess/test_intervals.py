@@ -263,3 +263,13 @@ def test_clusters_of_one_vote_give_the_binomial_errors_of_a_side_advantage_and_a
     # They are half the sum and half the difference of two log-odds, each of variance 1 / (n p (1 - p)).
     expected = math.sqrt(1 / 64 + 1 / 16) / 2
     assert (ranking.side_bias.error, ranking.difference("A", "B").error) == pytest.approx([expected] * 2, rel=0.01)
+
+
+def test_a_strict_order_is_not_sure_of_its_own_tie_break():
+    assert pairrank.intervals(votes("P=Q*50"), "fewest-upsets", top=1).verdict.tolist() == ["borderline"] * 2
+
+
+@BOTH_WAYS
+def test_one_question_settles_nothing(method):
+    results = pl.DataFrame({"model": ["P", "Q"], "question": ["q", "q"], "correct": [1, 0]})
+    assert "in" not in pairrank.intervals(results, method, top=1).verdict

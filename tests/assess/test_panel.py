@@ -128,3 +128,14 @@ def test_shuffled_rows_give_the_same_panel():
 def test_votes_without_judges_are_refused():
     with pytest.raises(InputError, match="--judge"):
         pairrank.judges(Comparisons.from_pairs(["A"], ["B"]))
+
+
+def test_a_judge_who_reverses_many_short_rankings_is_flagged():
+    rng = np.random.default_rng(0)
+    rows = [
+        (judge, prompt, f"m{item}", rank)
+        for judge, prompt in np.ndindex(6, 40)
+        for rank, item in enumerate(np.argsort((-1 if judge else 1) * np.arange(4) + rng.normal(size=4)), 1)
+    ]
+    panel = pairrank.judges(pl.DataFrame(rows, ["judge", "prompt", "item", "rank"], orient="row"))
+    assert panel.to_frame()["flags"].to_list() == [["contrary"]] + [[]] * 5

@@ -7,6 +7,8 @@ import pairrank
 from pairrank.cli import reading
 from pairrank.cli.reading import Source
 from pairrank.readers.options import SHAPES
+from pairrank.study import judging
+from pairrank.study.study import Study
 from tests.helpers import run
 
 VOTES = b"Round 1\nwho,left,right,winner,note\nana,P,Q,left,\nbo,Q,R,tie,\nbo,P,R,,\n"
@@ -47,12 +49,13 @@ def test_the_checksum_is_that_of_the_bytes_in_the_order_of_their_files(tmp_path)
     assert Source(str(tmp_path / "*.csv"), {}).checksum() == hashlib.sha256(b"firstsecond").hexdigest()
 
 
-def test_a_folder_is_read_as_its_studys_export(tmp_path, monkeypatch):
-    export = "judge,left,right,winner,seconds,time,comment\nana,'=P,Q,left,4.5,2026-01-01T09:00:00Z,\n"
-    monkeypatch.setattr("pairrank.study.export.export_csv", lambda folder: export)
-    (tmp_path / "study.sqlite").touch()
-    source = Source(str(tmp_path), {})
-    votes = source.load()
-    assert (votes.items.tolist(), votes.seconds.tolist()) == (["=P", "Q"], [4.5])
-    assert source.checksum() == hashlib.sha256(export.encode()).hexdigest()
-    assert "is the input" in run("rank", tmp_path, "-o", tmp_path / "study.sqlite", code=2).stderr
+def test_a_folder_is_read_as_its_studys_export(tmp_path):
+    folder = tmp_path / "study"
+    run("study", "create", folder, "--demo")
+    key = run("study", "links", folder).stdout.split("/")[-1].strip()
+    with Study.open(folder) as study:
+        judging.vote(study, key, judging.next_turn(study, key).assignment, "left")
+    export = run("study", "export", folder).stdout
+    assert run("rank", folder, "--format", "csv").stdout == run("rank", "-", "--format", "csv", stdin=export).stdout
+    assert Source(str(folder), {}).checksum() == hashlib.sha256(export.encode()).hexdigest()
+    assert "is the input" in run("rank", folder, "-o", folder / "study.sqlite", code=2).stderr

@@ -62,13 +62,16 @@ def test_each_pass_equals_its_dense_product(module, dtype, error, columns):
 def test_the_kernels_run_where_no_cache_can_be_written():
     code = """if True:
         import numpy as np
+        from numba.core import caching
+        places = caching.CacheImpl._locator_classes
+        places[:] = [place for place in places if "UserProvided" in place.__name__]
         from pairrank.methods.crowd import kernels
         out = np.zeros(2)
         kernels.round_trip((np.array([0, 1]), np.array([0]), np.array([1])), np.ones(1), np.array([3.0, 1.0]), out)
         print(out.tolist(), kernels.round_trip.stats.cache_path)
     """
     # Numba's only place for a cache is then one beneath a device, which not even root can create.
-    nowhere = {"NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator", "NUMBA_CACHE_DIR": f"{os.devnull}/cache"}
+    nowhere = {"NUMBA_CACHE_DIR": f"{os.devnull}/cache"}
     run = subprocess.run([sys.executable, "-c", code], env=os.environ | nowhere, capture_output=True, text=True)
     assert run.stdout == "[2.0, -2.0] None\n", run.stderr
 

@@ -11,6 +11,8 @@ import pytest
 import pairrank
 from pairrank import Comparisons, InputError
 from pairrank.report import render_report
+from pairrank.study import judging
+from pairrank.study.study import Study
 from tests.helpers import random_rows, run, votes
 
 HOSTILE = ["<script>alert(1)</script>", '"><img src=x onerror=alert(1)>', "$\\frac{x$", "{{7*7}}", "中文", "w" * 300]
@@ -52,7 +54,7 @@ def two_camps():
             2,
             "settle 1 of the 2 places, with 95% confidence. In: A. Borderline, for 1 open place: C and B.",
         ),
-        ("A>B*40 B>C*40 X>Y", 1, "The verdict covers the largest group alone."),
+        ("A>B*40 B>C*40 X>Y", 1, "Only the largest group can be placed."),
     ],
 )
 def test_the_verdict_says_what_is_settled(text, top, expected):
@@ -119,3 +121,29 @@ def test_the_input_is_never_overwritten(tmp_path, two_camps):
     with pytest.raises(InputError, match="is the input"):
         pairrank.write_report(tmp_path / "votes.csv", tmp_path / "votes.csv")
     assert np.array_equal(pl.read_csv(tmp_path / "votes.csv"), two_camps)
+
+
+def test_anonymous_hides_a_judge_whose_column_was_left_out():
+    sheet = b"item,Ana,Bo,Cy,Di,Zelda\nP,70,60,50,80,absent\nQ,50,65,40,70,absent\n"
+    data = pairrank.read(sheet, shape="ratings")
+    assert "Zelda" in render_report(data)
+    assert "Zelda" not in render_report(data, anonymous=True)
+
+
+def test_a_title_typed_under_an_ascii_locale_is_kept():
+    assert "<h1>Größe</h1>" in render_report(votes("A>B"), title="Größe".encode().decode("ascii", "surrogateescape"))
+
+
+def test_a_studys_report_has_its_title_and_short_list_and_names_items_without_votes(tmp_path):
+    (tmp_path / "items.csv").write_text("item\nP\nQ\n", encoding="utf-8")
+    (tmp_path / "judges.txt").write_text("ana\n", encoding="utf-8")
+    (tmp_path / "late.txt").write_text("Late.", encoding="utf-8")
+    folder, inputs = tmp_path / "study", ["--items", tmp_path / "items.csv", "--judges", tmp_path / "judges.txt"]
+    run("study", "create", folder, *inputs, "--top", 1, "--title", "Grants")
+    assert "no votes yet" in run("rank", folder, code=2).stderr
+    key = run("study", "links", folder).stdout.split("/")[-1].strip()
+    with Study.open(folder) as study:
+        judging.vote(study, key, judging.next_turn(study, key).assignment, "left")
+    run("study", "add", folder, "--item", tmp_path / "late.txt")
+    page = html.unescape(run("report", folder, "-o", "-").stdout)
+    assert all(text in page for text in ("<h1>Grants</h1>", "In top 1", "without a vote: 'late'"))

@@ -25,7 +25,7 @@ def page(browser):
     """A page on which no script may fail."""
     with browser.new_context(viewport=DESKTOP) as context:
         errors = []
-        context.on("weberror", errors.append)
+        context.on("weberror", lambda error: errors.append(error))
         yield context.new_page()
         assert not errors
 

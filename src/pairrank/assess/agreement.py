@@ -63,7 +63,9 @@ def design_effects(votes: Comparisons) -> Floats:
     judges, judge = judges_of(votes)
     if votes.origin == "votes":
         return np.ones(len(judges))
-    (owner, _), _ = tally([np.tile(judge, 2), np.concatenate([votes.left, votes.right])], np.tile(votes.count, 2))
+    ballot = judge if votes.cluster is None else votes.cluster
+    entries = [np.tile(judge, 2), np.tile(ballot, 2), np.concatenate([votes.left, votes.right])]
+    (owner, _, _), _ = tally(entries, np.tile(votes.count, 2))
     opponents = 2 * sum_by(judge, votes.count, len(judges)) / np.maximum(np.bincount(owner, minlength=len(judges)), 1)
     return np.maximum((opponents + 2) / 3, 1.0)
 

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -53,7 +54,10 @@ class _Refits:
 
     def _one(self, rng: np.random.Generator) -> tuple[Floats, bool]:
         resample = _resample(self.votes, rng)
-        solution = self.method._solve(resample)
+        method: Any = self.method
+        if hasattr(method, "seed"):  # What a method leaves to chance is uncertain too.
+            method = replace(method, seed=int(rng.integers(2**32)))
+        solution: Solution = method._solve(resample)
         scores, original = solution.scores.copy(), self.original.scores
         groups, parts = self.votes.pairs.groups, resample.pairs.groups
         # Parts are numbered largest first, so a group's main part has its lowest number.
@@ -83,6 +87,8 @@ def _resample(votes: Comparisons, rng: np.random.Generator) -> Comparisons:
     """
     if isinstance(votes, Responses):
         questions = int(votes.question.max()) + 1
+        opposite = (rng.random(questions) < 0.5 / (questions + 1))[votes.question]
+        votes = replace(votes, correct=votes.correct ^ (opposite & votes.attempted))
         return votes.on_questions(rng.multinomial(questions, np.full(questions, 1 / questions)))
     if votes.cluster is not None:
         return _resample_clusters(votes, votes.cluster, rng)

@@ -17,9 +17,10 @@ MOST_CAMPS = 6
 
 _FOLDS = 5
 _TOLERANCE = 1e-2
-# More camps must predict this share more of the held-out votes, and lead by this many standard errors.
+# More camps must each predict this share more of the held-out votes, and lead by this many standard errors.
 _LEAST_GAIN = 0.01
 _LEAST_EVIDENCE = 3.0
+_ENOUGH_JUDGES = 15
 _CENTRES_FROM = 5000
 
 
@@ -57,6 +58,8 @@ def find_camps(votes: Comparisons, solution: CrowdSolution, seed: int) -> Ints:
     best = 0
     for candidate in range(1, len(numbers)):
         best = candidate if _predicts_better(trials, candidate, best, dependence) else best
+    # A split may have been proved by more camps than it needs.
+    best = next((fewer for fewer in range(1, best) if not _predicts_better(trials, best, fewer, dependence)), best)
     camp = _cluster(tastes, numbers[best], smallest, rng)
     # Of equal camps, the one with the first judge comes first.
     _, first, sizes = np.unique(camp, return_index=True, return_counts=True)
@@ -104,4 +107,7 @@ def _predicts_better(trials: list[_Trial], candidate: int, rival: int, dependenc
     # One contrary judge is no camp, so the judge who gains most does not count.
     others = np.arange(len(gains)) != gains.argmax()
     gain, error = gains[others].sum(), np.sqrt((variances * dependence)[others].sum())
-    return bool(gain > _LEAST_GAIN * votes and gain > _LEAST_EVIDENCE * error)
+    if others.sum() >= _ENOUGH_JUDGES:
+        # The scatter between judges allows for any dependence, without assuming the worst.
+        error = min(error, gains[others].std(ddof=1) * np.sqrt(others.sum()))
+    return bool(gain > _LEAST_GAIN * (candidate - rival) * votes and gain > _LEAST_EVIDENCE * error)

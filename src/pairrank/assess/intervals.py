@@ -169,7 +169,8 @@ def _few_clusters(votes: Comparisons) -> list[RankingWarning]:
     clusters = clusters_of(votes)
     if clusters is None or clusters >= FEW_CLUSTERS:
         return []
-    noun = {"votes": "cluster", "results": "question"}.get(votes.origin, "judge")
+    by_judge = votes.judges is not None and np.array_equal(np.asarray(votes.judge), np.asarray(votes.cluster))
+    noun = "question" if votes.origin == "results" else "judge" if by_judge else "cluster"
     message = (
         f"The intervals rest on {counted(clusters, noun)}, and with fewer than {FEW_CLUSTERS} they are rough. "
         f"Add more {noun}s before relying on them."

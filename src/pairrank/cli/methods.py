@@ -25,7 +25,7 @@ def _penalty(ctx: click.Context, param: click.Parameter, value: str | None) -> s
 _OPTIONS: dict[str, dict[str, Any]] = {
     "prior_sd": {
         "type": float,
-        "help": "bradley-terry, crowd: the prior's width; inf for maximum likelihood.  [default: 2]",
+        "help": "bradley-terry, crowd: the prior's width; for bradley-terry, inf is maximum likelihood.  [default: 2]",
     },
     "side_bias": {"is_flag": True, "help": "bradley-terry: fit an advantage for the left or home side."},
     "weigh_judges": {"is_flag": True, "help": "bradley-terry: learn how far to trust each judge."},

@@ -41,6 +41,8 @@ def check_output(output: Path | None, inputs: Iterable[str | Path] = ()) -> None
     """Refuse, before any long work, a path that cannot be written or that holds the input."""
     if output is None or str(output) == "-":
         return
+    if output.suffix.lower() in (".xlsx", ".xls", ".parquet", ".pdf"):
+        raise InputError(f"pairrank writes no {output.suffix} files. Give -o a name that ends in .csv, .json or .html.")
     if output.is_dir():
         raise InputError(f"{quoted(output)} is a folder. Give -o the name of a file.")
     if not output.absolute().parent.is_dir():

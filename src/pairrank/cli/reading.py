@@ -4,7 +4,7 @@ import hashlib
 import os
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,6 +17,7 @@ from pairrank.text import quoted
 
 if TYPE_CHECKING:
     from pairrank.comparisons import Comparisons
+    from pairrank.study.status import Snapshot
 
 _OPTIONS = {
     "left": ("COL", "The item on the left, or the home side."),
@@ -65,14 +66,25 @@ class Source:
         return os.path.isdir(self.file)  # noqa: PTH112 - Path's version fails on a name that is too long.
 
     @cached_property
+    def study(self) -> "Snapshot | None":
+        """The study as it stands, where the input is its folder."""
+        if self.file == "-" or not self._is_folder:
+            return None
+        from pairrank.study.status import Snapshot
+        from pairrank.study.study import Study
+
+        with Study.open(Path(self.file)) as study:
+            return Snapshot.of(study)
+
+    @cached_property
     def _content(self) -> bytes | None:
         """Input that cannot be read twice, or that may change meanwhile. None for ordinary files."""
         if self.file == "-":
             return sys.stdin.buffer.read()
-        if self._is_folder:
-            from pairrank.study.export import export_csv
+        if self.study is not None:
+            from pairrank.study.export import as_csv
 
-            return export_csv(Path(self.file)).encode()
+            return as_csv(self.study.votes).encode()
         return self.paths[0].read_bytes() if self.paths[0].is_fifo() else None
 
     def load(self) -> "Comparisons":
@@ -81,9 +93,10 @@ class Source:
         from pairrank.readers.sources import read_source
 
         options = Options.of(**self.options)
+        lacking = () if self.study is None else self.study.comparisons.warnings
         votes, summary = read_source(self.file if self._content is None else self._content, options)
         say(summary)
-        return votes
+        return replace(votes, warnings=(*votes.warnings, *lacking)) if lacking else votes
 
     def checksum(self) -> str:
         """SHA-256 of the input; of several files, that of their contents joined in the order of their names."""

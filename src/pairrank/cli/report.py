@@ -55,6 +55,8 @@ def report(
     from pairrank.report import render_report
 
     check_output(output, source.paths)
+    if source.study is not None:
+        top, title = source.study.drawable_top() if top is None else top, title or source.study.progress["title"]
     with showing_progress(), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", RankingWarning)
         page = render_report(

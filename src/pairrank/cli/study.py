@@ -269,9 +269,8 @@ def status(folder: Path, output_format: str | None, output: Path | None) -> None
         case "json":
             emit(as_json(now), output)
         case "csv":
-            names = ("judge", "votes", "counted", "skips", "last_active", "withdrawn", "agreement")
-            columns = {name: [row[name] for row in now["judges"]] for name in names}
-            emit(as_csv(columns | {"flags": [" ".join(row["flags"]) for row in now["judges"]]}), output)
+            names = ("judge", "votes", "counted", "skips", "last_active", "withdrawn", "agreement", "flags")
+            emit(as_csv({name: [row[name] for row in now["judges"]] for name in names}), output)
         case _:
             emit(_status_text(snapshot), output, for_people=True)
 

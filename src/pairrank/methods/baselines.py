@@ -64,7 +64,7 @@ class RankCentrality(Method):
     """The log of the time that a random walk spends at each item (Negahban, Oh and Shah, 2017).
 
     The walk moves from `i` to `j` at a rate equal to the share of their votes that `j` won, a tie counting half.
-    It could never leave an undefeated item, or set of items, so each pair that it could cross only one way is
+    It could never leave an undefeated item, or set of items, so each pair that it could cross and never return over is
     given one more vote, a tie. Scores have mean zero in each group.
 
     Args:

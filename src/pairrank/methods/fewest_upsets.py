@@ -30,7 +30,7 @@ class FewestUpsets(Method):
     An item's score is its place, counted up from the middle of its group.
 
     Args:
-        seed: Fixes the annealing.
+        seed: Fixes the annealing, and the lots that part equal items.
     """
 
     name: ClassVar[str] = "fewest-upsets"
@@ -48,6 +48,7 @@ class FewestUpsets(Method):
         leads = csr_array((margins - margins.T).maximum(0))
         leads.eliminate_zeros()
         rng = np.random.default_rng(self.seed)
+        strength = strength + 1e-9 * rng.random(pairs.size)  # Equal items draw lots.
         tangles, sweeps, searched = _tangles_in_order(leads, strength), 0, 0
         for number, members in enumerate(tangles):
             if len(members) > EXACT_ITEMS:

@@ -70,7 +70,8 @@ def _evident_shape(array: Any) -> str:
     values = np.ma.filled(array, 0)
     binary = bool(((values == 0) | (values == 1) | np.isnan(values)).all())
     hollow = len(values) == values.shape[1] and not np.nan_to_num(values.diagonal()).any()
-    if binary == hollow:
+    paired = binary and len(values) > 2 and values.shape[1] == 2 and (values.sum(axis=1) == 1).all()
+    if binary == hollow or paired:
         raise InputError(
             f"Cannot tell what the array of shape {array.shape} holds. Give --shape results (models x questions), "
             "matrix (row beats column), rankings or ratings (judges x items), or pairs (winner, loser)."

@@ -18,7 +18,7 @@ Guide = Callable[[list[str]], Collection[str] | None]
 FILE_SHIFT = 40
 """A row's number is its line, plus its file's position shifted by this many bits."""
 
-_NOT_GIVEN = ["", "-", "\u2013", "\u2014", "na", "n/a", "#n/a", "nan", "null", "none"]
+NOT_GIVEN = ["", "-", "\u2013", "\u2014", "na", "n/a", "#n/a", "nan", "null", "none"]
 _TRUE = ["1", "1.0", "1,0", "true", "t", "yes", "y", "pass", "passed", "correct"]
 _FALSE = ["0", "0.0", "0,0", "false", "f", "no", "n", "fail", "failed", "incorrect", "wrong"]
 _THOUSANDS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
@@ -179,7 +179,7 @@ def parse_numbers(column: pl.Series, whole: bool = False) -> tuple[Floats, Bools
     typed, (codes,) = encode("number", as_text(column))
     words = _words(pl.Series(typed, dtype=pl.String)).str.replace("\u2212", "-")
     values = words.str.replace(",", ".").cast(pl.Float64, strict=False).to_numpy()
-    bad = ~np.isfinite(values) & ~words.is_in(_NOT_GIVEN).to_numpy()
+    bad = ~np.isfinite(values) & ~words.is_in(NOT_GIVEN).to_numpy()
     grouped, comma = words.str.contains(_THOUSANDS).to_numpy(), words.str.contains(",").to_numpy()
     decimal_comma = (comma & ~grouped & ~bad).any()
     bad |= grouped & (whole | (comma != decimal_comma))
@@ -193,7 +193,7 @@ def parse_truths(column: pl.Series) -> tuple[Floats, Bools]:
     values = words.cast(pl.Float64, strict=False).to_numpy().copy()
     values[words.is_in(_TRUE).to_numpy()] = 1
     values[words.is_in(_FALSE).to_numpy()] = 0
-    bad = ~np.isin(values, (0, 1)) & ~words.is_in(_NOT_GIVEN).to_numpy()
+    bad = ~np.isin(values, (0, 1)) & ~words.is_in(NOT_GIVEN).to_numpy()
     return values[codes], bad[codes]
 
 

@@ -30,6 +30,10 @@ def find_separator(block: bytes) -> str:
     present = [separator for separator in _KINDS if separator in sample]
     if len(present) < 2:
         return present[0] if present else ","
+    # A quoted cell of several lines can mislead the detector, but a header with one kind of separator cannot.
+    header = sample.partition("\n")[0]
+    if len(own := [each for each in present if each in header]) == 1 and header.count(own[0]) > 3:
+        return own[0]
     from clevercsv import Detector
 
     # Single quotes and backslashes are part of people's labels, and never quote or escape here.
@@ -132,7 +136,7 @@ def _regular(block: bytes, separator: str, names: list[str]) -> pl.DataFrame | N
         return None
     try:
         cells = pl.read_csv(block, has_header=False, separator=separator, infer_schema=False)
-    except pl.exceptions.PolarsError:
+    except (pl.exceptions.PolarsError, OSError):  # Polars takes a block that starts with `x^` for zlib.
         return None
     if cells.shape != (count(block, b"\n") + (not block.endswith(b"\n")), len(names)):
         return None

@@ -97,6 +97,8 @@ def _results(search: _Search) -> Layout | None:
     if search.shape is None and key(search.found["value"]) in ROLES["rank"] + ["rating"]:
         return None
     search.any_of("trial", "benchmark")
+    if search.given.get("cluster") == search.found["question"]:  # As results always are.
+        search.one("cluster")
     return Layout("results", search.found)
 
 
@@ -139,7 +141,8 @@ def find_layout(columns: list[str], options: Options) -> Layout | None:
     given = {role: header.named(name) or "" for role, name in options.named.items()}
     if not all(given.values()):
         return None
-    free = Header([name for name in columns if name not in given.values()]) if given else header
+    taken = {name for role, name in given.items() if role != "cluster"}
+    free = Header([name for name in columns if name not in taken]) if taken else header
     for attempt in dict.fromkeys(_SHAPES[shape] for shape in _SHAPES if options.shape in (None, shape)):
         layout = attempt(_Search(free, given, options))
         if layout is not None and given.keys() <= layout.columns.keys():

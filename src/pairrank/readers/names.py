@@ -35,7 +35,7 @@ _QUESTIONS = _with("question example problem task prompt instance doc", ("id", "
 ROLES = {
     "judge": _with(_JUDGES, ("", "id", "name")),
     "count": _words("count counts frequency freq votes nvotes numvotes"),
-    "ties": _words("ties draws tie draw istie isdraw tied winnertie"),
+    "ties": _words("ties draws nties ndraws numties numdraws tiecount tie draw istie isdraw tied winnertie"),
     "valid": ["valid", "isvalid"],
     "seconds": ["seconds", "responsetimes"],
     "outcome": _words("winner result outcome ftr label preference preferred choice chosen selected")
@@ -81,7 +81,7 @@ MARKERS = [
 _STEMS = _words("item model team player option candidate condition stimulus system proposal entry")
 _STEMS += _words("object alternative image script text name id")
 
-BESIDE_ITEMS = frozenset(_words("timestamp time date comment comments note notes remarks email emailaddress"))
+BESIDE_ITEMS = frozenset(_words("age timestamp time date comment comments note notes remarks email emailaddress"))
 """Columns of a wide sheet that hold no item."""
 TOTALS = frozenset(_words("total totals grandtotal sum mean average avg median"))
 

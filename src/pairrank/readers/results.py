@@ -35,7 +35,8 @@ def read_results(table: Table, columns: dict[str, str], omissions: Omissions) ->
     table.refuse(
         repeats(table, model, column),
         columns["question"],
-        " more than once for the same model. Keep one row, or number the repeats in a column called 'trial'.",
+        " more than once for the same model. Name with --question the column that tells the rows apart, "
+        "or number the repeats in a column called 'trial'.",
     )
     size = (len(models), int(column.max()) + 1)
     if size[0] * size[1] > MAX_ANSWERS:

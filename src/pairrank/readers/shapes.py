@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from pairrank.errors import InputError, RankingWarning
 from pairrank.readers.cells import Table, empty_rows, without_empty_rows
 from pairrank.readers.layouts import Layout, find_layout, is_index, no_rows, require_named
-from pairrank.readers.names import key
+from pairrank.readers.names import ROLES, key
 from pairrank.readers.options import Options, flag
 from pairrank.readers.orders import read_orders
 from pairrank.readers.reading import Omissions, Reading, roles
@@ -109,19 +109,21 @@ def _read(table: Table, layout: Layout | Sheet, names: list[str], options: Optio
         case _:
             reading = read_orders(table, layout, omissions)
     unread = [name for name in names if name not in columns.values() and not is_index(name)]
-    if layout.shape in ("pairs", "sides") and not {"count", "left_count"} & {*columns, *options.columns}:
-        reading = _noting_weights(reading, unread)
+    if layout.shape in ("pairs", "sides"):
+        found = (*reading.votes.warnings, *_doubts(layout.shape, unread, {*columns, *options.columns}))
+        reading = replace(reading, votes=replace(reading.votes, warnings=found))
     return replace(reading, details=f"{reading.details}. Not used: {listed(unread, 8)}") if unread else reading
 
 
-def _noting_weights(reading: Reading, unread: list[str]) -> Reading:
-    """The reading, with a warning if a column that was passed over may hold counts."""
-    weights = [name for name in unread if key(name) in ("n", "weight", "weights", "times")]
-    if not weights:
-        return reading
-    message = (
-        f"Each row counts once, whatever its {quoted(weights[0])}. If that is a number of votes, name it with "
-        '--count; if not, --count "" ends this warning.'
-    )
-    warnings = (*reading.votes.warnings, RankingWarning("unused-column", message))
-    return replace(reading, votes=replace(reading.votes, warnings=warnings))
+def _doubts(shape: str, unread: list[str], settled: set[str]) -> Iterator[RankingWarning]:
+    """A warning for each column that was passed over, though it may hold counts or ties."""
+    for name in unread:
+        if key(name) in ("n", "weight", "weights", "times") and not {"count", "left_count"} & settled:
+            yield RankingWarning(
+                "unused-column",
+                f"Each row counts once, whatever its {quoted(name)}. If that is a number of votes, name it with "
+                '--count; if not, --count "" ends this warning.',
+            )
+        elif key(name) in ROLES["ties"] or (shape == "pairs" and key(name) in ("result", "outcome")):
+            where = "mark them as true in a column 'tie'" if shape == "pairs" else "write 'tie' as their outcome"
+            yield RankingWarning("unused-column", f"{quoted(name)} was not read. If some rows are ties, {where}.")

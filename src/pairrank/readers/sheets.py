@@ -63,7 +63,7 @@ def plan_sheet(table: Table, options: Options) -> Sheet:
         raise unclear
     if options.columns.get("judge") == "":
         return Sheet(shape, None, None, body)
-    if shape != "matrix" and role is None and not is_index(label or "") and _is_numeric(table, [columns[0]]):
+    if shape != "matrix" and role is None and not is_index(label or "") and is_numeric(table, [columns[0]]):
         raise InputError(
             f"The first column, {quoted(columns[0])}, could hold labels or values. If it holds labels, name it with "
             '--judge, --item or --question; if the rows have no labels, give --judge "".'
@@ -99,7 +99,7 @@ def _label_column(table: Table, options: Options) -> tuple[str | None, str | Non
         if (cells.as_text(table.cells[name]) != "").any():
             # Row numbers are passed over where the next column holds names.
             following = candidates[candidates.index(name) + 1]
-            numbered = _is_numeric(table, [name]) and not _is_numeric(table, [following])
+            numbered = is_numeric(table, [name]) and not is_numeric(table, [following])
             return (following if numbered else name), None
     return next((name for name in candidates if not is_index(name)), columns[0]), None
 
@@ -112,7 +112,7 @@ def stacked_cells(table: Table, body: list[str]) -> pl.Series:
     return pl.concat(map(cells.as_text, series), rechunk=True)
 
 
-def _is_numeric(table: Table, body: list[str]) -> bool:
+def is_numeric(table: Table, body: list[str]) -> bool:
     """Whether most of the cells that hold anything are numbers."""
     values, bad = cells.parse_numbers(stacked_cells(table, body))
     return bool(np.isfinite(values).sum() > (bad & np.isnan(values)).sum())
@@ -156,7 +156,7 @@ def _as_listing(table: Table, label: str | None, role: str | None, body: list[st
     numbers = [number for number, _ in places.values()]
     if len(places) < 2 or role not in (None, "judge") or sorted(map(str, numbers)) != sorted(_from_one(len(places))):
         return None
-    if not all(worded for _, worded in places.values()) and _is_numeric(table, list(places)):
+    if not all(worded for _, worded in places.values()) and is_numeric(table, list(places)):
         return None
     return Sheet("rankings", label, "judge", list(places), numbers)
 
@@ -173,7 +173,7 @@ def _evident_shape(table: Table, label: str | None, role: str | None, body: list
     if role != "judge":
         of_models = key(label) in ROLES["model"] or role == "question" or all(map(_QUESTION.fullmatch, body))
         return "results" if of_models and 2 * untrue.sum() < np.isfinite(truths).sum() else None
-    if not _is_numeric(table, body) or Header(body).first(ROLES["item"] + ROLES["outcome"]):
+    if not is_numeric(table, body) or Header(body).first(ROLES["item"] + ROLES["outcome"]):
         return None
     if Header(body).pair(names.sides() + names.WINNER_AND_LOSER):
         return None

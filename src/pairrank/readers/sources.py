@@ -144,6 +144,8 @@ def _read_object(source: Any, options: Options, omissions: Omissions) -> tuple[R
     guide: Guide = partial(used_columns, options)
     if isinstance(source, list | tuple) and source and all(isinstance(row, Mapping) for row in source):
         source = {name: [row.get(name) for row in source] for name in dict.fromkeys(chain.from_iterable(source))}
+    if isinstance(source, list) and all(isinstance(row, tuple) and len(row) == 2 for row in source):
+        options = replace(options, shape=options.shape or "pairs")
     if isinstance(source, list | tuple | np.ndarray):
         content = _from_array(_as_array(source), options, omissions)
         return content if isinstance(content, tuple) else read_parts(content, options, omissions)

@@ -15,7 +15,7 @@ from pairrank.readers.layouts import is_index
 from pairrank.readers.names import ROLES, Header, key
 from pairrank.readers.reading import Omissions, Reading
 from pairrank.readers.results import NOT_RIGHT_OR_WRONG
-from pairrank.readers.sheets import Sheet, stacked_cells
+from pairrank.readers.sheets import Sheet, is_numeric, stacked_cells
 from pairrank.text import listed, quoted
 
 
@@ -46,15 +46,17 @@ def read_sheet(table: Table, sheet: Sheet, omissions: Omissions) -> Reading:
 def _without_margins(table: Table, sheet: Sheet, omissions: Omissions) -> Table:
     """The table without rows of totals, and with a note of the columns that are not read."""
     read = {sheet.label, *sheet.body}
-    expected = names.BESIDE_ITEMS.union(ROLES["count"] if sheet.places else [])
+    counts = ROLES["count"] if sheet.places else []
     unread = [
         name.strip() or "(no name)"
         for place, name in enumerate(table.cells.columns)
-        if name not in read and key(name) not in expected and not (place == 0 and is_index(name))
+        if name not in read and key(name) not in counts and not (place == 0 and is_index(name))
+        # A column of dates or notes is no news, but one of numbers may be an item of that name.
+        if key(name) not in names.BESIDE_ITEMS or is_numeric(table, [name])
         if (cells.as_text(table.cells[name]) != "").any()
     ]
     if unread:
-        omissions.note(f"Left out the columns {listed(unread)}.")
+        omissions.note(f"Left out the columns {listed(unread)}. If one is to be ranked, give it another name.")
     if sheet.label is None:
         return table
     words = cells.as_text(table.cells[sheet.label]).str.to_lowercase().str.replace_all(r"[\W_]", "")
@@ -115,6 +117,8 @@ def _read_listing(table: Table, sheet: Sheet, omissions: Omissions) -> Reading:
     items, codes = cells.distinct(table, *sheet.body)
     grid = np.stack(codes, axis=1)
     given = grid > 0 if items[0] == "" else np.ones(grid.shape, bool)
+    if blanks := [item for item in items.tolist() if item and str(item).lower() in cells.NOT_GIVEN]:
+        omissions.note(f"Read {listed(blanks)} as items. For a place that was not filled, leave the cell empty.")
     ballot, place = np.nonzero(given)
     item = grid[given]
     twice = orders.repeats(replace(table, weight=None), ballot, item)

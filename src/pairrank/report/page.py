@@ -163,7 +163,7 @@ def _numbered(panel: Panel) -> Panel:
 
 
 def _without_names(warning: RankingWarning) -> RankingWarning:
-    if "judge" not in warning.message.lower():
+    if "judge" not in warning.message.lower() and warning.code != "skipped-rows":
         return warning
     return RankingWarning(warning.code, re.sub(r"(?<!\w)'.*'", "(names hidden)", warning.message, flags=re.DOTALL))
 

@@ -96,8 +96,8 @@ def head_to_head(ranking: Ranking, votes: Comparisons) -> Figure:
     pairs, band = votes.pairs, _item_bands(ranking, votes)
     size = int(band.max()) + 1
     first, second = band[pairs.first], band[pairs.second]
-    points = sum_by(first * size + second, pairs.wins + pairs.ties / 2, size**2)
-    points = (points + sum_by(second * size + first, pairs.losses + pairs.ties / 2, size**2)).reshape(size, size)
+    points = sum_by(first * size + second, pairs.points[0], size**2)
+    points = (points + sum_by(second * size + first, pairs.points[1], size**2)).reshape(size, size)
     met = points + points.T
     shares = 100 * points / np.where(met > 0, met, np.nan)
     np.fill_diagonal(shares, np.nan)

@@ -11,7 +11,8 @@ _NAMED = 12
 
 _CAUTIONS = {
     "not-converged": "The fit did not converge, so this ranking is not final.",
-    "disconnected": "Some items never met the rest, even indirectly. The verdict covers the largest group alone.",
+    "disconnected": "Some items never met the rest, even indirectly. Only the largest group can be placed.",
+    "no-votes": "Some items have no votes yet, and are missing from this ranking. The warnings name them.",
     "unreliable": "The method chosen fits these votes badly.",
     "few-clusters": "The votes come from few independent sources, so the intervals are rough.",
 }

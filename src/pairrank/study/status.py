@@ -1,7 +1,7 @@
 """Where a study stands: what `pairrank study status` prints, and what the dashboard shows."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,11 +11,12 @@ import polars as pl
 from pairrank.assess.intervals import intervals
 from pairrank.assess.panel import judges
 from pairrank.comparisons import Comparisons
+from pairrank.errors import RankingWarning
 from pairrank.ranking import Ranking
 from pairrank.study.export import as_comparisons, timestamp, vote_table
 from pairrank.study.state import State
 from pairrank.study.study import Study
-from pairrank.text import counted
+from pairrank.text import counted, listed
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,10 @@ class Snapshot:
 
     @cached_property
     def comparisons(self) -> Comparisons:
-        return as_comparisons(self.votes)
+        votes = as_comparisons(self.votes)
+        unseen = sorted(set(self.items) - set(votes.items.tolist()))
+        message = f"The ranking lacks {counted(len(unseen), 'item')} without a vote: {listed(unseen, 20)}."
+        return replace(votes, warnings=(RankingWarning("no-votes", message),)) if unseen else votes
 
     def drawable_top(self) -> int | None:
         """The size of the short list, once more items than that are connected by votes."""

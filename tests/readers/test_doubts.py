@@ -1,0 +1,56 @@
+"""Files that look like something else than they are."""
+
+import numpy as np
+import pytest
+
+import pairrank
+from pairrank import InputError
+from tests.helpers import run, warned
+
+
+@pytest.mark.parametrize(
+    ("text", "code", "message"),
+    [
+        ("judge,Time,Vogue,Wired/a,9,7,8/b,8,6,7", "skipped-rows", "'Time'"),
+        ("judge,age,Fig,Plum/a,34,7,8/b,51,6,7", "skipped-rows", "'age'"),
+        ("rank 1,rank 2,rank 3/A,B,C/B,A,NA", "skipped-rows", "Read 'NA' as items"),
+        ("left,right,winner,tie/A,B,left,1/A,B,right,0", "unused-column", "'tie' was not read"),
+        ("winner,loser,result/A,B,draw/A,B,win", "unused-column", "'result' was not read"),
+    ],
+)
+def test_what_may_matter_and_is_passed_over_is_named(text, code, message):
+    assert message in warned(pairrank.read(text.replace("/", "\n").encode()))[code]
+
+
+def test_a_column_of_dates_in_a_wide_sheet_brings_no_warning():
+    assert not pairrank.read(b"judge,date,Fig,Plum\na,2026-01-05,7,8\nb,2026-01-06,6,7").warnings
+
+
+def test_the_cluster_may_be_the_judge_or_the_question():
+    votes = pairrank.read(b"judge,winner,loser\na,A,B\nb,B,A\n", cluster="judge")
+    assert (votes.judges.tolist(), votes.cluster.tolist()) == (["a", "b"], [0, 1])
+    assert pairrank.read(b"model,question,correct\nP,q,1\nQ,q,0\n", cluster="question").origin == "results"
+
+
+def test_a_label_that_starts_like_packed_data_is_a_label():
+    assert pairrank.read(b"winner,loser\nx^2,y\ny,z\n").items.tolist() == ["x^2", "y", "z"]
+
+
+def test_comments_of_several_lines_do_not_change_the_separator():
+    text = "judge,left,right,winner,seconds,time,comment\n" + 'a,P,Q,left,1,t,"x; y\nz; w\nq; r"\n' * 300
+    assert len(pairrank.read(text.encode())) == 300
+
+
+def test_pairs_of_zeros_and_ones_are_not_taken_for_results():
+    assert pairrank.rank([(0, 1), (0, 1), (1, 0)]).wins.tolist() == [2, 1]
+    with pytest.raises(InputError, match="Cannot tell"):
+        pairrank.read(np.array([[0, 1], [0, 1], [1, 0]]))
+
+
+def test_judges_read_from_whole_floats_are_found_by_them():
+    votes = pairrank.Comparisons.from_pairs(["A", "B"], ["B", "A"], np.array([1.0, 2.0]))
+    assert votes.without_judges(1.0).judges.tolist() == [2]
+
+
+def test_a_table_is_not_saved_under_a_workbooks_name(tmp_path):
+    assert ".csv" in run("rank", "-", "-o", tmp_path / "out.xlsx", stdin="winner,loser\nA,B\n", code=2).stderr
