@@ -11,7 +11,7 @@ import pandas as pd
 import polars as pl
 import pytest
 import xlsxwriter
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import pairrank
@@ -230,6 +230,7 @@ WRITERS = {
 
 @pytest.mark.parametrize("writer", WRITERS)
 @given(st.lists(st.lists(LABELS, min_size=3, max_size=3, unique=True), min_size=1, max_size=8))
+@example([[";", "<", ";;"]] * 3)
 def test_what_is_written_is_read_back(writer, rows):
     expected = pairrank.Comparisons.from_pairs(*zip(*rows, strict=True))
     found = read(WRITERS[writer]([["winner", "loser", "judge"], *rows]))

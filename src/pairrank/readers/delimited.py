@@ -30,9 +30,9 @@ def find_separator(block: bytes) -> str:
     present = [separator for separator in _KINDS if separator in sample]
     if len(present) < 2:
         return present[0] if present else ","
-    # A quoted cell of several lines can mislead the detector, but a header with one kind of separator cannot.
+    # Punctuation and line breaks within cells can mislead the detector, but a header with one kind of separator cannot.
     header = sample.partition("\n")[0]
-    if len(own := [each for each in present if each in header]) == 1 and header.count(own[0]) > 3:
+    if len(own := [each for each in present if each in header]) == 1 and _starts_with_header(sample, own[0]):
         return own[0]
     from clevercsv import Detector
 
@@ -40,6 +40,12 @@ def find_separator(block: bytes) -> str:
     sample = sample.replace("'", "").replace("\\", "").replace("\0", "")
     dialect = Detector().detect(sample, delimiters=present)
     return str(dialect.delimiter) if dialect and dialect.delimiter else present[0]
+
+
+def _starts_with_header(sample: str, separator: str) -> bool:
+    """Whether the first line has more cells than a title would, or as many as each line below it."""
+    widths = [len(cells) for cells in csv.reader(io.StringIO(sample, newline=""), delimiter=separator)]
+    return widths[0] > 4 or len(set(widths)) == 1
 
 
 class Rows:
