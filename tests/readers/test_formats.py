@@ -218,6 +218,21 @@ def test_plain_rows_keep_their_line_numbers(name, content, rows, tmp_path):
     assert read_plain(tmp_path / name) == rows
 
 
+@pytest.mark.parametrize("above", ["", "Votes, round 2\n\n"])
+@pytest.mark.parametrize("repeats", [1, 1000])
+@pytest.mark.parametrize("separator", ";\t")
+def test_commas_in_every_label_do_not_hide_the_separator(separator, repeats, above):
+    votes = [["Okafor, Ada", "Wu, Li", "Berg, Jo"], ["Wu, Li", "Roy, Sam", "Berg, Jo"]] * repeats
+    found = read((above + as_csv([["winner", "loser", "judge"], *votes], delimiter=separator)).encode())
+    assert tally(found) == tally(pairrank.Comparisons.from_pairs(*zip(*votes, strict=True)))
+
+
+def test_a_long_table_of_unknown_columns_with_commas_in_every_cell(tmp_path):
+    rows = [["who", "what"], *([f"Okafor, Ada {number}", "Short, clear, sound"] for number in range(1000))]
+    (tmp_path / "items.csv").write_bytes(as_csv(rows, delimiter=";").encode())
+    assert [cells for _, cells in read_plain(tmp_path / "items.csv")] == rows
+
+
 LABELS = st.text("ab7é中 ,;\t\n\r\"'\\=+-@<$[\x1b", min_size=1, max_size=6).filter(lambda text: text == text.strip())
 WRITERS = {
     "CSV": lambda rows: as_csv([map(guard_formula, row) for row in rows]),

@@ -7,14 +7,14 @@ other block goes through the `csv` module, which can say on which line a fault i
 import csv
 import io
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 import polars as pl
 
 from pairrank.errors import InputError
 from pairrank.readers.cells import Guide, Table, headings
-from pairrank.readers.headers import SEARCHED_ROWS, Row, find_header, with_header
+from pairrank.readers.headers import SEARCHED_ROWS, Row, find_header, has_known_names, with_header
 from pairrank.readers.streams import MAX_RECORD, Stream, count, not_text, whole_lines
 from pairrank.text import counted, quoted
 
@@ -22,7 +22,7 @@ _SAMPLE = 2**13
 _KINDS = {",": "CSV", ";": "CSV with semicolons", "\t": "TSV"}
 
 
-def find_separator(block: bytes) -> str:
+def find_separator(block: bytes, guide: Guide | None = None) -> str:
     """The character between the cells."""
     sample = block[:_SAMPLE].decode(errors="ignore")
     if sample.count("\0") > len(sample) / 10:
@@ -30,10 +30,9 @@ def find_separator(block: bytes) -> str:
     present = [separator for separator in _KINDS if separator in sample]
     if len(present) < 2:
         return present[0] if present else ","
-    # Punctuation and line breaks within cells can mislead the detector, but a header with one kind of separator cannot.
-    header = sample.partition("\n")[0]
-    if len(own := [each for each in present if each in header]) == 1 and _starts_with_header(sample, own[0]):
-        return own[0]
+    # Labels such as `Okafor, Ada` mislead the detector, so a header has the first word.
+    if len(headed := [each for each in present if _has_header(sample, each, guide)]) == 1:
+        return headed[0]
     from clevercsv import Detector
 
     # Single quotes and backslashes are part of people's labels, and never quote or escape here.
@@ -42,10 +41,16 @@ def find_separator(block: bytes) -> str:
     return str(dialect.delimiter) if dialect and dialect.delimiter else present[0]
 
 
-def _starts_with_header(sample: str, separator: str) -> bool:
-    """Whether the first line has more cells than a title would, or as many as each line below it."""
-    widths = [len(cells) for cells in csv.reader(io.StringIO(sample, newline=""), delimiter=separator)]
-    return widths[0] > 4 or len(set(widths)) == 1
+def _has_header(sample: str, separator: str, guide: Guide | None) -> bool:
+    """Whether a row has known names, or the first has more cells than a title would, or as many as all below it."""
+    reader = csv.reader(io.StringIO(sample, newline=""), delimiter=separator, skipinitialspace=True)
+    rows = list(islice(filter(None, reader), SEARCHED_ROWS))
+    if guide and any(has_known_names(cells, guide) for cells in rows):
+        return True
+    if not rows or len(rows[0]) < 2 or any(other in "".join(rows[0]) for other in _KINDS):
+        return False
+    # The sample may end within its last row.
+    return len(rows[0]) > 4 or all(len(cells) == len(rows[0]) for cells in rows[1:-1] or rows)
 
 
 class Rows:
@@ -104,7 +109,7 @@ def read_delimited(stream: Stream, text: Iterable[bytes], guide: Guide) -> Itera
     """The table, in parts. There is at least one."""
     blocks = whole_lines(text)
     first = next(blocks, b"")
-    separator = find_separator(first)
+    separator = find_separator(first, guide)
     top = Rows(separator).split(first, SEARCHED_ROWS)
     position = find_header(top, guide)
     names = headings(_fitted(top[position][1], [cells for _, cells in top[position + 1 :]]))

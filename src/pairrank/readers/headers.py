@@ -17,7 +17,7 @@ def find_header(rows: list[Row], guide: Guide) -> int:
         raise InputError("The file holds no rows, so there are no votes to rank. Export or save it again.")
     filled = [[place for place, cell in enumerate(cells) if cell.strip()] for _, cells in rows]
     for position, (_, cells) in enumerate(rows):
-        if (position == 0 or _could_be_names(cells)) and guide(headings(cells)) is not None:
+        if has_known_names(cells, guide) or (position == 0 and guide(headings(cells)) is not None):
             return position
     usual_count = median_low(len(places) for places in filled[len(rows) // 2 :])
     usual_end = median_low(places[-1] for places in filled[len(rows) // 2 :])
@@ -26,9 +26,10 @@ def find_header(rows: list[Row], guide: Guide) -> int:
     return next((position for position, is_full in enumerate(full) if is_full), 0)
 
 
-def _could_be_names(cells: list[str]) -> bool:
-    """A quick test, which spares a search for names in each row of a sheet of thousands of numbers."""
-    return sum(cell.lstrip()[:1].isalpha() for cell in cells) > 1
+def has_known_names(cells: list[str], guide: Guide) -> bool:
+    """Whether the row names the columns of a shape."""
+    # The first test spares a search for names in each row of a sheet of thousands of numbers.
+    return sum(cell.lstrip()[:1].isalpha() for cell in cells) > 1 and guide(headings(cells)) is not None
 
 
 def with_header(kind: str, unit: str, number: int) -> str:
