@@ -22,9 +22,12 @@ class Engine:
         # Plain names spare each engine's own rules for dots, spaces and capitals.
         plain = [f"pairrank_{place}" for place in range(len(own))]
         self._plain = dict(zip(self.columns, plain, strict=True))
+        # Narwhals renames by name, in which Spark and DuckDB 1 take a dot for a nested field.
         if frame.implementation.is_spark_like():
-            # Narwhals renames by name, and Spark takes a dot in a name for a nested field.
             self._frame = nw.from_native(frame.to_native().toDF(*plain))
+        elif frame.implementation.is_duckdb():
+            by_position = ", ".join(f"#{place} AS {name}" for place, name in enumerate(plain, 1))
+            self._frame = nw.from_native(frame.to_native().project(by_position))
         else:
             self._frame = frame.rename(dict(zip(own, plain, strict=True)))
 
