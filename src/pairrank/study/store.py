@@ -58,7 +58,7 @@ class Store:
                     "Name a study's folder, or make one with `pairrank study create`."
                 )
         with _explained(), ExitStack() as on_failure:
-            store = Store(sqlite3.connect(path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False))
+            store = Store(sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False))
             on_failure.callback(store.close)
             if not new and not store._version():
                 raise InputError(f"{quoted(path)} holds no study. Restore the folder from a copy.")
