@@ -133,3 +133,10 @@ def test_there_may_be_no_conflicts(write, text):
 def test_a_fault_in_a_table_is_named(write, read, text, message):
     with pytest.raises(InputError, match=message):
         read(write("table.csv", text))
+
+
+@pytest.mark.parametrize("separator", ";\t")
+def test_known_column_names_settle_the_separator_under_a_title(write, separator):
+    rows = "".join(f"Okafor, Ada {number}{separator}Short, clear, sound\n" for number in range(3))
+    found = contents(write("items.csv", f"Entries, round 2\n\nname{separator}text\n{rows}"))
+    assert found == {f"Okafor, Ada {number}": "Short, clear, sound" for number in range(3)}

@@ -6,7 +6,7 @@ other block goes through the `csv` module, which can say on which line a fault i
 
 import csv
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 
 import numpy as np
@@ -22,8 +22,8 @@ _SAMPLE = 2**13
 _KINDS = {",": "CSV", ";": "CSV with semicolons", "\t": "TSV"}
 
 
-def find_separator(block: bytes, guide: Guide | None = None) -> str:
-    """The character between the cells."""
+def find_separator(block: bytes, is_header: Callable[[list[str]], bool] | None = None) -> str:
+    """The character between the cells. `is_header` tells a row of known column names."""
     sample = block[:_SAMPLE].decode(errors="ignore")
     if sample.count("\0") > len(sample) / 10:
         raise not_text()
@@ -31,8 +31,11 @@ def find_separator(block: bytes, guide: Guide | None = None) -> str:
     if len(present) < 2:
         return present[0] if present else ","
     # Labels such as `Okafor, Ada` mislead the detector, so a header has the first word.
-    if len(headed := [each for each in present if _has_header(sample, each, guide)]) == 1:
-        return headed[0]
+    for separator in present:
+        reader = csv.reader(io.StringIO(sample, newline=""), delimiter=separator, skipinitialspace=True)
+        rows = list(islice(filter(None, reader), SEARCHED_ROWS))
+        if (is_header and any(map(is_header, rows))) or _heads_all(rows):
+            return separator
     from clevercsv import Detector
 
     # Single quotes and backslashes are part of people's labels, and never quote or escape here.
@@ -41,16 +44,11 @@ def find_separator(block: bytes, guide: Guide | None = None) -> str:
     return str(dialect.delimiter) if dialect and dialect.delimiter else present[0]
 
 
-def _has_header(sample: str, separator: str, guide: Guide | None) -> bool:
-    """Whether a row has known names, or the first has more cells than a title would, or as many as all below it."""
-    reader = csv.reader(io.StringIO(sample, newline=""), delimiter=separator, skipinitialspace=True)
-    rows = list(islice(filter(None, reader), SEARCHED_ROWS))
-    if guide and any(has_known_names(cells, guide) for cells in rows):
-        return True
-    if not rows or len(rows[0]) < 2 or any(other in "".join(rows[0]) for other in _KINDS):
+def _heads_all(rows: list[list[str]]) -> bool:
+    """Whether the first row holds no other separator, and is as wide as all below it but the last, which may be cut."""
+    if len(rows) < 3 or len(rows[0]) < 2 or any(other in "".join(rows[0]) for other in _KINDS):
         return False
-    # The sample may end within its last row.
-    return len(rows[0]) > 4 or all(len(cells) == len(rows[0]) for cells in rows[1:-1] or rows)
+    return all(len(cells) == len(rows[0]) for cells in rows[:-1])
 
 
 class Rows:
@@ -109,7 +107,7 @@ def read_delimited(stream: Stream, text: Iterable[bytes], guide: Guide) -> Itera
     """The table, in parts. There is at least one."""
     blocks = whole_lines(text)
     first = next(blocks, b"")
-    separator = find_separator(first, guide)
+    separator = find_separator(first, lambda cells: has_known_names(cells, guide))
     top = Rows(separator).split(first, SEARCHED_ROWS)
     position = find_header(top, guide)
     names = headings(_fitted(top[position][1], [cells for _, cells in top[position + 1 :]]))

@@ -2,6 +2,7 @@
 
 import os
 import unicodedata
+from collections.abc import Callable
 from pathlib import Path
 
 from pairrank.readers.delimited import Rows, find_separator
@@ -11,10 +12,10 @@ from pairrank.readers.workbooks import read_sheets, sheet_rows
 from pairrank.text import unguard_formula
 
 
-def read_plain(path: str | os.PathLike[str]) -> list[Row]:
-    """The non-empty rows of a small table or list, with their line numbers. No row is taken as a header.
+def read_plain(path: str | os.PathLike[str], is_header: Callable[[list[str]], bool] | None = None) -> list[Row]:
+    """The non-empty rows of a small table or list, with their line numbers. The header stays among them.
 
-    Of a workbook, the first sheet that holds anything is read.
+    `is_header` helps to find the separator. Of a workbook, the first sheet that holds anything is read.
     """
     stream = Stream(Path(path))
     if stream.head.startswith(b"PK\x03\x04"):
@@ -22,7 +23,7 @@ def read_plain(path: str | os.PathLike[str]) -> list[Row]:
         rows = sheet_rows(sheets[0]) if sheets else []
     else:
         text = b"".join(stream.text(None))
-        separator = find_separator(text)
+        separator = find_separator(text, is_header)
         # In a plain list, `Okafor, Ada` is one name.
         is_list = stream.suffix != ".csv" and separator == "," and text.count(b",") == text.count(b", ")
         splitter = Rows("\t" if is_list else separator)

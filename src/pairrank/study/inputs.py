@@ -2,12 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from pairrank.errors import InputError
+from pairrank.readers.headers import Row
 from pairrank.readers.streams import Stream
 from pairrank.readers.tables import read_plain
 from pairrank.study.documents import MEDIA_TYPES, Document
@@ -21,8 +22,6 @@ _JUDGE = ("judge", "judges", "judge name", "reviewer", "reviewers", "name", "nam
 _FILE = ("file", "filename", "file name", "document", "path")
 _CLUTTER = re.compile(r"\..*|~\$.*|thumbs\.db|desktop\.ini|__macosx|icon\r", re.IGNORECASE)
 _TITLE_ROWS = 10
-
-Row = tuple[int, list[str]]
 
 
 @dataclass(frozen=True)
@@ -194,13 +193,17 @@ def _text(table: _Table, row: Row, columns: list[int]) -> str:
 
 def _table(path: Path, width: int, *wanted: Sequence[str]) -> _Table:
     """The rows below a header with one name from each of `wanted` or, with no header, rows of this width."""
-    rows = _rows(path)
+
+    def is_header(cells: list[str]) -> bool:
+        return len(cells) >= width and all(_column(cells, names) is not None for names in wanted)
+
+    rows = _rows(path, lambda cells: len(cells) > 1 and is_header(cells))
     table = _Table(path, [], rows)
     for position, (line, cells) in enumerate(rows[:_TITLE_ROWS]):
         # What stands above a header is a title: narrower than the header, or set off by an empty line.
         above = rows[:position]
         titled = all(len(row) < len(cells) for _, row in above) or above[-1][0] < line - 1
-        if titled and len(cells) >= width and all(_column(cells, names) is not None for names in wanted):
+        if titled and is_header(cells):
             table = _Table(path, cells, rows[position + 1 :])
             break
     most = len(table.header) or width
@@ -215,12 +218,13 @@ def _table(path: Path, width: int, *wanted: Sequence[str]) -> _Table:
     return table
 
 
-def _rows(path: Path) -> list[Row]:
+def _rows(path: Path, is_header: Callable[[list[str]], bool]) -> list[Row]:
     with explaining_files(path):
         if path.is_file() and not path.stat().st_size:
             return []
     try:
-        return [(line, _trimmed(cells)) for line, cells in read_plain(path) if not cells[0].startswith("```")]
+        rows = read_plain(path, is_header)
+        return [(line, _trimmed(cells)) for line, cells in rows if not cells[0].startswith("```")]
     except InputError as error:
         raise InputError(str(error) if quoted(path) in str(error) else f"{quoted(path)}: {error}") from error
 
