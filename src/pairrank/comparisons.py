@@ -228,16 +228,18 @@ def _common_length(*columns: Any) -> int:
     return lengths[0]
 
 
+def is_count(values: Floats) -> Bools:
+    """Which values are whole numbers of votes."""
+    return np.asarray((values >= 0) & (values <= MAX_VOTES) & (values == np.floor(values)))
+
+
 def _numbers(name: str, values: Any, allowed: tuple[float, ...] | None, remedy: str) -> Floats:
     """The values, each of which is one of `allowed` or, without those, a count."""
     try:
         numbers = np.asarray(values, np.float64).reshape(len(values))
     except (TypeError, ValueError) as error:
         raise InputError(f"`{name}` is not a flat sequence of numbers. {remedy}") from error
-    if allowed is None:
-        valid = (numbers >= 0) & (numbers <= MAX_VOTES) & (numbers == np.floor(numbers))
-    else:
-        valid = np.isin(numbers, allowed)
+    valid = is_count(numbers) if allowed is None else np.isin(numbers, allowed)
     if not valid.all():
         position = int(valid.argmin())
         raise InputError(f"`{name}` has {numbers[position]:g} at position {position}. {remedy}")

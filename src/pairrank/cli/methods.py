@@ -9,6 +9,7 @@ import click
 
 from pairrank.errors import InputError
 from pairrank.methods import DEFAULT, METHODS, method_class
+from pairrank.text import flag
 
 if TYPE_CHECKING:
     from pairrank.methods.base import Method
@@ -75,8 +76,8 @@ def method_options(command: Callable[..., None]) -> Callable[..., None]:
 
     decorated = seed_option(with_method)
     for field, settings in reversed(_OPTIONS.items()):
-        flag = "--consensus/--no-consensus" if field == "consensus" else _flag(field)
-        decorated = click.option(flag, default=None, **settings)(decorated)
+        names = "--consensus/--no-consensus" if field == "consensus" else flag(field)
+        decorated = click.option(names, default=None, **settings)(decorated)
     choice = click.Choice(list(METHODS))
     return click.option("--method", type=choice, default=DEFAULT, show_default=True)(decorated)
 
@@ -85,15 +86,11 @@ def _build(name: str, given: dict[str, Any], seed: int) -> "Method":
     for field, value in given.items():
         if field not in _fields(name):
             takers = " or ".join(other for other in METHODS if field in _fields(other))
-            flag = _flag(f"no_{field}" if value is False else field)
-            raise InputError(f"{flag} does not apply to {name}. Leave it out, or use --method {takers}.")
+            option = flag(f"no_{field}" if value is False else field)
+            raise InputError(f"{option} does not apply to {name}. Leave it out, or use --method {takers}.")
     return method_class(name)(**given, **({"seed": seed} if "seed" in _fields(name) else {}))
 
 
 def _fields(name: str) -> set[str]:
     kind: Any = method_class(name)
     return {field.name for field in dataclasses.fields(kind)}
-
-
-def _flag(field: str) -> str:
-    return "--" + field.replace("_", "-")

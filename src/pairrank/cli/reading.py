@@ -13,7 +13,7 @@ import click
 
 from pairrank.cli.console import say
 from pairrank.errors import InputError
-from pairrank.text import quoted
+from pairrank.text import flag, quoted
 
 if TYPE_CHECKING:
     from pairrank.comparisons import Comparisons
@@ -120,5 +120,5 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
         command(source=Source(file, options), **given)
 
     for name, (metavar, text) in reversed(_OPTIONS.items()):
-        click.option(f"--{name.replace('_', '-')}", metavar=metavar, help=text)(with_source)
+        click.option(flag(name), metavar=metavar, help=text)(with_source)
     return click.argument("file")(with_source)

@@ -27,7 +27,16 @@ class WinRate(Method):
 
 
 @dataclass(frozen=True, kw_only=True)
-class LeastSquares(Method):
+class _Iterative(Method):
+    tolerance: float = 1e-10
+    max_iterations: int = 10_000
+
+    def __post_init__(self) -> None:
+        require_stopping_rule(self.tolerance, self.max_iterations)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LeastSquares(_Iterative):
     """The scores `s` that minimise the sum over votes of `(s[left] - s[right] - y)^2`.
 
     `y` is 1, 0 or -1 for the left item's win, tie or loss. Scores have mean zero in each group.
@@ -38,12 +47,6 @@ class LeastSquares(Method):
     """
 
     name: ClassVar[str] = "least-squares"
-
-    tolerance: float = 1e-10
-    max_iterations: int = 10_000
-
-    def __post_init__(self) -> None:
-        require_stopping_rule(self.tolerance, self.max_iterations)
 
     def _solve(self, votes: Comparisons) -> Solution:
         pairs = votes.pairs
@@ -60,7 +63,7 @@ class LeastSquares(Method):
 
 
 @dataclass(frozen=True, kw_only=True)
-class RankCentrality(Method):
+class RankCentrality(_Iterative):
     """The log of the time that a random walk spends at each item (Negahban, Oh and Shah, 2017).
 
     The walk moves from `i` to `j` at a rate equal to the share of their votes that `j` won, a tie counting half.
@@ -73,12 +76,6 @@ class RankCentrality(Method):
     """
 
     name: ClassVar[str] = "rank-centrality"
-
-    tolerance: float = 1e-10
-    max_iterations: int = 10_000
-
-    def __post_init__(self) -> None:
-        require_stopping_rule(self.tolerance, self.max_iterations)
 
     def _solve(self, votes: Comparisons) -> Solution:
         pairs = votes.pairs

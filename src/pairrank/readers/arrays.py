@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from pairrank.comparisons import is_count
 from pairrank.errors import InputError
-from pairrank.readers.cells import NOT_A_COUNT, is_count
+from pairrank.readers.cells import NOT_A_COUNT
 from pairrank.readers.grids import read_grid
 from pairrank.readers.reading import Omissions, Reading
 from pairrank.readers.results import described

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from pairrank.arrays import Bools, Floats, Ints, Labels
-from pairrank.comparisons import MAX_VOTES
+from pairrank.comparisons import is_count
 from pairrank.errors import InputError
 from pairrank.labels import encode
 from pairrank.text import quoted, unguard_formula
@@ -195,11 +195,6 @@ def parse_truths(column: pl.Series) -> tuple[Floats, Bools]:
     values[words.is_in(_FALSE).to_numpy()] = 0
     bad = ~np.isin(values, (0, 1)) & ~words.is_in(NOT_GIVEN).to_numpy()
     return values[codes], bad[codes]
-
-
-def is_count(values: Floats) -> Bools:
-    """Which values are whole numbers of votes."""
-    return np.asarray((values >= 0) & (values <= MAX_VOTES) & (values == np.floor(values)))
 
 
 NOT_A_NUMBER = ", which is not clearly a number. Write it like 1234.5, with no thousands separator or unit."

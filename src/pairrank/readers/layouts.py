@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pairrank.errors import InputError
 from pairrank.readers import names
 from pairrank.readers.names import ROLES, Header, key
-from pairrank.readers.options import Options, flag
-from pairrank.text import quoted
+from pairrank.readers.options import Options
+from pairrank.text import flag, quoted
 
 _GOALS = "goals score points runs goal pts"
 _WINS = "wins win won count votes winner"

@@ -33,8 +33,3 @@ class Options:
     def named(self) -> dict[str, str]:
         """The roles that were given a column."""
         return {role: name for role, name in self.columns.items() if name}
-
-
-def flag(keyword: str) -> str:
-    """`--left-wins` for `left_wins`."""
-    return "--" + keyword.replace("_", "-")

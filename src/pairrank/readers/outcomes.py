@@ -10,8 +10,7 @@ from pairrank.errors import InputError
 from pairrank.labels import positions
 from pairrank.readers import names
 from pairrank.readers.cells import Table
-from pairrank.readers.options import flag
-from pairrank.text import listed, quoted
+from pairrank.text import flag, listed, quoted
 
 UNKNOWN = 2
 

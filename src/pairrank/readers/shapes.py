@@ -9,7 +9,7 @@ from pairrank.errors import InputError, RankingWarning
 from pairrank.readers.cells import Table, empty_rows, without_empty_rows
 from pairrank.readers.layouts import Layout, find_layout, is_index, no_rows, require_named
 from pairrank.readers.names import ROLES, key
-from pairrank.readers.options import Options, flag
+from pairrank.readers.options import Options
 from pairrank.readers.orders import read_orders
 from pairrank.readers.reading import Omissions, Reading, roles
 from pairrank.readers.results import read_results
@@ -17,7 +17,7 @@ from pairrank.readers.sheets import Sheet, plan_sheet
 from pairrank.readers.totals import joined
 from pairrank.readers.votes import read_pairs, read_sides
 from pairrank.readers.wide import read_sheet
-from pairrank.text import listed, quoted
+from pairrank.text import flag, listed, quoted
 
 if TYPE_CHECKING:
     from pairrank.readers.engines import Engine

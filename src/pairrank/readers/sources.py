@@ -16,14 +16,14 @@ from pairrank.errors import InputError
 from pairrank.readers import arrays, frames, preflib, records, streams
 from pairrank.readers.cells import FILE_SHIFT, Guide, Table
 from pairrank.readers.delimited import read_delimited
-from pairrank.readers.options import Options, flag
+from pairrank.readers.options import Options
 from pairrank.readers.parquet import read_parquet
 from pairrank.readers.paths import find_files
 from pairrank.readers.reading import Omissions, Reading
 from pairrank.readers.shapes import read_engine, read_parts, used_columns
 from pairrank.readers.streams import Stream
 from pairrank.readers.workbooks import read_workbook
-from pairrank.text import counted, quoted
+from pairrank.text import counted, flag, quoted
 
 
 def read_source(source: Any, options: Options) -> tuple[Comparisons, str]:

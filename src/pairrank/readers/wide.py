@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from pairrank.arrays import Bools, Floats, Ints, Labels
+from pairrank.comparisons import is_count
 from pairrank.errors import InputError
 from pairrank.labels import encode
 from pairrank.readers import cells, names, orders
@@ -104,7 +105,7 @@ def _values(table: Table, sheet: Sheet, diagonal: Bools | None) -> Floats:
         (values, bad), problem = cells.parse_numbers(stacked, whole=diagonal is not None), cells.NOT_A_NUMBER
     values, bad = values.reshape(-1, len(table)).T, bad.reshape(-1, len(table)).T
     if diagonal is not None:
-        counted = ~bad & cells.is_count(values)
+        counted = ~bad & is_count(values)
         bad, problem = ~diagonal & ~counted & (bad | ~np.isnan(values)), cells.NOT_A_COUNT
         values = np.where(counted, values, np.nan)
     if bad.any():
