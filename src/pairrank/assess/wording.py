@@ -24,13 +24,15 @@ def judge_columns(panel: Panel) -> dict[str, list[str]]:
     """A row for each judge, without the columns that say nothing."""
     frame = panel.to_frame()
     columns = {"Judge": [printable(judge) for judge in frame["judge"]]}
+    # Beside the names, where a narrow screen shows them.
+    if any(flags := [", ".join(raised) for raised in frame["flags"].to_list()]):
+        columns["Flags"] = flags
     for name, (heading, shown) in _CELLS.items():
         if frame[name].null_count() < len(frame):
             columns[heading] = ["" if value is None else format(value, shown) for value in frame[name]]
     if panel.camps > 1:
         columns["Camp"] = [str(camp) for camp in frame["camp"]]
-    flags = [", ".join(raised) for raised in frame["flags"].to_list()]
-    return columns | {"Flags": flags} if any(flags) else columns
+    return columns
 
 
 def panel_summary(panel: Panel) -> list[str]:

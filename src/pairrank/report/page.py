@@ -146,15 +146,10 @@ def _panel_parts(ranking: Ranking, votes: Comparisons, panel: Panel) -> dict[str
         "banded": len(table) > plots.NAMED,
         "camps": wording.camp_columns(panel, 10) if panel.camps > 1 else None,
         "dividing": wording.dividing_columns(panel) if panel.dividing_items else None,
-        "judges": _flags_first(wording.judge_columns(replace(panel, _judges=table.head(MOST_JUDGES)))),
+        "judges": wording.judge_columns(replace(panel, _judges=table.head(MOST_JUDGES))),
         "open_rows": len(table) if len(table) <= 50 else 25,
         "unlisted": max(len(table) - MOST_JUDGES, 0),
     }
-
-
-def _flags_first(columns: dict[str, list[str]]) -> dict[str, list[str]]:
-    """Beside the names, where a phone shows them without scrolling."""
-    return {name: columns[name] for name in ("Judge", "Flags") if name in columns} | columns
 
 
 def _numbered(panel: Panel) -> Panel:
