@@ -11,11 +11,14 @@ _ESCAPED = re.compile(r"[\udc80-\udcff]+")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
+def from_argument(text: str) -> str:
+    """An argument or a file's name as it was typed. Under an ASCII locale, its other bytes arrive as escapes."""
+    return _ESCAPED.sub(lambda found: found[0].encode(errors="surrogateescape").decode(errors="replace"), text)
+
+
 def printable(value: object) -> str:
     """The text with control characters spelled out, so that it cannot steer a terminal."""
-    # Under a locale that is not UTF-8, an argument's bytes arrive as escapes.
-    text = _ESCAPED.sub(lambda found: found[0].encode(errors="surrogateescape").decode(errors="replace"), str(value))
-    return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+    return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), from_argument(str(value)))
 
 
 def quoted(value: object) -> str:

@@ -10,7 +10,7 @@ from pairrank.cli.methods import method_options
 from pairrank.cli.output import Command, as_table, check_output, emit_result, format_options
 from pairrank.cli.reading import Source, reading_options
 from pairrank.errors import InputError
-from pairrank.text import counted, quoted, score_format
+from pairrank.text import counted, from_argument, quoted, score_format
 
 if TYPE_CHECKING:
     from pairrank.comparisons import Comparisons
@@ -34,7 +34,7 @@ def ranking_options(command: Command) -> Command:
 def load_without(source: Source, judges: tuple[str, ...]) -> "Comparisons":
     """The votes, less those of these judges."""
     votes = source.load()
-    return votes.without_judges(*judges) if judges else votes
+    return votes.without_judges(*map(from_argument, judges)) if judges else votes
 
 
 @click.command()
@@ -80,7 +80,7 @@ def rank(
         else:
             ranking = method.fit(votes)
     if for_judge is not None:
-        ranking = ranking.for_judge(for_judge)
+        ranking = ranking.for_judge(from_argument(for_judge))
     say_warnings(ranking.warnings)
     emit_result(ranking, ranking_table, output_format, output)
 

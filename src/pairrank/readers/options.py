@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from pairrank.errors import require_choice
+from pairrank.text import from_argument
 
 SHAPES = ("pairs", "sides", "matrix", "results", "rankings", "ratings")
 
@@ -22,7 +23,7 @@ class Options:
     @staticmethod
     def of(**keywords: object) -> "Options":
         """The options among these keywords that are not None."""
-        given = {name: str(value) for name, value in keywords.items() if value is not None}
+        given = {name: from_argument(str(value)) for name, value in keywords.items() if value is not None}
         shape, sheet, encoding = (given.pop(name, None) for name in ("shape", "sheet", "encoding"))
         if shape is not None:
             require_choice("shape", shape, SHAPES)
