@@ -5,7 +5,7 @@ from typing import Any
 from pairrank.methods import DEFAULT, as_method
 from pairrank.methods.base import Method
 from pairrank.ranking import Ranking
-from pairrank.readers import read
+from pairrank.readers import as_votes
 
 
 def rank(votes: Any, method: str | Method = DEFAULT) -> Ranking:
@@ -16,4 +16,4 @@ def rank(votes: Any, method: str | Method = DEFAULT) -> Ranking:
         method: A name, such as `"serialrank"`, or a method with its options, such as `BradleyTerry(scale="elo")`.
     """
     chosen = as_method(method)
-    return chosen.fit(read(votes))
+    return chosen.fit(as_votes(votes))

@@ -2,6 +2,9 @@ import gzip
 import hashlib
 import inspect
 import json
+import warnings
+
+import pytest
 
 import pairrank
 from pairrank.cli import reading
@@ -59,3 +62,19 @@ def test_a_folder_is_read_as_its_studys_export(tmp_path):
     assert run("rank", folder, "--format", "csv").stdout == run("rank", "-", "--format", "csv", stdin=export).stdout
     assert Source(str(folder), {}).checksum() == hashlib.sha256(export.encode()).hexdigest()
     assert "is the input" in run("rank", folder, "-o", folder / "study.sqlite", code=2).stderr
+
+
+def test_accented_options_need_no_utf8_locale():
+    votes = "prüfer,left,right,winner\nZoë,P,Q,größer\nZoë,Q,R,größer\nRené,R,P,größer\n"
+    typed = ["--judge", "prüfer", "--left-wins", "größer", "--without-judge", "René"]
+    arrived = [argument.encode().decode("ascii", "surrogateescape") for argument in typed]
+    found = json.loads(run("rank", "-", *arrived, "--format", "json", stdin=votes.encode()).stdout)
+    assert [row["item"] for row in found["items"]] == ["P", "Q", "R"]
+
+
+@pytest.mark.parametrize("work", [pairrank.rank, pairrank.intervals, pairrank.judges])
+def test_a_file_is_warned_of_once(work):
+    with warnings.catch_warnings(record=True) as raised:
+        warnings.simplefilter("always")
+        work(b"judge,winner,loser\nana,P,Q\nbo,Q,P\nbo,P,P\n")
+    assert [each.message.code for each in raised].count("self-comparison") == 1

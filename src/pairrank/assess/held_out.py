@@ -16,7 +16,7 @@ from pairrank.methods import METHODS, as_method
 from pairrank.methods.base import Method, Solution, require_seed
 from pairrank.progress import announce, listening
 from pairrank.ranking import level_ties
-from pairrank.readers import read
+from pairrank.readers import as_votes
 from pairrank.resampling import folds
 
 FOLDS = 5
@@ -68,7 +68,7 @@ def compare(votes: Any, methods: Iterable[str | Method] | None = None, *, seed: 
         seed: Fixes the held-out votes, which are the same for all methods.
     """
     require_seed(seed)
-    votes = read(votes)
+    votes = as_votes(votes)
     entrants = _entrants(methods)
     splits = [(fitted, held) for fitted, held in folds(votes, FOLDS, seed) if len(fitted.left) and held.outcome.any()]
     if len(splits) < 2:

@@ -19,7 +19,7 @@ from pairrank.methods.base import Method, Solution, require_seed
 from pairrank.methods.bradley_terry import ELO_CENTRE, ELO_PER_LOGIT, BradleyTerry, Posterior
 from pairrank.progress import announce
 from pairrank.ranking import Estimate, Ranking
-from pairrank.readers import read
+from pairrank.readers import as_votes
 from pairrank.text import counted
 
 MAX_ITEMS = 10_000
@@ -44,7 +44,7 @@ def intervals(
         confidence: How often an interval should hold the truth.
         seed: The same seed gives the same intervals.
     """
-    method, votes = as_method(method), read(votes)
+    method, votes = as_method(method), as_votes(votes)
     _check(len(votes.items), top, confidence, seed)
     solution = method._solve(votes)
     ranking = method._ranking(votes, solution)

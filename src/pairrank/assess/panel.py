@@ -16,7 +16,7 @@ from pairrank.methods.base import require_seed
 from pairrank.methods.bradley_terry import BradleyTerry
 from pairrank.methods.crowd.result import CrowdSolution
 from pairrank.ranking import Ranking
-from pairrank.readers import read
+from pairrank.readers import as_votes
 from pairrank.text import counted
 
 _DIVIDING = 5
@@ -72,7 +72,7 @@ def judges(votes: Any, *, seed: int = 0) -> Panel:
         seed: The same seed gives the same result.
     """
     require_seed(seed)
-    given = read(votes)
+    given = as_votes(votes)
     labels, _ = judges_of(given)
     rng = np.random.default_rng(seed)
     votes = merged(given)

@@ -69,3 +69,8 @@ def read(
     votes, _ = read_source(source, options)
     warn(votes.warnings)
     return votes
+
+
+def as_votes(source: Any) -> Comparisons:
+    """`read` without options, for a caller whose result carries the warnings and raises them."""
+    return source if isinstance(source, Comparisons) else read_source(source, Options.of())[0]

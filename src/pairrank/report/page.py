@@ -29,7 +29,7 @@ from pairrank.methods import DEFAULT, as_method
 from pairrank.methods.base import Method
 from pairrank.progress import announce
 from pairrank.ranking import Ranking, readable_columns
-from pairrank.readers import read
+from pairrank.readers import as_votes
 from pairrank.report import plots
 from pairrank.report.verdict import cautions, verdict
 from pairrank.text import counted, printable, quoted
@@ -69,7 +69,7 @@ def write_report(
         anonymous: Number the judges instead of naming them.
         title: The page's heading.
     """
-    comparisons, checksum = read(votes), None
+    comparisons, checksum = as_votes(votes), None
     if isinstance(votes, str | os.PathLike) and Path(votes).is_file():
         if Path(path).exists() and Path(path).samefile(votes):
             raise InputError(f"{quoted(path)} is the input, and would be overwritten. Give another path.")
