@@ -19,9 +19,9 @@ def encode(what: str, *columns: Any) -> tuple[Labels, list[Ints]]:
     `what` names the labels in errors.
     """
     series = [_as_series(what, column) for column in columns]
-    if all(column.dtype in _CODED for column in series):
+    if all(column.dtype.base_type() in _CODED for column in series):
         return _encode_coded(series)
-    if all(column.dtype in (pl.String, *_CODED) for column in series):
+    if all(column.dtype.base_type() in (pl.String, *_CODED) for column in series):
         return _encode_text([column.cast(pl.String) for column in series])
     if all(column.dtype.is_integer() for column in series):
         return _encode_integers([column.to_numpy() for column in series])
@@ -47,7 +47,7 @@ def _as_series(what: str, column: Any) -> pl.Series:
             series = series.cast(pl.Int64)
     except (TypeError, ValueError, OverflowError, pl.exceptions.PolarsError) as error:
         raise InputError(f"The {what} labels are of mixed kinds, or one is missing. {remedy}") from error
-    if series.dtype not in (pl.String, *_CODED, pl.Int32, pl.Int64):
+    if series.dtype.base_type() not in (pl.String, *_CODED, pl.Int32, pl.Int64):
         raise InputError(f"The {what} labels are of type {series.dtype}. {remedy}")
     if series.has_nulls():
         raise InputError(f"The {what} label at position {series.is_null().arg_max()} is missing. {remedy}")

@@ -20,6 +20,7 @@ COLUMNS = {"winner": ["P", " Q", "P"], "loser": ["Q", "R", "Q"]}
         COLUMNS,
         pl.DataFrame(COLUMNS),
         pl.DataFrame(COLUMNS).cast(pl.Categorical),
+        pl.DataFrame(COLUMNS).cast(pl.Categorical(pl.Categories("own"))),
         pl.DataFrame(COLUMNS).to_arrow(),
         pd.DataFrame(COLUMNS),
         pd.DataFrame(COLUMNS, dtype="category"),
