@@ -5,7 +5,7 @@ import numpy as np
 import pairrank
 from benchmarks.measure import Figure
 from benchmarks.workloads import public_data
-from pairrank.resampling import folds
+from pairrank.data.resampling import folds
 
 METHODS = {
     "crowd": pairrank.CrowdRank(),

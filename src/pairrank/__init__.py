@@ -9,19 +9,19 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pairrank.api import rank
     from pairrank.assess.held_out import Contest, compare
-    from pairrank.assess.intervals import intervals
-    from pairrank.assess.panel import Panel, judges
-    from pairrank.comparisons import Comparisons
+    from pairrank.assess.intervals.intervals import intervals
+    from pairrank.assess.judges.panel import Panel, judges
+    from pairrank.data.comparisons import Comparisons
     from pairrank.errors import InputError, RankingWarning
     from pairrank.methods.baselines import LeastSquares, RankCentrality, WinRate
     from pairrank.methods.bradley_terry import BradleyTerry
     from pairrank.methods.crowd import CrowdRank, CrowdRanking
-    from pairrank.methods.fewest_upsets import FewestUpsets
-    from pairrank.methods.serial_benchmark import serial_rank
-    from pairrank.methods.serialrank import SerialRank
-    from pairrank.ranking import Convergence, Ranking
+    from pairrank.methods.fewest_upsets.method import FewestUpsets
+    from pairrank.methods.serialrank.benchmark import serial_rank
+    from pairrank.methods.serialrank.method import SerialRank
     from pairrank.readers import read
     from pairrank.report import plot, write_report
+    from pairrank.results.ranking import Convergence, Ranking
     from pairrank.simulation import simulate
 
 __version__ = "0.1.0"
@@ -56,27 +56,27 @@ __all__ = [
 # Names load on first use, so that `pairrank --help` waits for no numerical library.
 _HOMES = {
     "BradleyTerry": "methods.bradley_terry",
-    "Comparisons": "comparisons",
+    "Comparisons": "data.comparisons",
     "Contest": "assess.held_out",
-    "Convergence": "ranking",
+    "Convergence": "results.ranking",
     "CrowdRank": "methods.crowd",
     "CrowdRanking": "methods.crowd",
-    "FewestUpsets": "methods.fewest_upsets",
+    "FewestUpsets": "methods.fewest_upsets.method",
     "InputError": "errors",
     "LeastSquares": "methods.baselines",
-    "Panel": "assess.panel",
+    "Panel": "assess.judges.panel",
     "RankCentrality": "methods.baselines",
-    "Ranking": "ranking",
+    "Ranking": "results.ranking",
     "RankingWarning": "errors",
-    "SerialRank": "methods.serialrank",
+    "SerialRank": "methods.serialrank.method",
     "WinRate": "methods.baselines",
     "compare": "assess.held_out",
-    "intervals": "assess.intervals",
-    "judges": "assess.panel",
+    "intervals": "assess.intervals.intervals",
+    "judges": "assess.judges.panel",
     "plot": "report",
     "rank": "api",
     "read": "readers",
-    "serial_rank": "methods.serial_benchmark",
+    "serial_rank": "methods.serialrank.benchmark",
     "simulate": "simulation",
     "write_report": "report",
 }

@@ -4,8 +4,8 @@ from typing import Any
 
 from pairrank.methods import DEFAULT, as_method
 from pairrank.methods.base import Method
-from pairrank.ranking import Ranking
 from pairrank.readers import as_votes
+from pairrank.results.ranking import Ranking
 
 
 def rank(votes: Any, method: str | Method = DEFAULT) -> Ranking:

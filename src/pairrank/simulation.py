@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from pairrank.arrays import Floats, Ints
 from pairrank.errors import InputError
+from pairrank.numerics.arrays import Floats, Ints
 
 MAX_VOTES = 50_000_000
 MAX_SCORES = 10_000_000

@@ -10,9 +10,9 @@ from scipy.special import expit, ndtr
 
 import pairrank
 from pairrank import BradleyTerry, Comparisons, InputError
-from pairrank.assess import bootstrap
-from pairrank.assess.covariance import covariance
-from pairrank.assess.draws import refitted
+from pairrank.assess.intervals import bootstrap
+from pairrank.assess.intervals.covariance import covariance
+from pairrank.assess.intervals.draws import refitted
 from pairrank.methods import METHODS
 from pairrank.methods.base import Method
 from pairrank.methods.bradley_terry import Posterior

@@ -7,7 +7,7 @@ from scipy.special import expit
 
 import pairrank
 from pairrank import Comparisons, InputError
-from pairrank.assess.agreement import design_effects
+from pairrank.assess.judges.agreement import design_effects
 from tests.helpers import random_rows, scores, votes
 
 ODD = ["random", "contrary", "one-sided"]

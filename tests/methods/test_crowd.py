@@ -9,7 +9,7 @@ import pytest
 
 import pairrank
 from pairrank import Comparisons, CrowdRank, InputError, RankingWarning
-from pairrank.comparisons import select
+from pairrank.data.comparisons import select
 from pairrank.methods.crowd import method as crowd_method
 from pairrank.methods.crowd import problem
 from tests.helpers import public_data, random_rows, ranks, scores, votes, warned

@@ -8,7 +8,8 @@ from scipy.sparse import csr_array
 
 import pairrank
 from pairrank import Comparisons, FewestUpsets
-from pairrank.methods import annealing, fewest_upsets
+from pairrank.methods.fewest_upsets import annealing
+from pairrank.methods.fewest_upsets import method as fewest_upsets
 from tests.helpers import public_data, random_rows, votes, warned
 
 

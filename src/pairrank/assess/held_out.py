@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from pairrank.arrays import Floats
-from pairrank.comparisons import Comparisons
+from pairrank.data.comparisons import Comparisons
+from pairrank.data.resampling import folds
 from pairrank.errors import InputError, RankingWarning, warn
 from pairrank.methods import METHODS, as_method
 from pairrank.methods.base import Method, Solution, require_seed
+from pairrank.numerics.arrays import Floats
 from pairrank.progress import announce, listening
-from pairrank.ranking import level_ties
 from pairrank.readers import as_votes
-from pairrank.resampling import folds
+from pairrank.results.ranking import level_ties
 
 FOLDS = 5
 

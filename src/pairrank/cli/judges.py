@@ -11,7 +11,7 @@ from pairrank.cli.output import as_table, check_output, emit_result, format_opti
 from pairrank.cli.reading import Source, reading_options
 
 if TYPE_CHECKING:
-    from pairrank.assess.panel import Panel
+    from pairrank.assess.judges.panel import Panel
 
 
 @click.command()
@@ -26,7 +26,7 @@ def judges(source: Source, seed: int, output_format: str | None, output: Path | 
       pairrank judges votes.csv
       pairrank judges votes.csv --judge reviewer -o judges.json
     """
-    from pairrank.assess import panel
+    from pairrank.assess.judges import panel
 
     check_output(output, source.paths)
     with showing_progress():
@@ -36,7 +36,7 @@ def judges(source: Source, seed: int, output_format: str | None, output: Path | 
 
 
 def _panel_table(panel: "Panel") -> str:
-    from pairrank.assess.wording import camp_columns, dividing_columns, judge_columns, panel_summary
+    from pairrank.assess.judges.wording import camp_columns, dividing_columns, judge_columns, panel_summary
 
     parts = [as_table(judge_columns(panel), ["Judge", "Flags"]), "\n".join(panel_summary(panel)) + "\n"]
     if panel.camps > 1:

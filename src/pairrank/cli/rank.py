@@ -13,9 +13,9 @@ from pairrank.errors import InputError
 from pairrank.text import counted, from_argument, quoted, score_format
 
 if TYPE_CHECKING:
-    from pairrank.comparisons import Comparisons
+    from pairrank.data.comparisons import Comparisons
     from pairrank.methods.base import Method
-    from pairrank.ranking import Ranking
+    from pairrank.results.ranking import Ranking
 
 
 def ranking_options(command: Command) -> Command:
@@ -73,7 +73,7 @@ def rank(
     with showing_progress():
         votes = load_without(source, without_judge)
         if intervals:
-            from pairrank.assess import intervals as assess
+            from pairrank.assess.intervals import intervals as assess
 
             level = assess.CONFIDENCE if confidence is None else confidence
             ranking: Any = assess.intervals(votes, method, top=top, confidence=level, seed=seed)
@@ -87,7 +87,7 @@ def rank(
 
 def ranking_table(ranking: "Ranking") -> str:
     """The ranking as people read it, with a line on the fit below."""
-    from pairrank.ranking import readable_columns
+    from pairrank.results.ranking import readable_columns
 
     lines = [
         f"{ranking.method}: {counted(len(ranking), 'item')}, {counted(ranking.comparisons, 'vote')}. "

@@ -16,7 +16,7 @@ from pairrank.errors import InputError
 from pairrank.text import flag, quoted
 
 if TYPE_CHECKING:
-    from pairrank.comparisons import Comparisons
+    from pairrank.data.comparisons import Comparisons
     from pairrank.study.status import Snapshot
 
 _OPTIONS = {

@@ -308,7 +308,7 @@ def close(folder: Path) -> None:
 
 
 def _status_text(snapshot: "Snapshot") -> str:
-    from pairrank.ranking import readable_columns
+    from pairrank.results.ranking import readable_columns
     from pairrank.study import summary
 
     now, ranking = snapshot.status, snapshot.ranking

@@ -12,9 +12,9 @@ DEFAULT = "bradley-terry"
 
 METHODS = {
     "bradley-terry": ("bradley_terry", "BradleyTerry"),
-    "serialrank": ("serialrank", "SerialRank"),
+    "serialrank": ("serialrank.method", "SerialRank"),
     "crowd": ("crowd", "CrowdRank"),
-    "fewest-upsets": ("fewest_upsets", "FewestUpsets"),
+    "fewest-upsets": ("fewest_upsets.method", "FewestUpsets"),
     "rank-centrality": ("baselines", "RankCentrality"),
     "least-squares": ("baselines", "LeastSquares"),
     "win-rate": ("baselines", "WinRate"),

@@ -9,10 +9,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from pairrank.arrays import Floats, Ints
-from pairrank.comparisons import Comparisons
+from pairrank.data.comparisons import Comparisons
 from pairrank.errors import InputError, RankingWarning, warn
-from pairrank.ranking import Convergence, Estimate, Ranking, level_ties, order_and_ranks
+from pairrank.numerics.arrays import Floats, Ints
+from pairrank.results.ranking import Convergence, Estimate, Ranking, level_ties, order_and_ranks
 from pairrank.text import counted, listed
 
 EXACT = Convergence(converged=True, iterations=0, criterion="exact", value=0.0, tolerance=0.0)

@@ -6,17 +6,17 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from pairrank.arrays import Floats
-from pairrank.comparisons import Comparisons
+from pairrank.data.comparisons import Comparisons
+from pairrank.data.pairs import Pairs
 from pairrank.errors import InputError, require_choice
 from pairrank.methods.base import Method, Solution, require_positive, require_stopping_rule
-from pairrank.methods.laplacian import Laplacian, dot
-from pairrank.methods.passes import pulls_at
-from pairrank.pairs import Pairs
+from pairrank.numerics.arrays import Floats
+from pairrank.numerics.cores import in_blocks
+from pairrank.numerics.laplacian import Laplacian, dot
+from pairrank.numerics.passes import pulls_at
 from pairrank.progress import announce
-from pairrank.ranking import Convergence, Estimate
+from pairrank.results.ranking import Convergence, Estimate
 from pairrank.text import listed
-from pairrank.threads import in_blocks
 
 PRIOR_SD = 2.0
 ELO_CENTRE = 1000.0
@@ -145,7 +145,7 @@ class Posterior:
 
     def slope(self, scores: Floats, bias: float, spare: Floats | None = None) -> Slope:
         """The first two derivatives at these scores. `spare` may be the `information` of a slope that is done with."""
-        pulls = pulls_at(self.pairs, scores, bias, spare)
+        pulls = pulls_at(self.pairs, self.pairs.points, scores, bias, spare)
         for_bias = 0.0 if self.side_ridge is None else pulls.first_surplus - self.side_ridge * bias
         return Slope(pulls.surplus - self.ridge * scores, for_bias, pulls.information, pulls.item_information)
 

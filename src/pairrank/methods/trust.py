@@ -15,13 +15,13 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from pairrank.arrays import Floats, sum_by, tally
-from pairrank.comparisons import Comparisons, judges_of
+from pairrank.data.comparisons import Comparisons, judges_of
 from pairrank.errors import InputError
 from pairrank.methods.base import Solution
-from pairrank.methods.laplacian import dot
+from pairrank.numerics.arrays import Floats, sum_by, tally
+from pairrank.numerics.laplacian import dot
 from pairrank.progress import announce
-from pairrank.ranking import Convergence
+from pairrank.results.ranking import Convergence
 
 MAX_ROWS = 5_000_000
 """Distinct combinations of judge, winner and loser. Each takes a number for every point of the grid."""

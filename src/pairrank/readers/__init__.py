@@ -6,7 +6,7 @@ from the table, and `shapes` hands it to that shape's reader.
 
 from typing import Any
 
-from pairrank.comparisons import Comparisons
+from pairrank.data.comparisons import Comparisons
 from pairrank.errors import InputError, warn
 from pairrank.readers.options import Options
 from pairrank.readers.sources import read_source

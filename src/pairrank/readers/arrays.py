@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from pairrank.comparisons import is_count
+from pairrank.data.comparisons import is_count
+from pairrank.data.responses import as_answers, from_answers
 from pairrank.errors import InputError
 from pairrank.readers.cells import NOT_A_COUNT
 from pairrank.readers.grids import read_grid
 from pairrank.readers.reading import Omissions, Reading
 from pairrank.readers.results import described
-from pairrank.responses import as_answers, from_answers
 from pairrank.text import listed
 
 _FAULTS = (ValueError, EOFError, OSError, MemoryError, OverflowError, SyntaxError, TypeError, RuntimeError)

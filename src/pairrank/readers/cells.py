@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from pairrank.arrays import Bools, Floats, Ints, Labels
-from pairrank.comparisons import is_count
+from pairrank.data.comparisons import is_count
+from pairrank.data.labels import encode
 from pairrank.errors import InputError
-from pairrank.labels import encode
+from pairrank.numerics.arrays import Bools, Floats, Ints, Labels
 from pairrank.text import quoted, unguard_formula
 
 Guide = Callable[[list[str]], Collection[str] | None]

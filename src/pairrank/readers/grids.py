@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from pairrank.arrays import Floats, Labels
-from pairrank.comparisons import Comparisons, checked, trimmed
+from pairrank.data.comparisons import Comparisons, checked, trimmed
+from pairrank.data.responses import from_answers
+from pairrank.numerics.arrays import Floats, Labels
 from pairrank.readers.orders import DIRECTIONS, expand, judged
 from pairrank.readers.reading import Omissions, Reading
 from pairrank.readers.results import described
-from pairrank.responses import from_answers
 from pairrank.text import counted
 
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from pairrank.arrays import Bools, Floats, Ints, Labels, ones, run_starts
-from pairrank.comparisons import Comparisons, checked
+from pairrank.data.comparisons import Comparisons, checked
+from pairrank.data.labels import drop_unused
 from pairrank.errors import InputError
-from pairrank.labels import drop_unused
+from pairrank.numerics.arrays import Bools, Floats, Ints, Labels, ones, run_starts
 from pairrank.readers import cells
 from pairrank.readers.cells import Table
 from pairrank.readers.layouts import Layout

@@ -5,9 +5,9 @@ import unicodedata
 
 import numpy as np
 
-from pairrank.arrays import Bools, Ints, Labels
+from pairrank.data.labels import positions
 from pairrank.errors import InputError
-from pairrank.labels import positions
+from pairrank.numerics.arrays import Bools, Ints, Labels
 from pairrank.readers import names
 from pairrank.readers.cells import Table
 from pairrank.text import flag, listed, quoted

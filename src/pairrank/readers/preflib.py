@@ -6,8 +6,8 @@ from collections import Counter
 import numpy as np
 import polars as pl
 
+from pairrank.data.labels import encode
 from pairrank.errors import InputError
-from pairrank.labels import encode
 from pairrank.readers.cells import tidy
 from pairrank.readers.orders import MAX_VOTERS, from_voters
 from pairrank.readers.reading import Omissions, Reading

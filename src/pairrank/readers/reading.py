@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from pairrank.arrays import Bools, Labels
-from pairrank.comparisons import Comparisons
+from pairrank.data.comparisons import Comparisons
 from pairrank.errors import InputError, RankingWarning
+from pairrank.numerics.arrays import Bools, Labels
 from pairrank.readers.cells import Table
 from pairrank.text import counted, listed, quoted
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from pairrank.comparisons import Comparisons
+from pairrank.data.comparisons import Comparisons
 from pairrank.errors import InputError
 from pairrank.readers import arrays, frames, preflib, records, streams
 from pairrank.readers.cells import FILE_SHIFT, Guide, Table

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from pairrank.arrays import Floats, Ints, ones
-from pairrank.comparisons import MAX_VOTES, Comparisons, checked
+from pairrank.data.comparisons import MAX_VOTES, Comparisons, checked
+from pairrank.numerics.arrays import Floats, Ints, ones
 from pairrank.readers import cells, names
 from pairrank.readers.cells import Table
 from pairrank.readers.outcomes import read_outcomes

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from pairrank.arrays import Bools, Floats, Ints, Labels
-from pairrank.comparisons import is_count
+from pairrank.data.comparisons import is_count
+from pairrank.data.labels import encode
 from pairrank.errors import InputError
-from pairrank.labels import encode
+from pairrank.numerics.arrays import Bools, Floats, Ints, Labels
 from pairrank.readers import cells, names, orders
 from pairrank.readers.cells import Table
 from pairrank.readers.grids import read_grid

@@ -19,19 +19,19 @@ import polars as pl
 from matplotlib.figure import Figure
 
 from pairrank import __version__
-from pairrank.assess import wording
-from pairrank.assess.intervals import CONFIDENCE, intervals
-from pairrank.assess.panel import Panel, judges
-from pairrank.comparisons import Comparisons, merged
+from pairrank.assess.intervals.intervals import CONFIDENCE, intervals
+from pairrank.assess.judges import wording
+from pairrank.assess.judges.panel import Panel, judges
+from pairrank.data.comparisons import Comparisons, merged
 from pairrank.errors import InputError, RankingWarning
 from pairrank.files import write_atomically
 from pairrank.methods import DEFAULT, as_method
 from pairrank.methods.base import Method
 from pairrank.progress import announce
-from pairrank.ranking import Ranking, readable_columns
 from pairrank.readers import as_votes
 from pairrank.report import plots
 from pairrank.report.verdict import cautions, verdict
+from pairrank.results.ranking import Ranking, readable_columns
 from pairrank.text import counted, printable, quoted
 
 MOST_JUDGES = 5_000

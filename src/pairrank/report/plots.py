@@ -11,13 +11,13 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
-from pairrank.arrays import Floats, Ints, sum_by
-from pairrank.assess.panel import Panel, judges
-from pairrank.comparisons import Comparisons
+from pairrank.assess.judges.panel import Panel, judges
+from pairrank.data.comparisons import Comparisons
+from pairrank.data.labels import positions
 from pairrank.errors import InputError, require_choice
-from pairrank.labels import positions
-from pairrank.ranking import Ranking
+from pairrank.numerics.arrays import Floats, Ints, sum_by
 from pairrank.readers import read
+from pairrank.results.ranking import Ranking
 from pairrank.text import printable
 
 NAMED = 60

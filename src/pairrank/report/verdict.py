@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from pairrank.assess.panel import Panel
-from pairrank.ranking import Ranking
+from pairrank.assess.judges.panel import Panel
+from pairrank.results.ranking import Ranking
 from pairrank.text import counted, printable
 
 _NAMED = 12

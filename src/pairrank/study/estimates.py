@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pairrank.arrays import Floats, Ints, ones
+from pairrank.data.pairs import Pairs
 from pairrank.methods.bradley_terry import PRIOR_SD, Posterior
-from pairrank.pairs import Pairs
+from pairrank.numerics.arrays import Floats, Ints, ones
 
 # Refitting once the votes have grown by a fixed share keeps its cost per vote constant.
 _GROWTH = 0.02

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from pairrank.comparisons import Comparisons
+from pairrank.data.comparisons import Comparisons
 from pairrank.errors import InputError
 from pairrank.study.state import OUTCOMES, State
 from pairrank.study.study import Study

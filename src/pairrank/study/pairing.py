@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from pairrank.arrays import Bools, Floats, Ints
+from pairrank.numerics.arrays import Bools, Floats, Ints
 from pairrank.study.estimates import Estimates
 
 COVER = 3

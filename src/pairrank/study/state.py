@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from pairrank.arrays import Bools, Ints
 from pairrank.errors import InputError
+from pairrank.numerics.arrays import Bools, Ints
 from pairrank.study.estimates import Estimates
 from pairrank.study.store import Event
 from pairrank.text import quoted

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from pairrank.assess.intervals import intervals
-from pairrank.assess.panel import judges
-from pairrank.comparisons import Comparisons
+from pairrank.assess.intervals.intervals import intervals
+from pairrank.assess.judges.panel import judges
+from pairrank.data.comparisons import Comparisons
 from pairrank.errors import RankingWarning
-from pairrank.ranking import Ranking
+from pairrank.results.ranking import Ranking
 from pairrank.study.export import as_comparisons, timestamp, vote_table
 from pairrank.study.state import State
 from pairrank.study.study import Study

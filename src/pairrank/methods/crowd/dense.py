@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pairrank.arrays import Floats, Ints, sum_by
 from pairrank.methods.crowd.factors import Factors
 from pairrank.methods.crowd.losses import Logistic
 from pairrank.methods.crowd.problem import TIGHT, Effort, Fit, Problem, feasible_share
-from pairrank.methods.laplacian import dot
+from pairrank.numerics.arrays import Floats, Ints, sum_by
+from pairrank.numerics.laplacian import dot
 from pairrank.progress import announce
 
 # The certificate costs about as much as a step.

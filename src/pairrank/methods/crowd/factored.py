@@ -19,16 +19,16 @@ from itertools import islice
 
 import numpy as np
 
-from pairrank.arrays import Bools, Floats
 from pairrank.methods.crowd.factors import Factors
-from pairrank.methods.crowd.lbfgs import descend
 from pairrank.methods.crowd.passes import LANES
 from pairrank.methods.crowd.problem import TIGHT, Effort, Fit, Problem, feasible_share
 from pairrank.methods.crowd.spectrum import norm_bounds, patterns_above
 from pairrank.methods.crowd.sweeps import Sweeps
 from pairrank.methods.crowd.tall import column_dots, cross
+from pairrank.numerics.arrays import Bools, Floats
+from pairrank.numerics.cores import processors, quiet_blas
+from pairrank.numerics.lbfgs import descend
 from pairrank.progress import announce
-from pairrank.threads import processors, quiet_blas
 
 _SHORTEST_ROUND = 8
 _LONGEST_ROUND = 100

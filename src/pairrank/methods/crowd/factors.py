@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pairrank.arrays import Floats, Ints
 from pairrank.methods.crowd.tall import column_dots, orthonormalising, times
+from pairrank.numerics.arrays import Floats, Ints
 
 _CELLS_AT_ONCE = 2**18
 

@@ -9,9 +9,9 @@ from typing import Any
 
 from numba.extending import register_jitable
 
-from pairrank.arrays import Floats
-from pairrank.methods.compiling import compiled
 from pairrank.methods.crowd.passes import LANES, Graph
+from pairrank.numerics.arrays import Floats
+from pairrank.numerics.compiling import compiled
 
 # A running sum vectorises only where its terms may be added in any order.
 _add: Callable[[Any, Any], Any] = register_jitable(fastmath={"reassoc"})(lambda total, term: total + term)

@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from pairrank.arrays import Floats
+from pairrank.numerics.arrays import Floats
 
 
 class Loss(Protocol):

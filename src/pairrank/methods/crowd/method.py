@@ -6,7 +6,7 @@ from typing import ClassVar, Literal, cast
 
 import numpy as np
 
-from pairrank.comparisons import Comparisons
+from pairrank.data.comparisons import Comparisons
 from pairrank.errors import InputError, RankingWarning, require_choice
 from pairrank.methods.base import (
     Method,
@@ -23,8 +23,8 @@ from pairrank.methods.crowd.losses import LOSSES
 from pairrank.methods.crowd.penalty import RUNG, choose, too_little
 from pairrank.methods.crowd.problem import Effort, Fit, Problem, Solver
 from pairrank.methods.crowd.result import CrowdRanking, CrowdSolution
-from pairrank.methods.laplacian import dot
-from pairrank.ranking import Convergence
+from pairrank.numerics.laplacian import dot
+from pairrank.results.ranking import Convergence
 
 DENSE_WORK = 3e7
 """Up to this much work a step, the dense solver is the faster."""

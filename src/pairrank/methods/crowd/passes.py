@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 from scipy.sparse import csr_array
 
-from pairrank.arrays import Floats
+from pairrank.numerics.arrays import Floats
 
 LANES = 16
 """A pass with this many columns costs no more than with one."""

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pairrank.arrays import Floats, sum_by
+from pairrank.data.resampling import folds
 from pairrank.methods.crowd.factors import Factors
 from pairrank.methods.crowd.problem import Effort, Problem, Solver
-from pairrank.methods.laplacian import dot
+from pairrank.numerics.arrays import Floats, sum_by
+from pairrank.numerics.laplacian import dot
 from pairrank.progress import announce, listening
-from pairrank.resampling import folds
 
 RUNG = 0.7
 """Each penalty tried is this share of the one before."""

@@ -13,13 +13,13 @@ from typing import Protocol
 
 import numpy as np
 
-from pairrank.arrays import Floats, Ints
-from pairrank.comparisons import Comparisons, merged
+from pairrank.data.comparisons import Comparisons, merged
 from pairrank.errors import InputError
 from pairrank.methods.bradley_terry import BradleyTerry, Posterior
 from pairrank.methods.crowd.factors import Factors
 from pairrank.methods.crowd.losses import Loss
-from pairrank.methods.laplacian import dot
+from pairrank.numerics.arrays import Floats, Ints
+from pairrank.numerics.laplacian import dot
 from pairrank.progress import listening
 
 TIGHT = 1e-12

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from pairrank.arrays import Floats, Ints, Labels
-from pairrank.comparisons import Comparisons, select
+from pairrank.data.comparisons import Comparisons, select
+from pairrank.data.labels import positions
 from pairrank.errors import InputError
-from pairrank.labels import positions
 from pairrank.methods.base import Solution, ranking_fields
 from pairrank.methods.crowd.factors import Factors
-from pairrank.ranking import Ranking
+from pairrank.numerics.arrays import Floats, Ints, Labels
+from pairrank.results.ranking import Ranking
 from pairrank.text import listed, quoted
 
 

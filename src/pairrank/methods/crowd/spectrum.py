@@ -6,10 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.linalg import eigvalsh_tridiagonal
 
-from pairrank.arrays import Floats
 from pairrank.methods.crowd.sweeps import Sweeps
 from pairrank.methods.crowd.tall import cross, orthonormalising, times
-from pairrank.methods.laplacian import dot
+from pairrank.numerics.arrays import Floats
+from pairrank.numerics.laplacian import dot
 
 RISK = 1e-6
 """The chance, over the random start, that any upper bound from one run of `norm_bounds` is too low."""

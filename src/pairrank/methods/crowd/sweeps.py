@@ -10,11 +10,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from pairrank.arrays import Floats
 from pairrank.methods.crowd import passes
 from pairrank.methods.crowd.passes import Graph, padded
 from pairrank.methods.crowd.problem import Problem
-from pairrank.threads import processors
+from pairrank.numerics.arrays import Floats
+from pairrank.numerics.cores import processors
 
 # A block stays in the processor's cache from its margins, through NumPy's vectorised loss, to its gradient.
 BLOCK_ROWS = 50_000

@@ -5,7 +5,7 @@ Products go a few rows at a time, so that a table in single precision is never c
 
 import numpy as np
 
-from pairrank.arrays import Floats
+from pairrank.numerics.arrays import Floats
 
 _ROWS = 4096
 

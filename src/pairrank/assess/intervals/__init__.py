@@ -1,0 +1,1 @@
+"""Intervals on scores and on ranks, and the short list."""

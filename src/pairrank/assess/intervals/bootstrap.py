@@ -1,0 +1,116 @@
+"""Any method's scores on resampled votes."""
+
+import time
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from joblib import Parallel, delayed
+
+from pairrank.data.comparisons import Comparisons, merged, recounted, select
+from pairrank.data.resampling import judges_within_clusters
+from pairrank.data.responses import Responses
+from pairrank.methods.base import Method, Solution
+from pairrank.numerics.arrays import Floats, Ints, sum_by
+from pairrank.numerics.cores import quiet_blas
+from pairrank.progress import announce, listening
+
+# Starting worker processes takes a second or two, which shorter work would not win back.
+_ALONE_SECONDS = 4.0
+_BATCH_SECONDS = 0.5
+
+
+def bootstrap(votes: Comparisons, method: Method, solution: Solution, seed: int) -> tuple[Floats, int]:
+    """Resamples x items of scores, and how many of those fits did not converge.
+
+    Each resample has a seed of its own, so the result does not depend on how the work was shared out.
+    """
+    if not isinstance(votes, Responses):
+        votes = merged(votes if method._needs_judges else replace(votes, judges=None, judge=None))
+    refits = _Refits(votes, method._settled(solution), solution, seed)
+    total = method._resamples
+    results = refits.run(range(1))  # The first may have to compile.
+    started = time.perf_counter()
+    results += refits.run(range(1, 3))
+    each = (time.perf_counter() - started) / 2
+    step = max(1, int(_BATCH_SECONDS / max(each, 1e-4)))
+    batches = (delayed(refits.run)(range(start, min(start + step, total))) for start in range(3, total, step))
+    for batch in Parallel(-1 if each * total > _ALONE_SECONDS else 1, return_as="generator")(batches):
+        results += batch
+        announce(f"Intervals: resample {len(results):,} of {total:,}")
+    return np.array([scores for scores, _ in results]), sum(not converged for _, converged in results)
+
+
+@dataclass(frozen=True, eq=False)
+class _Refits:
+    votes: Comparisons
+    method: Method
+    original: Solution
+    seed: int
+
+    def run(self, numbers: range) -> list[tuple[Floats, bool]]:
+        with listening(None), quiet_blas:
+            return [self._one(np.random.default_rng([self.seed, number])) for number in numbers]
+
+    def _one(self, rng: np.random.Generator) -> tuple[Floats, bool]:
+        resample = _resample(self.votes, rng)
+        method: Any = self.method
+        if hasattr(method, "seed"):  # What a method leaves to chance is uncertain too.
+            method = replace(method, seed=int(rng.integers(2**32)))
+        solution: Solution = method._solve(resample)
+        scores, original = solution.scores.copy(), self.original.scores
+        groups, parts = self.votes.pairs.groups, resample.pairs.groups
+        # Parts are numbered largest first, so a group's main part has its lowest number.
+        main = np.full(groups.max() + 1, len(groups))
+        np.minimum.at(main, groups, parts)
+        kept = (parts == main[groups]) & (np.bincount(parts)[parts] > 1)
+        if _is_degenerate(solution) != _is_degenerate(self.original) and kept.any():
+            # SerialRank has given win rates on one side only, which are on another scale.
+            standard = (scores - scores[kept].mean()) / (scores[kept].std() or 1.0)
+            scores = original.mean() + standard * original.std()
+        # The resample says nothing of an item that it lost or cut off: it might stand wherever another does.
+        sizes = np.bincount(groups)
+        anyone = (np.cumsum(sizes) - sizes)[groups] + rng.integers(sizes[groups])
+        scores = np.where(kept, scores, original[np.argsort(groups, kind="stable")[anyone]])
+        return scores, solution.convergence.converged
+
+
+def _is_degenerate(solution: Solution) -> bool:
+    return any(warning.code == "degenerate" for warning in solution.warnings)
+
+
+def _resample(votes: Comparisons, rng: np.random.Generator) -> Comparisons:
+    """Draw questions, clusters or single votes with replacement.
+
+    Three wins out of three would come back the same every time, and look certain. So of `n` clusters, or of an
+    item's `n` votes, each is also reversed with chance `0.5 / (n + 1)`, as Jeffreys's prior would have it.
+    """
+    if isinstance(votes, Responses):
+        questions = int(votes.question.max()) + 1
+        opposite = (rng.random(questions) < 0.5 / (questions + 1))[votes.question]
+        votes = replace(votes, correct=votes.correct ^ (opposite & votes.attempted))
+        return votes.on_questions(rng.multinomial(questions, np.full(questions, 1 / questions)))
+    if votes.cluster is not None:
+        return _resample_clusters(votes, votes.cluster, rng)
+    count = rng.multinomial(len(votes), votes.count / len(votes))
+    size = len(votes.items)
+    played = sum_by(votes.left, votes.count, size) + sum_by(votes.right, votes.count, size)
+    turned = rng.binomial(count, 0.5 / (np.minimum(played[votes.left], played[votes.right]) + 1))
+    both = select(votes, np.concatenate([np.arange(len(count)), np.flatnonzero(turned)]))
+    outcome = np.concatenate([votes.outcome, -votes.outcome[turned > 0]])
+    return recounted(replace(both, outcome=outcome), np.concatenate([count - turned, turned[turned > 0]]))
+
+
+def _resample_clusters(votes: Comparisons, cluster: Ints, rng: np.random.Generator) -> Comparisons:
+    sizes = np.bincount(cluster)
+    drawn = rng.integers(len(sizes), size=len(sizes))
+    draw = np.repeat(np.arange(len(drawn)), sizes[drawn])
+    offsets = (np.cumsum(sizes) - sizes)[drawn] - (np.cumsum(sizes[drawn]) - sizes[drawn])
+    resample = select(votes, np.argsort(cluster, kind="stable")[np.arange(len(draw)) + offsets[draw]])
+    signs = np.where(rng.random(len(drawn)) < 0.5 / (len(drawn) + 1), -1, 1).astype(np.int8)
+    resample = replace(resample, outcome=resample.outcome * signs[draw], cluster=draw)
+    if resample.judge is None or not judges_within_clusters(votes):
+        return resample
+    # A judge who is drawn twice stands for two people.
+    judges, judge = np.unique(draw * (int(resample.judge.max()) + 1) + resample.judge, return_inverse=True)
+    return replace(resample, judges=judges, judge=judge.astype(np.int32))

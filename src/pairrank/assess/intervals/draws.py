@@ -1,0 +1,79 @@
+"""Draws of the true scores, from which ranks get their intervals.
+
+Among equal items luck alone puts one first, and noise added to the estimates would keep it there. So each draw
+first takes the true scores' spread `t` from its posterior, under a flat prior, and then scores given that spread.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+from scipy.linalg import cholesky, solve_triangular
+
+from pairrank.assess.intervals.covariance import curvature, vote_variances
+from pairrank.methods.bradley_terry import Posterior
+from pairrank.numerics.arrays import Floats
+from pairrank.progress import announce, listening
+
+DRAWS = 4000
+
+_GRID = 400
+_TRIALS = 12
+# With more items than this the spread is known closely, and a few values of it are enough.
+_MANY_ITEMS = 500
+
+
+def refitted(posterior: Posterior, scores: Floats, bias: float, rng: np.random.Generator) -> Floats:
+    """For Bradley-Terry on independent votes: a refit at each spread, weighted by its Laplace evidence."""
+    pairs, information = posterior.pairs, posterior.slope(scores, bias).information
+    # Where ties make votes scatter less than the model has it, each says that much more.
+    worth = information.sum() / vote_variances(pairs, information).sum()
+    pairs = replace(pairs, wins=worth * pairs.wins, losses=worth * pairs.losses, ties=worth * pairs.ties)
+    free = pairs.size - int(pairs.groups.max()) - 1
+
+    def fit(log_spread: float) -> tuple[Floats, Floats, float]:
+        """The mode, the Cholesky factor of the curvature there, and the log evidence."""
+        announce(f"Intervals: trying a spread of {math.exp(log_spread):.2g}")
+        trial = replace(posterior, pairs=pairs, ridge=math.exp(-2 * log_spread))
+        with listening(None):
+            mode = trial.maximise(1e-6, 100)
+        offset = mode.side_bias.value if mode.side_bias else 0.0
+        matrix, lifted = curvature(trial, trial.slope(mode.scores, offset).information)
+        factor = cholesky(matrix, overwrite_a=True, check_finite=False)
+        volume = np.log(factor.diagonal()).sum() - (pairs.size - free) * math.log(lifted) / 2
+        return mode.scores, factor, -trial.value(mode.scores, offset) - free * log_spread - float(volume)
+
+    # Where the votes are very many, they tell apart spreads far below one.
+    narrowest = 0.05 / math.sqrt(max(1.0, 2 * worth * information.sum() / pairs.size))
+    trials = np.linspace(math.log(narrowest), math.log(max(2.0, 3 * float(scores.std()))), _TRIALS)
+    grid = np.linspace(trials[0], trials[-1], 10 * _GRID)
+    evidence = np.array([fit(trial)[2] for trial in trials])
+    # The evidence falls by orders of magnitude away from its peak, and a spline would swing on that.
+    drop = CubicSpline(trials, np.log1p((evidence.max() - evidence) / free))(grid)
+    log_weights = grid - free * np.expm1(drop)
+    shares = np.cumsum(np.exp(log_weights - log_weights.max()))
+    strata = 4 if pairs.size > _MANY_ITEMS else 16
+    draws = []
+    for log_spread in np.interp((np.arange(strata) + 0.5) / strata * shares[-1], shares, grid):
+        mode, factor, _ = fit(log_spread)
+        noise = solve_triangular(factor, rng.standard_normal((len(factor), DRAWS // strata)), check_finite=False)
+        draws.append(mode + noise[: pairs.size].T)
+    return np.vstack(draws)
+
+
+def shrunk(estimates: Floats, variances: Floats, noise: Floats, ridge: float, rng: np.random.Generator) -> Floats:
+    """For any Gaussian estimates, made under a prior of precision `ridge`, with a row of their noise for each draw.
+
+    Swapping that prior for one of width `t` multiplies each precision by `1 + variance (t^-2 - ridge)`.
+    """
+    widest = max(2 * math.sqrt(np.mean(estimates**2 + variances)), min(ridge**-0.5, 10.0) if ridge else 0.0) or 1.0
+    # The grid is even in the square root, so that it is fine where a small spread must be told from none.
+    roots = (np.arange(_GRID)[:, None] + 0.5) / _GRID
+    precisions = (widest * roots**2) ** -2.0
+    factors = np.maximum(1 - variances * ridge, 0) + np.maximum(variances, 1e-20 * widest**2) * precisions
+    terms = np.log(precisions / factors) - estimates**2 * (precisions - ridge) / factors
+    log_weights = terms.sum(axis=1) / 2 + np.log(roots[:, 0])
+    weights = np.exp(log_weights - log_weights.max())
+    chosen = factors[rng.choice(_GRID, len(noise), p=weights / weights.sum())]
+    return np.asarray(estimates / chosen + noise / np.sqrt(chosen))

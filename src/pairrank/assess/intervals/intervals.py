@@ -1,0 +1,178 @@
+"""Intervals on scores and on ranks, and the short list."""
+
+import math
+from dataclasses import dataclass, replace
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtri
+
+from pairrank.assess.intervals.covariance import clusters_of, covariance
+from pairrank.assess.intervals.draws import DRAWS, refitted, shrunk
+from pairrank.data.comparisons import Comparisons
+from pairrank.data.labels import positions
+from pairrank.errors import InputError, RankingWarning, warn
+from pairrank.methods import DEFAULT, as_method
+from pairrank.methods.base import Method, Solution, require_seed
+from pairrank.methods.bradley_terry import ELO_CENTRE, ELO_PER_LOGIT, BradleyTerry, Posterior
+from pairrank.numerics.arrays import Floats, Ints
+from pairrank.progress import announce
+from pairrank.readers import as_votes
+from pairrank.results.ranking import Estimate, Ranking
+from pairrank.text import counted
+
+MAX_ITEMS = 10_000
+"""The scores' covariance is a dense matrix."""
+FEW_CLUSTERS = 20
+CONFIDENCE = 0.95
+
+
+def intervals(
+    votes: Any, method: str | Method = DEFAULT, *, top: int | None = None, confidence: float = CONFIDENCE, seed: int = 0
+) -> Ranking:
+    """The ranking that `rank` gives, with an interval for each score and each rank.
+
+    They are analytic for Bradley-Terry, and found by the bootstrap otherwise. Each holds for its own item, not
+    for all items at once.
+
+    Args:
+        votes: As for `rank`. Dependent votes stay together: see `cluster` in `read`.
+        method: As for `rank`.
+        top: The size of a short list. Each item then gets its chance of belonging on it, and a verdict: `in` where
+            that chance reaches the confidence, `out` where the opposite chance does, else `borderline`.
+        confidence: How often an interval should hold the truth.
+        seed: The same seed gives the same intervals.
+    """
+    method, votes = as_method(method), as_votes(votes)
+    _check(len(votes.items), top, confidence, seed)
+    solution = method._solve(votes)
+    ranking = method._ranking(votes, solution)
+    rng = np.random.default_rng(seed)
+    if isinstance(method, BradleyTerry) and not method.weigh_judges:
+        doubt = _analytic(votes, method, solution, confidence, rng)
+    else:
+        doubt = _bootstrapped(votes, method, solution, confidence, seed, rng)
+    order = positions(votes.items, ranking.items)
+    ranks = _ranks_within_groups(doubt.draws[:, order], ranking.groups, rng)
+    tail = (1 - confidence) / 2
+    best, worst = np.quantile(ranks, [tail, 1 - tail], axis=0, method="inverted_cdf").astype(np.int64)
+    ranking = replace(
+        ranking,
+        confidence=float(confidence),
+        score_error=np.linalg.norm(doubt.deviations, axis=1)[order],
+        score_low=np.minimum(doubt.low[order], ranking.scores),
+        score_high=np.maximum(doubt.high[order], ranking.scores),
+        rank_low=np.minimum(best, ranking.ranks),
+        rank_high=np.maximum(worst, ranking.ranks),
+        side_bias=doubt.side_bias,
+        warnings=(*ranking.warnings, *doubt.warnings, *_few_clusters(votes)),
+        _deviations=doubt.deviations[order],
+        **({} if top is None else _short_list(ranking, ranks, int(top), confidence)),
+    )
+    warn(ranking.warnings)
+    return ranking
+
+
+@dataclass(frozen=True, eq=False)
+class _Doubt:
+    """What the scores might have been, in the order of the votes' items."""
+
+    low: Floats
+    high: Floats
+    deviations: Floats
+    draws: Floats
+    """Rows of scores that might be the true ones."""
+    side_bias: Estimate | None = None
+    warnings: tuple[RankingWarning, ...] = ()
+
+
+def _check(items: int, top: object, confidence: object, seed: object) -> None:
+    require_seed(seed)
+    if not isinstance(confidence, Real) or not 0.5 <= float(confidence) <= 0.999:
+        raise InputError(f"The confidence must be from 0.5 to 0.999, such as 0.95, not {confidence!r}.")
+    if top is not None and (not isinstance(top, Integral) or isinstance(top, bool) or not 0 < int(top) < items):
+        raise InputError(
+            f"A short list of {items:,} items has from 1 to {items - 1:,} places, not {top!r}. Change --top."
+        )
+    if items > MAX_ITEMS:
+        raise InputError(
+            f"Intervals take at most {MAX_ITEMS:,} items, and these votes have {items:,}. Rank them without "
+            "intervals, then ask for intervals on the votes among the items that matter."
+        )
+
+
+def _analytic(
+    votes: Comparisons, method: BradleyTerry, solution: Solution, confidence: float, rng: np.random.Generator
+) -> _Doubt:
+    announce("Intervals: the scores' covariance")
+    centre, unit = (ELO_CENTRE, ELO_PER_LOGIT) if method.scale == "elo" else (0.0, 1.0)
+    scores, bias = (solution.scores - centre) / unit, solution.side_bias
+    offset = bias.value / unit if bias else 0.0
+    posterior = Posterior.of(votes, method.prior_sd, method.side_bias)
+    matrix = covariance(votes, posterior, scores, offset)
+    variances, directions = np.linalg.eigh(matrix[: len(scores), : len(scores)])
+    fixed = int(votes.pairs.groups.max()) + 1  # Each group's mean does not vary.
+    variances, directions = np.maximum(variances[fixed:], 0), directions[:, fixed:]
+    deviations = directions * np.sqrt(variances)
+    if clusters_of(votes) is None:
+        draws = refitted(posterior, scores, offset, rng)
+    else:
+        # Drawn by item and then turned, the noise does not depend on the signs that LAPACK gives the directions.
+        noise = rng.standard_normal((DRAWS, len(scores))) @ deviations
+        draws = shrunk(scores @ directions, variances, noise, posterior.ridge, rng) @ directions.T
+    deviations *= unit
+    reach = ndtri((1 + confidence) / 2) * np.linalg.norm(deviations, axis=1)
+    bias = bias and Estimate(bias.value, unit * math.sqrt(matrix[-1, -1]))
+    return _Doubt(solution.scores - reach, solution.scores + reach, deviations, draws, bias)
+
+
+def _bootstrapped(
+    votes: Comparisons, method: Method, solution: Solution, confidence: float, seed: int, rng: np.random.Generator
+) -> _Doubt:
+    from pairrank.assess.intervals.bootstrap import bootstrap
+
+    refits, unfinished = bootstrap(votes, method, solution, seed)
+    low, high = np.quantile(refits, [(1 - confidence) / 2, (1 + confidence) / 2], axis=0)
+    noise = refits - refits.mean(axis=0)
+    # Each resample serves several times, and both ways, with another draw of the true spread.
+    repeated = np.tile(np.vstack([noise, -noise]), (max(1, DRAWS // (2 * len(noise))), 1))
+    draws = shrunk(votes.pairs.centred(solution.scores), noise.var(axis=0), repeated, 0.0, rng)
+    message = (
+        f"{unfinished:,} of {len(refits):,} fits to resampled votes did not converge, so the intervals are not "
+        "final. Raise --max-iterations, or loosen --tolerance."
+    )
+    found = (RankingWarning("not-converged", message),) if unfinished else ()
+    return _Doubt(low, high, noise.T / math.sqrt(len(noise) - 1), draws, warnings=found)
+
+
+def _ranks_within_groups(draws: Floats, groups: Ints, rng: np.random.Generator) -> Ints:
+    """Each draw's ranks, with ties broken by lot. The groups are sorted."""
+    draws = draws + rng.random(draws.shape) * (1e-10 * (float(np.abs(draws).max()) or 1.0))
+    ranks = np.empty(draws.shape, np.int32)
+    ends = np.cumsum(np.bincount(groups)[1:])
+    for start, end in zip([0, *ends[:-1]], ends, strict=True):
+        order = np.argsort(-draws[:, start:end], axis=1)
+        np.put_along_axis(ranks[:, start:end], order, np.arange(1, end - start + 1, dtype=np.int32), axis=1)
+    return ranks
+
+
+def _short_list(ranking: Ranking, ranks: Ints, top: int, confidence: float) -> dict[str, Any]:
+    chance = np.where(ranking.groups == 1, (ranks <= top).mean(axis=0), np.nan)
+    verdict = np.full(len(chance), "borderline", object)
+    verdict[(chance >= confidence) & (ranking.ranks <= top)] = "in"
+    verdict[(1 - chance >= confidence) & (ranking.ranks > top)] = "out"
+    return {"top": top, "p_top": chance, "verdict": verdict}
+
+
+def _few_clusters(votes: Comparisons) -> list[RankingWarning]:
+    clusters = clusters_of(votes)
+    if clusters is None or clusters >= FEW_CLUSTERS:
+        return []
+    by_judge = votes.judges is not None and np.array_equal(np.asarray(votes.judge), np.asarray(votes.cluster))
+    noun = "question" if votes.origin == "results" else "judge" if by_judge else "cluster"
+    message = (
+        f"The intervals rest on {counted(clusters, noun)}, and with fewer than {FEW_CLUSTERS} they are rough. "
+        f"Add more {noun}s before relying on them."
+    )
+    return [RankingWarning("few-clusters", message)]

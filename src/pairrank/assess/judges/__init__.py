@@ -1,0 +1,1 @@
+"""Agreement, flags, reliability and camps."""

@@ -1,0 +1,113 @@
+"""Whether the judges split into groups of taste."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.cluster.vq import kmeans, vq
+
+from pairrank.assess.judges.agreement import design_effects, quick_scores
+from pairrank.data.comparisons import Comparisons, judges_of, select
+from pairrank.data.resampling import folds
+from pairrank.methods.crowd import CrowdRank
+from pairrank.methods.crowd.result import CrowdSolution
+from pairrank.numerics.arrays import Floats, Ints, sum_by
+from pairrank.progress import announce, listening
+
+MOST_CAMPS = 6
+
+_FOLDS = 5
+_TOLERANCE = 1e-2
+# More camps must each predict this share more of the held-out votes, and lead by this many standard errors.
+_LEAST_GAIN = 0.01
+_LEAST_EVIDENCE = 3.0
+_ENOUGH_JUDGES = 15
+_CENTRES_FROM = 5000
+
+
+def fit_tastes(votes: Comparisons, seed: int) -> CrowdSolution:
+    """The crowd model, fitted as closely as clustering and a picture need."""
+    return CrowdRank(tolerance=_TOLERANCE, seed=seed)._solve(votes)
+
+
+def find_camps(votes: Comparisons, solution: CrowdSolution, seed: int) -> Ints:
+    """Each judge's camp, numbered from 0, largest first.
+
+    Judges are clustered by their rows of the crowd model. Any cloud of points can be cut in two, so a split counts
+    only where a ranking for each camp predicts held-out votes better than fewer camps do.
+    """
+    judges = len(judges_of(votes)[0])
+    smallest = 2 if judges < 12 else 3
+    numbers = range(1, min(MOST_CAMPS, judges // smallest) + 1)
+    tastes = _tastes(solution)
+    if len(numbers) < 2 or not tastes.size:
+        return np.zeros(judges, np.int64)
+
+    method = CrowdRank(penalty=solution.penalty, tolerance=_TOLERANCE, seed=seed)
+    rng = np.random.default_rng(seed)
+    trials = []
+    for done, (fitted, held) in enumerate(folds(votes, _FOLDS, seed)):
+        announce(f"Camps: held-out part {done + 1} of {_FOLDS}")
+        if not len(fitted.left) or not len(held.left):
+            continue
+        with listening(None):
+            points = _tastes(method._solve(fitted))
+            hits = [_hits(fitted, held, _cluster(points, number, smallest, rng)) for number in numbers]
+        trials.append(_Trial(judges_of(held)[1], held.count * np.abs(held.outcome), np.array(hits)))
+    # A vote from a ranking is held out with either of its items, so about twice.
+    dependence = design_effects(votes) * (1 if votes.origin == "votes" else 2)
+    best = 0
+    for candidate in range(1, len(numbers)):
+        best = candidate if _predicts_better(trials, candidate, best, dependence) else best
+    # A split may have been proved by more camps than it needs.
+    best = next((fewer for fewer in range(1, best) if not _predicts_better(trials, best, fewer, dependence)), best)
+    camp = _cluster(tastes, numbers[best], smallest, rng)
+    # Of equal camps, the one with the first judge comes first.
+    _, first, sizes = np.unique(camp, return_index=True, return_counts=True)
+    return np.argsort(np.lexsort((first, -sizes)))[camp]
+
+
+@dataclass(frozen=True, eq=False)
+class _Trial:
+    """Held-out rows: the judge, the decided votes, and for each number of camps whether it predicted them."""
+
+    judge: Ints
+    decided: Ints
+    hits: Floats
+
+
+def _tastes(solution: CrowdSolution) -> Floats:
+    """A point for each judge, as far from the others as their scores are."""
+    return np.asarray(solution.judge_factors * np.linalg.norm(solution.item_factors, axis=0), np.float64)
+
+
+def _cluster(points: Floats, number: int, smallest: int, rng: np.random.Generator) -> Ints:
+    """Up to `number` clusters by k-means. The members of one that is too small go to the nearest other."""
+    if number == 1 or not points.size or not points.std():
+        return np.zeros(len(points), np.int64)
+    points = points / points.std()
+    centres, _ = kmeans(rng.permutation(points)[:_CENTRES_FROM], number, iter=10, rng=rng)
+    sizes = np.bincount(vq(points, centres)[0], minlength=len(centres))
+    return np.asarray(vq(points, centres[sizes >= smallest])[0], np.int64)
+
+
+def _hits(fitted: Comparisons, held: Comparisons, camp: Ints) -> Floats:
+    """1 where the judge's camp ranks the winner higher, 0 where lower, and a half where it cannot say."""
+    camp_of_row, own = camp[judges_of(fitted)[1]], camp[judges_of(held)[1]]
+    scores = np.array([quick_scores(select(fitted, camp_of_row == one).pairs) for one in range(camp.max() + 1)])
+    return np.asarray((1 + np.sign(scores[own, held.left] - scores[own, held.right]) * held.outcome) / 2)
+
+
+def _predicts_better(trials: list[_Trial], candidate: int, rival: int, dependence: Floats) -> bool:
+    gains, variances, votes = np.zeros(len(dependence)), np.zeros(len(dependence)), 0
+    for trial in trials:
+        change = trial.hits[candidate] - trial.hits[rival]
+        gains += sum_by(trial.judge, trial.decided * change, len(gains))
+        variances += sum_by(trial.judge, trial.decided * change**2, len(gains))
+        votes += int(trial.decided.sum())
+    # One contrary judge is no camp, so the judge who gains most does not count.
+    others = np.arange(len(gains)) != gains.argmax()
+    gain, error = gains[others].sum(), np.sqrt((variances * dependence)[others].sum())
+    if others.sum() >= _ENOUGH_JUDGES:
+        # The scatter between judges allows for any dependence, without assuming the worst.
+        error = min(error, gains[others].std(ddof=1) * np.sqrt(others.sum()))
+    return bool(gain > _LEAST_GAIN * (candidate - rival) * votes and gain > _LEAST_EVIDENCE * error)

@@ -1,0 +1,130 @@
+"""Who voted, how far they agree, and where they part."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from pairrank.assess.judges.agreement import Record, expected_leads
+from pairrank.assess.judges.camps import find_camps, fit_tastes
+from pairrank.assess.judges.reliability import scale_separation, split_half
+from pairrank.data.comparisons import Comparisons, judges_of, merged, select, trimmed
+from pairrank.errors import RankingWarning, warn
+from pairrank.methods.base import require_seed
+from pairrank.methods.bradley_terry import BradleyTerry
+from pairrank.methods.crowd.result import CrowdSolution
+from pairrank.numerics.arrays import Floats, Ints
+from pairrank.readers import as_votes
+from pairrank.results.ranking import Ranking
+from pairrank.text import counted
+
+_DIVIDING = 5
+_UNFINISHED = RankingWarning("not-converged", "The judges' tastes did not converge, so the camps are not final.")
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Panel:
+    """What `judges` finds. All of it rests on Bradley-Terry's scores."""
+
+    split_half: float | None
+    """The correlation between the scores from two halves of the judges; None where it cannot be found."""
+    ssr: float
+    """Scale separation reliability. Adaptive pairing inflates it, so read `split_half` beside it."""
+    camps: int
+    """How many groups of taste there are: 1 where there is no real split."""
+    camp_rankings: tuple[Ranking, ...]
+    """Each camp's ranking, from its own votes alone, largest camp first."""
+    dividing_items: tuple[Any, ...]
+    """The items on whose score the camps differ most, most first."""
+    warnings: tuple[RankingWarning, ...]
+    _judges: pl.DataFrame
+    _tastes: CrowdSolution
+
+    def __repr__(self) -> str:
+        flagged = int((self._judges["flags"].list.len() > 0).sum())
+        return f"<Panel of {counted(len(self._judges), 'judge')} in {counted(self.camps, 'camp')}, {flagged} flagged>"
+
+    def to_frame(self) -> pl.DataFrame:
+        """A Polars frame: `judge, votes, agreement, infit, side_bias, median_seconds, camp, flags`."""
+        return self._judges.clone()
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `pairrank judges --format json` prints."""
+        return {
+            "split_half": self.split_half,
+            "ssr": self.ssr,
+            "camps": self.camps,
+            "warnings": [warning.to_dict() for warning in self.warnings],
+            "judges": self._judges.to_dicts(),
+            "camp_rankings": [one.to_frame().select("item", "rank", "score").to_dicts() for one in self.camp_rankings],
+            "dividing_items": list(self.dividing_items),
+        }
+
+
+def judges(votes: Any, *, seed: int = 0) -> Panel:
+    """Hold each judge against the ranking fitted without them, and look for camps of taste.
+
+    Where there are camps, a judge's flags come from their own camp, so that a minority's taste is not a fault.
+
+    Args:
+        votes: As for `rank`. They must say who cast them.
+        seed: The same seed gives the same result.
+    """
+    require_seed(seed)
+    given = as_votes(votes)
+    labels, _ = judges_of(given)
+    rng = np.random.default_rng(seed)
+    votes = merged(given)
+    tastes = fit_tastes(votes, seed)
+    camp = find_camps(votes, tastes, seed)
+    record = Record(votes, expected_leads(votes, rng))
+    camp_of_row = camp[judges_of(votes)[1]]
+    parts = [trimmed(select(votes, camp_of_row == one)) for one in range(camp.max() + 1)]
+    leads = record.leads.copy()
+    for one, part in enumerate(parts if len(parts) > 1 else []):
+        leads[camp_of_row == one] = expected_leads(part, rng)
+    flags = Record(votes, leads).flags(record)
+    table = {
+        "judge": labels.tolist(),
+        "votes": record.total(1.0).astype(np.int64),
+        "agreement": record.agreement(),
+        "infit": record.infit(),
+        "side_bias": record.side_bias(),
+        "median_seconds": _median_seconds(given),
+        "camp": camp + 1,
+        "flags": [[name for name, raised in flags.items() if raised[one]] for one in range(len(labels))],
+    }
+    method = BradleyTerry()
+    rankings = tuple(method._ranking(replace(part, warnings=()), method._solve(part)) for part in parts)
+    found = given.warnings if tastes.convergence.converged else (*given.warnings, _UNFINISHED)
+    warn(found)
+    return Panel(
+        split_half=split_half(votes, rng),
+        ssr=scale_separation(votes),
+        camps=len(parts),
+        camp_rankings=rankings,
+        dividing_items=_dividing_items(rankings),
+        warnings=found,
+        _tastes=tastes,
+        _judges=pl.DataFrame(table, schema_overrides={"flags": pl.List(pl.String)}).fill_nan(None),
+    )
+
+
+def _median_seconds(votes: Comparisons) -> Floats:
+    labels, judge = judges_of(votes)
+    medians = np.full(len(labels), np.nan)
+    if votes.seconds is not None:
+        times = pl.DataFrame({"judge": judge, "seconds": votes.seconds}).fill_nan(None).group_by("judge").median()
+        rows: Ints = times["judge"].to_numpy()
+        medians[rows] = times["seconds"].to_numpy()
+    return medians
+
+
+def _dividing_items(rankings: tuple[Ranking, ...]) -> tuple[Any, ...]:
+    if len(rankings) < 2:
+        return ()
+    scores = pl.concat([ranking.to_frame().filter(group=1) for ranking in rankings])
+    gaps = scores.group_by("item").agg(camps=pl.len(), gap=pl.col("score").max() - pl.col("score").min())
+    widest = gaps.filter(camps=len(rankings)).sort("gap", "item", descending=[True, False])
+    return tuple(widest["item"].head(_DIVIDING))

@@ -1,0 +1,36 @@
+"""Would another panel give the same order?"""
+
+import numpy as np
+
+from pairrank.assess.judges.agreement import quick_scores
+from pairrank.data.comparisons import Comparisons, judges_of, select
+from pairrank.methods.bradley_terry import PRIOR_SD, Posterior
+from pairrank.progress import announce
+
+_SPLITS = 25
+
+
+def split_half(votes: Comparisons, rng: np.random.Generator) -> float | None:
+    """The median correlation between the scores that two random halves of the judges give the items both saw.
+
+    It is not stepped up to the whole panel's size. None with one judge, or under three such items.
+    """
+    judges, judge = judges_of(votes)
+    found = []
+    for done in range(_SPLITS):
+        announce(f"Judges: split {done + 1} of {_SPLITS}")
+        chosen = (rng.permutation(len(judges)) % 2 == 0)[judge]
+        halves = select(votes, chosen).pairs, select(votes, ~chosen).pairs
+        seen = np.logical_and(*(half.per_item(half.votes, half.votes) > 0 for half in halves))
+        if seen.sum() >= 3:
+            scores = np.array([quick_scores(half)[seen] for half in halves])
+            found.append(np.corrcoef(scores)[0, 1] if np.ptp(scores, axis=1).all() else 0.0)
+    return float(np.median(found)) if found else None
+
+
+def scale_separation(votes: Comparisons) -> float:
+    """The share of the scores' variance that is not their squared standard error, and at least 0."""
+    pairs = votes.pairs
+    posterior, scores = Posterior(pairs, PRIOR_SD**-2), quick_scores(pairs)
+    noise = float(np.mean(1 / (posterior.slope(scores, 0.0).item_information + posterior.ridge)))
+    return 1 - noise / max(float(scores.var(ddof=1)), noise)

@@ -1,0 +1,1 @@
+"""Votes, ballots and benchmark results, as read-only arrays."""

@@ -1,0 +1,163 @@
+"""Votes summed for each pair of items: the form on which most methods work."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from pairrank.numerics.arrays import Bools, Floats, Ints, is_ones, sum_by
+from pairrank.numerics.cores import in_blocks
+from pairrank.numerics.graph import Graph
+
+_STRIPE_BITS = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs(Graph):
+    """One row for each pair that met, among `size` items. `wins` and `losses` are those of `first`."""
+
+    wins: Floats
+    losses: Floats
+    ties: Floats
+
+    @classmethod
+    def total(cls, size: int, left: Ints, right: Ints, outcome: Ints, count: Ints, *, sided: bool) -> Self:
+        """Sum the votes. With `sided`, `first` is the left item; without, the one with the lower index."""
+        order_of = _RowOrder((size - 1).bit_length())
+        if size * size <= min(len(left), 2**28):
+            cells, single = 3 * size * size, is_ones(count)
+
+            def tabulate(rows: slice) -> Floats:
+                cell = (left[rows] * np.int32(size) + right[rows]) * 3 + (outcome[rows] + 1)
+                return np.bincount(cell, None if single else count[rows], cells).astype(np.float64)
+
+            table = np.sum(in_blocks(len(left), tabulate, max(2**17, 4 * cells)), axis=0).reshape(size, size, 3)
+            if not sided:
+                table = (table + table.transpose(1, 0, 2)[:, :, ::-1]) * np.tri(size).T[:, :, None]
+            first, second = np.array(order_of.items(np.sort(order_of.key(*np.nonzero(table.any(axis=2))))), np.int32)
+            losses, ties, wins = table[first, second].T.copy()
+            return cls(size, first, second, wins, losses, ties)
+
+        key: Ints = np.empty(len(left), np.int32 if order_of.width < 15 else np.int64)
+
+        def pack(rows: slice) -> None:
+            one, other, kind = left[rows], right[rows], outcome[rows]
+            if not sided:
+                kind = kind * ((one < other).view(np.int8) * 2 - 1)
+                one, other = np.minimum(one, other), np.maximum(one, other)
+            key[rows] = order_of.key(one.astype(key.dtype), other) << 2 | (kind + 1)
+
+        in_blocks(len(key), pack)
+        if is_ones(count):
+            key.sort()
+        else:
+            order = np.argsort(key)
+            key, count = key[order], count[order]
+        starts = np.ones(len(key), bool)
+        in_blocks(len(key) - 1, lambda rows: np.greater(key[1:][rows] ^ key[:-1][rows], 3, out=starts[1:][rows]))
+        first, second = np.empty((2, np.count_nonzero(starts)), np.int32)
+        # Without ties, their totals need no memory.
+        tied = not outcome.all()
+        totals = np.empty((2 + tied, len(first)))
+        edges = np.flatnonzero(np.append(starts, True))
+
+        def unpack(pairs: slice) -> None:
+            begins = edges[:-1][pairs]
+            rows = slice(begins[0], edges[1:][pairs][-1])
+            first[pairs], second[pairs] = order_of.items(key[begins] >> 2)
+            cell = (key[rows] & 3) >> (not tied)
+            cell = cell * len(begins) + (np.cumsum(starts[rows], dtype=np.int32) - 1)
+            totals[:, pairs] = sum_by(cell, count[rows], len(totals) * len(begins)).reshape(len(totals), -1)
+
+        in_blocks(len(first), unpack)
+        ties = totals[1] if tied else np.broadcast_to(0.0, len(first))
+        return cls(size, first, second, totals[-1], totals[0], ties)
+
+    @cached_property
+    def _tied(self) -> bool:
+        return bool((self.ties[:1] if self.ties.strides == (0,) else self.ties).any())
+
+    @cached_property
+    def votes(self) -> Floats:
+        """How often each pair met."""
+        won, lost = self.points
+        return won + lost
+
+    @cached_property
+    def points(self) -> tuple[Floats, Floats]:
+        """The wins and the losses, each with half of the ties."""
+        return (self.wins + self.ties / 2, self.losses + self.ties / 2) if self._tied else (self.wins, self.losses)
+
+    @cached_property
+    def record(self) -> tuple[Floats, Floats, Floats]:
+        """Each item's wins, losses and ties."""
+        ties = self.per_item(self.ties, self.ties) if self._tied else np.zeros(self.size)
+        return self.per_item(self.wins, self.losses), self.per_item(self.losses, self.wins), ties
+
+    def upsets(self, scores: Floats) -> float:
+        """The share of decided votes whose winner does not have the higher score."""
+
+        def upheld(rows: slice) -> float:
+            gaps = self.gaps(scores, rows)
+            return float((self.wins[rows] * (gaps > 0) + self.losses[rows] * (gaps < 0)).sum())
+
+        decided = float(self.wins.sum() + self.losses.sum())
+        return (decided - sum(in_blocks(len(self), upheld))) / decided if decided else 0.0
+
+    def circles(self) -> Ints:
+        """Numbers the sets in which each item has beaten or tied each other one, directly or through others."""
+        from scipy.sparse import csr_array
+        from scipy.sparse.csgraph import connected_components
+
+        forward: Bools = self.wins + self.ties > 0
+        backward: Bools = self.losses + self.ties > 0
+        source = np.concatenate([self.first[forward], self.second[backward]])
+        target = np.concatenate([self.second[forward], self.first[backward]])
+        graph = csr_array((np.ones(len(source)), (source, target)), shape=(self.size, self.size))
+        return connected_components(graph, connection="strong")[1]
+
+    def by_group(self) -> Iterator[tuple[Ints, "Pairs"]]:
+        """Each group of two or more: its items, and their pairs as if there were no other items."""
+        if not self.groups.any():
+            yield np.arange(self.size), self
+            return
+        sizes = np.bincount(self.groups)
+        members = np.argsort(self.groups, kind="stable")
+        starts = np.cumsum(sizes) - sizes
+        local = np.empty(self.size, np.int32)
+        local[members] = np.arange(self.size) - np.repeat(starts, sizes)
+        group_of_row = self.groups[self.first]
+        rows_by_group = np.split(np.argsort(group_of_row, kind="stable"), np.cumsum(np.bincount(group_of_row)))
+        for start, size, rows in zip(starts, sizes.tolist(), rows_by_group[:-1], strict=False):
+            ends = local[self.first[rows]], local[self.second[rows]]
+            part = Pairs(size, *ends, self.wins[rows], self.losses[rows], self.ties[rows])
+            yield members[start : start + size], part
+
+
+@dataclass(frozen=True)
+class _RowOrder:
+    """Keys for pairs of items of `width` bits, in whose order a pass over the pairs hardly waits for memory.
+
+    Many items come in stripes, each with a range of second items that fits the processor's cache. Few items come
+    by diagonals of their matrix, so that no sum has to wait for the one before it on the same item.
+    """
+
+    width: int
+
+    def key(self, first: Ints, second: Ints) -> Ints:
+        if self.width <= _STRIPE_BITS:
+            return _low(second - first, self.width) << self.width | first
+        stripe = (second >> _STRIPE_BITS).astype(first.dtype)
+        return (stripe << self.width | first) << _STRIPE_BITS | _low(second, _STRIPE_BITS)
+
+    def items(self, key: Ints) -> tuple[Ints, Ints]:
+        if self.width <= _STRIPE_BITS:
+            return _low(key, self.width), _low(key + (key >> self.width), self.width)
+        stripe = key >> (_STRIPE_BITS + self.width)
+        return _low(key >> _STRIPE_BITS, self.width), stripe << _STRIPE_BITS | _low(key, _STRIPE_BITS)
+
+
+def _low(numbers: Ints, bits: int) -> Ints:
+    return numbers & ((1 << bits) - 1)

@@ -1,0 +1,117 @@
+"""Benchmark results, models x questions, as votes: on each question a right answer beats a wrong one."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from pairrank.data.comparisons import Comparisons
+from pairrank.errors import InputError, RankingWarning
+from pairrank.numerics.arrays import Bools, Floats, Ints, Labels
+
+MAX_MODELS = 10_000
+"""Every pair of models gets its totals, so memory grows with the square of this."""
+
+_BLOCK_CELLS = 2**22
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Responses(Comparisons):
+    """Votes derived from benchmark results. The rows are each pair's totals; the answers are kept beside them.
+
+    A column of `correct` and `attempted` is one trial of one question.
+    """
+
+    correct: Bools
+    attempted: Bools
+    question: Ints
+    """Each column's question, numbered from 0. The trials of a question depend on each other."""
+
+    def on_questions(self, times: Ints) -> "Responses":
+        """The results with each question taken so many times."""
+        columns = np.repeat(np.arange(len(self.question)), times[self.question])
+        correct, attempted = self.correct[:, columns], self.attempted[:, columns]
+        question = np.unique(self.question[columns], return_inverse=True)[1]
+        return replace(self, correct=correct, attempted=attempted, question=question, **_rows(correct, attempted))
+
+
+def from_answers(
+    models: Labels,
+    correct: Bools,
+    attempted: Bools,
+    question: Ints,
+    warnings: tuple[RankingWarning, ...] = (),
+) -> Responses:
+    """Count each pair of models over the columns that both attempted. `models` must be sorted."""
+    if len(models) < 2:
+        raise InputError(f"The results hold {len(models)} model. A ranking needs at least two.")
+    if len(models) > MAX_MODELS:
+        raise InputError(
+            f"The results hold {len(models):,} models, and the limit is {MAX_MODELS:,}. "
+            "If these are the questions, swap the rows and the columns."
+        )
+    correct = correct & attempted
+    rows = _rows(correct, attempted)
+    if not len(rows["count"]):
+        raise InputError("No two models attempted the same question, so there is nothing to compare.")
+    return Responses(
+        items=models,
+        correct=correct,
+        attempted=attempted,
+        question=question,
+        origin="results",
+        warnings=warnings,
+        **rows,
+    )
+
+
+def as_answers(results: Any) -> tuple[Bools, Bools | None, Ints]:
+    """An array of models x questions (x trials) as `correct`, `attempted` and `question` of `Responses`.
+
+    Masked and NaN entries were not attempted. `attempted` is None where nothing is missing.
+    """
+    remedy = "Give models x questions (x trials) of 1 for right and 0 for wrong, with NaN where not attempted."
+    try:
+        array = np.ma.asanyarray(results)
+    except ValueError as error:
+        raise InputError(f"The results' rows differ in length. {remedy}") from error
+    if array.ndim not in (2, 3) or not array.size:
+        raise InputError(f"The results have the shape {array.shape}. {remedy}")
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"The results are of type {array.dtype}. {remedy}")
+    values = np.asarray(array.data).reshape(len(array), -1)
+    missing = np.ma.getmaskarray(array).reshape(values.shape) if np.ma.is_masked(array) else None
+    correct = values if values.dtype == bool else values == 1
+    if values.dtype != bool and np.count_nonzero(correct) != np.count_nonzero(values != 0):
+        missing = np.isnan(values) if missing is None else missing | np.isnan(values)
+        invalid = ~(correct | missing | (values == 0))
+        if invalid.any():
+            place = tuple(int(index) for index in np.unravel_index(invalid.argmax(), array.shape))
+            raise InputError(f"The results have {array[place]} at {list(place)}. {remedy}")
+    question = np.repeat(np.arange(array.shape[1]), values.shape[1] // array.shape[1])
+    return (correct, None, question) if missing is None else (correct & ~missing, ~missing, question)
+
+
+def _rows(correct: Bools, attempted: Bools) -> dict[str, Any]:
+    """The fields of `Comparisons` that hold a counted row for each pair's wins, losses and ties."""
+    if attempted.all():
+        wins = correct.sum(axis=1)[:, None] - _together(correct, correct)
+        met: Floats = np.broadcast_to(np.float64(correct.shape[1]), wins.shape)
+    else:
+        wins, met = _together(correct, attempted & ~correct), _together(attempted, attempted)
+    first, second = np.array(np.triu_indices(len(correct), 1), np.int32)
+    won, lost = wins[first, second], wins[second, first]
+    count = np.stack([lost, met[first, second] - won - lost, won], axis=1).astype(np.int64)
+    pair, kind = np.nonzero(count)
+    outcome = (kind - 1).astype(np.int8)
+    return {"left": first[pair], "right": second[pair], "outcome": outcome, "count": count[pair, kind]}
+
+
+def _together(rows: Bools, columns: Bools) -> Floats:
+    """`rows @ columns.T`, in blocks that are small enough for single precision to count exactly."""
+    total = np.zeros((len(rows), len(columns)))
+    step = _BLOCK_CELLS // len(rows)
+    for start in range(0, rows.shape[1], step):
+        block = slice(start, start + step)
+        total += rows[:, block].astype(np.float32) @ columns[:, block].astype(np.float32).T
+    return total

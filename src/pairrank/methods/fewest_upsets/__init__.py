@@ -1,0 +1,1 @@
+"""The order that overrules the fewest votes."""

@@ -1,0 +1,119 @@
+"""The order that overrules the fewest votes: Kemeny's rule, or a minimum feedback arc set."""
+
+import heapq
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+
+from pairrank.data.comparisons import Comparisons
+from pairrank.errors import RankingWarning
+from pairrank.methods.base import EXACT, Method, Solution, require_seed
+from pairrank.methods.bradley_terry import PRIOR_SD, Posterior
+from pairrank.numerics.arrays import Floats, Ints, sum_by
+from pairrank.results.ranking import Convergence, level_ties, order_and_ranks
+from pairrank.text import counted
+
+EXACT_ITEMS = 18
+"""The largest tangle of items whose best order is proved. The work doubles with each item."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class FewestUpsets(Method):
+    """The strict order in which the fewest votes are won by the lower item.
+
+    It describes the votes that were cast, and is no better as a forecast. Items are first split into tangles:
+    sets in which majorities run in circles. Small tangles are ordered exactly, and large ones by simulated
+    annealing, with an `approximate` warning. Among equally good orders it leans to Bradley-Terry's.
+    An item's score is its place, counted up from the middle of its group.
+
+    Args:
+        seed: Fixes the annealing, and the lots that part equal items.
+    """
+
+    name: ClassVar[str] = "fewest-upsets"
+    _resamples: ClassVar[int] = 200
+
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        require_seed(self.seed)
+
+    def _solve(self, votes: Comparisons) -> Solution:
+        pairs = votes.pairs
+        strength = level_ties(Posterior.of(votes, PRIOR_SD).maximise(1e-6, 100).scores, 1e-9)
+        margins = pairs.matrix(pairs.wins - pairs.losses)
+        leads = csr_array((margins - margins.T).maximum(0))
+        leads.eliminate_zeros()
+        rng = np.random.default_rng(self.seed)
+        strength = strength + 1e-9 * rng.random(pairs.size)  # Equal items draw lots.
+        tangles, sweeps, searched = _tangles_in_order(leads, strength), 0, 0
+        for number, members in enumerate(tangles):
+            if len(members) > EXACT_ITEMS:
+                from pairrank.methods.fewest_upsets.annealing import search
+
+                order, used = search(leads[members][:, members], strength[members], rng)
+                tangles[number], sweeps, searched = members[order], max(sweeps, used), searched + len(members)
+            elif len(members) > 1:
+                tangles[number] = members[_best_order(leads[members][:, members].toarray(), strength[members])]
+        order, ranks = order_and_ranks(-np.argsort(np.concatenate(tangles)).astype(np.float64), pairs.groups)
+        scores = pairs.centred(-ranks[np.argsort(order)].astype(np.float64))
+        if not searched:
+            return Solution(scores=scores, convergence=EXACT, precision=0.0)
+        message = (
+            f"Majorities run in circles among {counted(searched, 'item')}, too many to try every order. No single "
+            "item can be moved to overrule fewer votes, but a better order may exist; another --seed may find it."
+        )
+        convergence = Convergence(True, sweeps, "improving moves", 0.0, 0.0)
+        return Solution(
+            scores=scores, convergence=convergence, precision=0.0, warnings=(RankingWarning("approximate", message),)
+        )
+
+
+def _tangles_in_order(leads: csr_array, strength: Floats) -> list[Ints]:
+    """The strongly connected sets, so that no later one leads an earlier one; the stronger first, where free."""
+    number, tangle = connected_components(leads, connection="strong")
+    sizes = np.bincount(tangle)
+    members = np.split(np.argsort(tangle, kind="stable"), np.cumsum(sizes)[:-1])
+    above, below = (tangle[end] for end in leads.nonzero())
+    across = above != below
+    graph = csr_array((np.ones(across.sum()), (above[across], below[across])), shape=(number, number))
+    waiting = np.bincount(graph.indices, minlength=number).tolist()
+    weakness = (-sum_by(tangle, strength, number) / sizes).tolist()
+    ready = sorted((weakness[one], one) for one in range(number) if not waiting[one])
+    ordered: list[Ints] = []
+    while ready:
+        _, one = heapq.heappop(ready)
+        ordered.append(members[one])
+        for other in graph.indices[graph.indptr[one] : graph.indptr[one + 1]].tolist():
+            waiting[other] -= 1
+            if not waiting[other]:
+                heapq.heappush(ready, (weakness[other], other))
+    return ordered
+
+
+def _best_order(leads: Floats, strength: Floats) -> Ints:
+    """By dynamic programming over the sets of items that can stand first. A set is a number's bits."""
+    size = len(leads)
+    stronger = np.maximum(strength[:, None] - strength, 0)
+    # All of the tie-break together weighs less than one vote.
+    leads = leads + stronger / (2 * stronger.sum() + 1)
+    overruled = np.zeros((size, 1))  # By item and set: the cost of putting the item after the set.
+    for item in range(size):
+        overruled = np.hstack([overruled, overruled + leads[:, [item]]])
+    cost, last = np.full(2**size, np.inf), np.zeros(2**size, np.int8)
+    cost[0] = 0
+    filled = np.bitwise_count(np.arange(2**size))
+    bits = 1 << np.arange(size)[:, None]
+    for count in range(1, size + 1):
+        sets = np.flatnonzero(filled == count)
+        # Toggling an item that is not in the set gives a larger set, whose cost is still infinite.
+        totals = cost[sets ^ bits] + overruled[:, sets]
+        cost[sets], last[sets] = totals.min(axis=0), totals.argmin(axis=0)
+    order, remaining = [], 2**size - 1
+    while remaining:
+        order.append(int(last[remaining]))
+        remaining ^= 1 << order[-1]
+    return np.array(order[::-1])

@@ -1,0 +1,1 @@
+"""SerialRank, for votes and for arrays of benchmark results."""

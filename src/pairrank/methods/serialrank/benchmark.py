@@ -1,0 +1,96 @@
+"""SerialRank on an array of benchmark results, with the interface of scorio's `serial_rank`."""
+
+from typing import Any, Literal, cast, overload
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from pairrank.data.responses import as_answers, from_answers
+from pairrank.errors import InputError, RankingWarning, require_choice, warn
+from pairrank.methods.base import ranking_fields
+from pairrank.methods.serialrank.method import SerialRank, unit_centred
+from pairrank.numerics.arrays import Bools, Floats, Ints
+
+_TIE_RULES = ("competition", "competition_max", "dense", "avg")
+_DEGENERATE = RankingWarning(
+    "degenerate", "SerialRank defines no order for these results, so the scores are the accuracies."
+)
+
+
+@overload
+def serial_rank(
+    R: ArrayLike, comparison: str = ..., method: str = ..., return_scores: Literal[False] = ...
+) -> NDArray[Any]: ...
+@overload
+def serial_rank(
+    R: ArrayLike, comparison: str = ..., method: str = ..., *, return_scores: Literal[True]
+) -> tuple[NDArray[Any], Floats]: ...
+@overload
+def serial_rank(
+    R: ArrayLike, comparison: str = ..., method: str = ..., return_scores: bool = ...
+) -> NDArray[Any] | tuple[NDArray[Any], Floats]: ...
+def serial_rank(
+    R: ArrayLike, comparison: str = "prob_diff", method: str = "competition", return_scores: bool = False
+) -> NDArray[Any] | tuple[NDArray[Any], Floats]:
+    """Each model's rank, 1 for the best, in the order of the input.
+
+    Where every model answered every question, this is the order of accuracy, and the `prob_diff` scores are
+    the centred accuracies at unit length. Otherwise each pair is counted over the answers that both gave.
+
+    Args:
+        R: Models x questions, or models x questions x trials: 1 for right, 0 for wrong, and masked or NaN
+            for not attempted.
+        comparison: As for `SerialRank`.
+        method: How ties are numbered: `competition` (1, 2, 2, 4), `competition_max` (1, 3, 3, 4),
+            `dense` (1, 2, 2, 3) or `avg` (1, 2.5, 2.5, 4).
+        return_scores: Return `(ranks, scores)`. Where SerialRank defines no order, the scores are the accuracies.
+    """
+    require_choice("method", method, _TIE_RULES)
+    ranker = SerialRank(comparison=cast(Any, comparison))
+    correct, attempted, question = as_answers(R)
+    if len(correct) < 2:
+        raise InputError("The results hold 1 model. A ranking needs at least two.")
+
+    # Counting row by row takes NumPy's fast path, which an `axis` does not.
+    right = np.array([np.count_nonzero(row) for row in correct], np.float64)
+    groups: Ints = np.ones(len(correct), np.int64)
+    if attempted is None and not np.ptp(right):
+        warn([_DEGENERATE])
+        scores = right / correct.shape[1]
+    elif attempted is None and not (ranker._signs_only and return_scores):
+        scores = unit_centred(right)
+    else:
+        scores, groups = _by_pairs(ranker, correct, np.ones_like(correct) if attempted is None else attempted, question)
+
+    ranks = np.empty(len(scores), np.float64 if method == "avg" else np.int64)
+    for group in np.unique(groups):
+        ranks[groups == group] = _ranks(scores[groups == group], method)
+    return (ranks, scores) if return_scores else ranks
+
+
+def _by_pairs(ranker: SerialRank, correct: Bools, attempted: Bools, question: Ints) -> tuple[Floats, Ints]:
+    """The scores and the groups, in the order of the input."""
+    answers = attempted.sum(axis=1)
+    if not answers.all():
+        raise InputError(f"Model {answers.argmin()} attempted no question, so it has no rank. Leave out its row.")
+    votes = from_answers(np.arange(len(correct)), correct, attempted, question)
+    solution = ranker._solve(votes)
+    found = ranking_fields(ranker.name, votes, solution)["warnings"]
+    warn(warning for warning in found if warning.code in ("disconnected", "not-converged"))
+    if any(warning.code == "degenerate" for warning in found):
+        warn([_DEGENERATE])
+        return correct.sum(axis=1) / answers, votes.pairs.groups
+    warn(warning for warning in found if warning.code == "unreliable")
+    return solution.scores, votes.pairs.groups
+
+
+def _ranks(scores: Floats, rule: str) -> NDArray[Any]:
+    _, level, sizes = np.unique(-scores, return_inverse=True, return_counts=True)
+    last = np.cumsum(sizes)
+    by_level: dict[str, NDArray[Any]] = {
+        "competition": last - sizes + 1,
+        "competition_max": last,
+        "dense": np.arange(1, len(sizes) + 1),
+        "avg": last - (sizes - 1) / 2,
+    }
+    return by_level[rule][level]

@@ -1,0 +1,1 @@
+"""Linear algebra and optimisation on graphs, with no knowledge of votes."""

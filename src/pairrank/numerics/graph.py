@@ -1,0 +1,107 @@
+"""Items joined by pairs, and sums over those pairs.
+
+SciPy is imported only where it is used: that takes longer than ranking a hundred items does.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pairrank.numerics.arrays import Floats, Ints, lock_arrays, sum_by
+from pairrank.numerics.cores import in_blocks, side_by_side
+
+if TYPE_CHECKING:
+    from scipy.sparse import coo_array
+
+# Below this many pairs, making a sparse matrix costs about as much as it saves.
+_FEW = 200_000
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """`size` items, and a row for each pair of them that is joined. A pair may have several rows."""
+
+    size: int
+    first: Ints
+    second: Ints
+
+    def __post_init__(self) -> None:
+        lock_arrays(self)
+
+    def __len__(self) -> int:
+        return len(self.first)
+
+    def matrix(self, values: Floats) -> "coo_array":
+        """The sparse items x items matrix with one value at each `[first, second]`."""
+        from scipy.sparse import coo_array
+
+        return coo_array((values, (self.first, self.second)), shape=(self.size, self.size))
+
+    def per_item(self, as_first: Floats, as_second: Floats) -> Floats:
+        """For each item, the sum of `as_first` where it is first and of `as_second` where it is second."""
+        firsts, seconds = self._by_end(as_first, as_second)
+        return firsts + seconds
+
+    def opponents(self) -> Floats:
+        """How many other items each has met."""
+        one_each = np.ones(len(self))
+        return self.per_item(one_each, one_each)
+
+    def net(self, values: Floats) -> Floats:
+        """For each item, the sum of the values where it is first less their sum where it is second."""
+        firsts, seconds = self._by_end(values, values)
+        return firsts - seconds
+
+    def _by_end(self, as_first: Floats, as_second: Floats) -> tuple[Floats, Floats]:
+        if len(self) < _FEW:
+            return sum_by(self.first, as_first, self.size), sum_by(self.second, as_second, self.size)
+        everyone = np.ones(self.size)
+        firsts, seconds = side_by_side(
+            len(self), [lambda: self.matrix(as_first) @ everyone, lambda: self.matrix(as_second).T @ everyone]
+        )
+        return firsts, seconds
+
+    def gaps(self, scores: NDArray[Any], rows: slice = slice(None)) -> Floats:
+        """Each pair's first score less its second."""
+        gaps: Floats = scores.take(self.first[rows], mode="clip")
+        gaps -= scores.take(self.second[rows], mode="clip")  # Clipping is the cheaper check of bounds.
+        return gaps
+
+    @cached_property
+    def groups(self) -> Ints:
+        """Each item's connected group, numbered from 0, largest first."""
+        # A few pairs for each item usually connect nearly all, which leaves little for a second search to join.
+        step = max(1, len(self) // (2 * self.size))
+        root = _joined(np.arange(self.size, dtype=np.int32), self.first[::step], self.second[::step])
+        if step > 1 and root.any():
+            apart = np.concatenate(in_blocks(len(self), lambda rows: self.gaps(root, rows) != 0))
+            root = _joined(root, self.first[apart], self.second[apart])
+        sizes = np.bincount(root)
+        roots = np.flatnonzero(sizes)
+        position = np.empty(len(sizes), np.int32)
+        position[roots[np.argsort(-sizes[roots], kind="stable")]] = np.arange(len(roots))
+        return position[root]
+
+    def centred(self, scores: Floats) -> Floats:
+        """The scores less their group's mean."""
+        if not self.groups.any():
+            return scores - float(scores.mean())
+        sizes = np.bincount(self.groups)
+        return scores - (sum_by(self.groups, scores, len(sizes)) / sizes)[self.groups]
+
+
+def _joined(root: Ints, one: Ints, other: Ints) -> Ints:
+    """The first item of each item's connected set, given that before these pairs were added."""
+    while True:
+        one, other = root.take(one), root.take(other)
+        apart = one != other
+        if not apart.any():
+            return root
+        one, other = one[apart], other[apart]
+        # Each set hangs itself under the first one that it touches, and every item then climbs to the top.
+        np.minimum.at(root, np.maximum(one, other), np.minimum(one, other))
+        while not np.array_equal(higher := root.take(root), root):
+            root = higher

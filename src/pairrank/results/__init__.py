@@ -1,0 +1,1 @@
+"""What a method returns: the ranking, and the fitted model behind it."""
