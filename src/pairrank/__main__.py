@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 
 from pairrank.cli import main
 
@@ -11,6 +12,8 @@ def run() -> None:
     # Imports make a great many lasting objects. Searching them for cycles, then and at exit, slows a short run.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    if (limit := os.environ.get("OMP_NUM_THREADS", "")).isdecimal() and int(limit):
+        os.environ.setdefault("POLARS_MAX_THREADS", limit)
     main(prog_name="pairrank")
 
 

@@ -223,7 +223,7 @@ def test_the_seed_alone_decides_the_bootstrap_however_the_work_is_shared(monkeyp
     data = Comparisons.from_sides(**random_rows(0))
     alone = pairrank.intervals(data, "least-squares", top=3, seed=1).to_dict()
     assert alone != pairrank.intervals(data, "least-squares", top=3, seed=2).to_dict()
-    monkeypatch.setattr(bootstrap, "_ALONE_SECONDS", 0)
+    monkeypatch.setattr(bootstrap, "_SLOW_SECONDS", 0)
     monkeypatch.setattr(bootstrap, "_BATCH_SECONDS", 0.01)
     assert pairrank.intervals(data, "least-squares", top=3, seed=1).to_dict() == alone
 

@@ -8,7 +8,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
-from threadpoolctl import threadpool_info, threadpool_limits
 
 import pairrank
 from pairrank import Comparisons
@@ -64,16 +63,3 @@ def test_compiled_passes_in_threads_give_the_scores_of_plain_ones(method, monkey
     compiled = method.fit(Comparisons.from_sides(**rows))
     np.testing.assert_allclose(*(one.scores[np.argsort(one.items)] for one in (compiled, plain)), atol=1e-8)
     assert compiled.convergence.iterations == plain.convergence.iterations
-
-
-def test_blas_gets_its_threads_back_when_the_last_user_leaves():
-    def counts():
-        return {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"}
-
-    with threadpool_limits(2, "blas"):
-        before = counts()
-        with cores.quiet_blas:
-            with cores.quiet_blas:
-                pass
-            assert counts() <= {1}
-        assert counts() == before

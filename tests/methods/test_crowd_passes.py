@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -82,10 +81,9 @@ def at_zero(request):
     judges, items, spread = request.param
     votes = Comparisons.from_sides(**random_rows(0, items, 6000, judges, spread))
     problem = Problem.of(votes, LOSSES["logistic"], None)
-    with ThreadPoolExecutor(1) as pool:
-        sweeps = Sweeps(problem, 1.0, 1e-9, pool)
-        sweeps.evaluate(np.zeros((judges, 1)), np.zeros((items, 1)))
-        yield sweeps, matrix(problem.shape, problem.judge, problem.winner, problem.loser, problem.weight / 2)
+    sweeps = Sweeps(problem, 1.0, 1e-9)
+    sweeps.evaluate(np.zeros((judges, 1)), np.zeros((items, 1)))
+    return sweeps, matrix(problem.shape, problem.judge, problem.winner, problem.loser, problem.weight / 2)
 
 
 def test_the_norms_bounds_always_hold_and_close_in(at_zero):

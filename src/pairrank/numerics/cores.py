@@ -1,43 +1,59 @@
-"""Long passes over arrays, on several cores. NumPy and SciPy release the GIL, so threads are enough."""
+"""The one way in which pairrank uses several cores: threads, since NumPy, SciPy and the kernels release the GIL."""
 
 import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from contextvars import ContextVar, copy_context
+from functools import cache
 from typing import TypeVar
 
+Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 WORTH_THREADS = 300_000
+"""A pass over fewer rows than this ends before another thread could help."""
+
 # The temporary arrays of a block this long stay in the processor's cache.
 _BLOCK = 2**15
 
+_in_a_share = ContextVar("in_a_share", default=False)
+
 
 def processors() -> int:
-    """How many cores this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """How many cores to use: all that this process may, or fewer if `OMP_NUM_THREADS` says so, as it does to BLAS."""
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    return min(int(limit) or allowed, allowed) if limit.isdecimal() else allowed
 
 
-def side_by_side(rows: int, jobs: Sequence[Callable[[], Result]]) -> list[Result]:
-    """The result of each job: all at once where they pass over enough rows to repay starting threads."""
-    if rows < WORTH_THREADS or len(jobs) == 1:
-        return [job() for job in jobs]
-    with ThreadPoolExecutor(len(jobs) - 1) as pool:
-        others = [pool.submit(job) for job in jobs[1:]]
-        return [jobs[0](), *(other.result() for other in others)]
+def in_threads(work: Callable[[Task], Result], tasks: Sequence[Task], rows: float = WORTH_THREADS) -> list[Result]:
+    """The result of the work on each task, in order. `rows` is about how many rows all the tasks pass over.
+
+    The caller's thread takes a share, and so notices Ctrl-C. Work within a share stays on that share's thread.
+    """
+    threads = 1 if rows < WORTH_THREADS or _in_a_share.get() else min(processors(), len(tasks))
+    if threads <= 1:
+        return [work(task) for task in tasks]
+
+    def share(number: int) -> list[Result]:
+        _in_a_share.set(True)
+        return [work(task) for task in tasks[len(tasks) * number // threads : len(tasks) * (number + 1) // threads]]
+
+    others = [_pool(os.getpid()).submit(copy_context().run, share, number) for number in range(1, threads)]
+    return copy_context().run(share, 0) + [result for other in others for result in other.result()]
 
 
 def in_blocks(rows: int, work: Callable[[slice], Result], length: int = _BLOCK) -> list[Result]:
     """The result of the work on each block of the rows, in order. The blocks do not depend on the machine."""
-    blocks = [slice(start, start + length) for start in range(0, rows, length)]
-    share = -(-len(blocks) // processors()) or 1
+    return in_threads(work, [slice(start, start + length) for start in range(0, rows, length)], rows)
 
-    def job(first: int) -> Callable[[], list[Result]]:
-        return lambda: [work(block) for block in blocks[first : first + share]]
 
-    done = side_by_side(rows, [job(first) for first in range(0, len(blocks), share)])
-    return [result for results in done for result in results]
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One for each process, since a forked one inherits no threads."""
+    return ThreadPoolExecutor(os.cpu_count(), "pairrank")
 
 
 class _QuietBlas:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pairrank.numerics.arrays import Floats, Ints, lock_arrays, sum_by
-from pairrank.numerics.cores import in_blocks, side_by_side
+from pairrank.numerics.cores import in_blocks, in_threads
 
 if TYPE_CHECKING:
     from scipy.sparse import coo_array
@@ -59,9 +59,8 @@ class Graph:
         if len(self) < _FEW:
             return sum_by(self.first, as_first, self.size), sum_by(self.second, as_second, self.size)
         everyone = np.ones(self.size)
-        firsts, seconds = side_by_side(
-            len(self), [lambda: self.matrix(as_first) @ everyone, lambda: self.matrix(as_second).T @ everyone]
-        )
+        matrices = self.matrix(as_first), self.matrix(as_second).T
+        firsts, seconds = in_threads(lambda matrix: matrix @ everyone, matrices, len(self))
         return firsts, seconds
 
     def gaps(self, scores: NDArray[Any], rows: slice = slice(None)) -> Floats:

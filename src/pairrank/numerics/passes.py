@@ -3,14 +3,13 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pairrank.numerics.arrays import Floats, Ints
-from pairrank.numerics.cores import WORTH_THREADS, in_blocks, processors, side_by_side
+from pairrank.numerics.cores import WORTH_THREADS, in_blocks, in_threads, processors
 from pairrank.numerics.graph import Graph
 
 PLAIN_PAIRS = 50_000
@@ -51,7 +50,7 @@ def product_with(pairs: Graph, weights: Floats, sign: float) -> Callable[[Floats
             kernels.product(*_ends(pairs, rows), _frozen(weights[rows]), float(sign), _frozen(vector), out)
 
         total, *spare = (np.empty_like(vector) for _ in shares)
-        side_by_side(len(pairs), [partial(part, *job) for job in zip(shares, [total, *spare], strict=True)])
+        in_threads(lambda job: part(*job), list(zip(shares, [total, *spare], strict=True)))
         for other in spare:
             total += other
         return total
@@ -77,7 +76,7 @@ def pulls_at(
             own = _frozen(won[rows]), _frozen(lost[rows])
             return kernels.pulls(*_ends(pairs, rows), *own, strength, math.exp(bias), information[rows], out)
 
-        first_surplus = sum(side_by_side(len(pairs), [partial(part, *job) for job in zip(shares, sums, strict=True)]))
+        first_surplus = sum(in_threads(lambda job: part(*job), list(zip(shares, sums, strict=True))))
         for other in sums[1:]:
             sums[0] += other
         return Pulls(sums[0, :, 0], first_surplus, information, sums[0, :, 1])

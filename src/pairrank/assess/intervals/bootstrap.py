@@ -1,22 +1,22 @@
 """Any method's scores on resampled votes."""
 
+import math
 import time
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
 
 from pairrank.data.comparisons import Comparisons, merged, recounted, select
 from pairrank.data.resampling import judges_within_clusters
 from pairrank.data.responses import Responses
 from pairrank.methods.base import Method, Solution
 from pairrank.numerics.arrays import Floats, Ints, sum_by
-from pairrank.numerics.cores import quiet_blas
+from pairrank.numerics.cores import in_threads, processors, quiet_blas
 from pairrank.progress import announce, listening
 
-# Starting worker processes takes a second or two, which shorter work would not win back.
-_ALONE_SECONDS = 4.0
+# A quicker fit spends its time in Python, where threads only wait for each other.
+_SLOW_SECONDS = 0.02
 _BATCH_SECONDS = 0.5
 
 
@@ -29,15 +29,16 @@ def bootstrap(votes: Comparisons, method: Method, solution: Solution, seed: int)
         votes = merged(votes if method._needs_judges else replace(votes, judges=None, judge=None))
     refits = _Refits(votes, method._settled(solution), solution, seed)
     total = method._resamples
-    results = refits.run(range(1))  # The first may have to compile.
-    started = time.perf_counter()
-    results += refits.run(range(1, 3))
-    each = (time.perf_counter() - started) / 2
-    step = max(1, int(_BATCH_SECONDS / max(each, 1e-4)))
-    batches = (delayed(refits.run)(range(start, min(start + step, total))) for start in range(3, total, step))
-    for batch in Parallel(-1 if each * total > _ALONE_SECONDS else 1, return_as="generator")(batches):
-        results += batch
-        announce(f"Intervals: resample {len(results):,} of {total:,}")
+    results: list[tuple[Floats, bool]] = []
+    each = 0.0
+    with quiet_blas:
+        while len(results) < total:
+            announce(f"Intervals: resample {len(results) + 1:,} of {total:,}")
+            size = processors() * (math.ceil(_BATCH_SECONDS / each) if each else 1)
+            numbers, started = range(len(results), min(len(results) + size, total)), time.perf_counter()
+            with listening(None):
+                results += in_threads(refits.run, numbers, math.inf if each > _SLOW_SECONDS else 0)
+            each = (time.perf_counter() - started) / len(numbers)
     return np.array([scores for scores, _ in results]), sum(not converged for _, converged in results)
 
 
@@ -48,11 +49,8 @@ class _Refits:
     original: Solution
     seed: int
 
-    def run(self, numbers: range) -> list[tuple[Floats, bool]]:
-        with listening(None), quiet_blas:
-            return [self._one(np.random.default_rng([self.seed, number])) for number in numbers]
-
-    def _one(self, rng: np.random.Generator) -> tuple[Floats, bool]:
+    def run(self, number: int) -> tuple[Floats, bool]:
+        rng = np.random.default_rng([self.seed, number])
         resample = _resample(self.votes, rng)
         method: Any = self.method
         if hasattr(method, "seed"):  # What a method leaves to chance is uncertain too.

@@ -13,7 +13,6 @@ true one then lowers the objective, under the same bound.
 """
 
 import math
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import islice
 
@@ -26,7 +25,7 @@ from pairrank.methods.crowd.spectrum import norm_bounds, patterns_above
 from pairrank.methods.crowd.sweeps import Sweeps
 from pairrank.methods.crowd.tall import column_dots, cross
 from pairrank.numerics.arrays import Bools, Floats
-from pairrank.numerics.cores import processors, quiet_blas
+from pairrank.numerics.cores import quiet_blas
 from pairrank.numerics.lbfgs import descend
 from pairrank.progress import announce
 
@@ -46,8 +45,8 @@ _PROMISING = 0.9
 def solve(problem: Problem, penalty: float, effort: Effort, start: Factors | None = None) -> Fit:
     """Go round until the gap is within the tolerance, or the iterations, the patterns or the digits run out."""
     free_steps = _POLISH_WORK / (len(problem) + 1000) if effort.polish and len(problem) < 5000 else 0
-    with quiet_blas, ThreadPoolExecutor(processors()) as pool:
-        sweeps = Sweeps(problem, penalty, TIGHT if free_steps else effort.tolerance, pool)
+    with quiet_blas:
+        sweeps = Sweeps(problem, penalty, TIGHT if free_steps else effort.tolerance)
         state = _State(problem, penalty, sweeps, np.random.default_rng(effort.seed))
         state.move_to(start or problem.origin())
         steps, iterations, idle, gap = _SHORTEST_ROUND, 0, 0, 1.0
@@ -62,7 +61,7 @@ def solve(problem: Problem, penalty: float, effort: Effort, start: Factors | Non
                 break
             idle = idle + 1 if taken < steps and fit.gap > gap / 2 else 0
             if idle > 1 and state.sweeps.dtype is np.float32:  # Double precision may still see the way down.
-                state.sweeps, idle = Sweeps(problem, penalty, TIGHT, pool), 0
+                state.sweeps, idle = Sweeps(problem, penalty, TIGHT), 0
                 state.move_to(state.factors)
             gap, steps = fit.gap, min(steps * 5 // 4, _LONGEST_ROUND)
             if state.lacks_patterns(reached):

@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import pairwise
 from types import ModuleType
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -14,15 +13,13 @@ from pairrank.methods.crowd import passes
 from pairrank.methods.crowd.passes import Graph, padded
 from pairrank.methods.crowd.problem import Problem
 from pairrank.numerics.arrays import Floats
-from pairrank.numerics.cores import processors
+from pairrank.numerics.cores import in_threads, processors
 
 # A block stays in the processor's cache from its margins, through NumPy's vectorised loss, to its gradient.
 BLOCK_ROWS = 50_000
 
 PLAIN_ROWS = 40_000
 """Up to here, the passes in NumPy finish before Numba would have compiled its own."""
-
-_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +42,8 @@ class Sweeps:
     Each thread sums a fixed run of blocks into a table of its own, so no result depends on their timing.
     """
 
-    def __init__(self, problem: Problem, penalty: float, tolerance: float, pool: ThreadPoolExecutor) -> None:
-        self.shape, self._loss, self._pool = problem.shape, problem.loss, pool
+    def __init__(self, problem: Problem, penalty: float, tolerance: float) -> None:
+        self.shape, self._loss = problem.shape, problem.loss
         self._passes: ModuleType = passes
         self.dtype: type[np.floating[Any]] = np.float64
         """The precision of the passes, and of the tables that `evaluate` and `curvatures` give."""
@@ -109,7 +106,7 @@ class Sweeps:
         def work(blocks: list[_Block]) -> float:
             return sum(block.weighed(self._loss.dual(share * block.forces / block.weight)) for block in blocks)
 
-        return sum(self._in_threads(work))
+        return sum(in_threads(work, self._shares))
 
     def to_judges(self, items: Floats) -> Floats:
         """`A @ items`."""
@@ -120,7 +117,7 @@ class Sweeps:
             for block in blocks:
                 product[block.judges] = self._to_judges(block, block.forces, -1, table)[:, :width]
 
-        self._in_threads(work)
+        in_threads(work, self._shares)
         return product
 
     def to_items(self, judges: Floats) -> Floats:
@@ -140,7 +137,7 @@ class Sweeps:
                 self._passes.round_trip(block.graph, block.forces, vector, image)
             return image
 
-        return np.asarray(sum(self._in_threads(work)))
+        return np.asarray(sum(in_threads(work, self._shares)))
 
     def _to_judges(self, block: _Block, forces: Floats, sign: int, items: Floats) -> Floats:
         product = self._zeros(block.judges.stop - block.judges.start, items.shape[1])
@@ -162,13 +159,8 @@ class Sweeps:
             on_items = self._zeros(self.shape[1], width)
             return sum(visit(block, on_items) or 0.0 for block in blocks), on_items[:, :width]
 
-        totals, tables = zip(*self._in_threads(work), strict=True)
+        totals, tables = zip(*in_threads(work, self._shares), strict=True)
         return sum(totals), sum(tables[1:], tables[0])
-
-    def _in_threads(self, work: Callable[[list[_Block]], _Result]) -> list[_Result]:
-        """The work's result for each share. The caller's thread takes one, and so notices Ctrl-C."""
-        others = [self._pool.submit(work, share) for share in self._shares[1:]]
-        return [work(self._shares[0]), *(other.result() for other in others)]
 
 
 def _single_suffices(problem: Problem, penalty: float, tolerance: float) -> bool:
