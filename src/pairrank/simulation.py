@@ -1,12 +1,11 @@
 """Simulated votes with a known true order."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from pairrank.errors import InputError
+from pairrank.checks import bad_option, require_range, require_whole
 from pairrank.numerics.arrays import Floats, Ints
 
 MAX_VOTES = 50_000_000
@@ -52,20 +51,15 @@ def simulate(
         ties: The share of votes, drawn at random, that are ties.
         seed: The same seed gives the same votes.
     """
-    for name, value, low, high in (
-        ("items", items, 2, MAX_SCORES),
-        ("judges", judges, 1, MAX_VOTES),
-        ("votes per judge", votes_per_judge, 1, MAX_VOTES // max(judges, 1)),
-        ("spread", spread, 0, 1000),
-        ("tiers", 2 if tiers is None else tiers, 2, items),
-        ("noise", noise, 0, 1000),
-        ("noisy judges", noisy_judges, 0, judges),
-        ("camps", camps, 1, max(1, min(judges - noisy_judges, MAX_SCORES // max(items, 1)))),
-        ("share of ties", ties, 0, 1),
-        ("seed", seed, 0, math.inf),
-    ):
-        if not low <= value <= high:
-            raise InputError(f"With these settings, the {name} must be from {low:,} to {high:,}, not {value:,}.")
+    items = _count("items", items, 2, MAX_SCORES)
+    judges = _count("judges", judges, 1, MAX_VOTES)
+    votes_per_judge = _count("votes_per_judge", votes_per_judge, 1, MAX_VOTES // judges)
+    tiers = None if tiers is None else _count("tiers", tiers, 2, items)
+    noisy_judges = _count("noisy_judges", noisy_judges, 0, judges)
+    camps = _count("camps", camps, 1, max(1, min(judges - noisy_judges, MAX_SCORES // items)))
+    for name, value, high in (("spread", spread, 1000), ("noise", noise, 1000), ("ties", ties, 1)):
+        require_range(name, value, 0, high)
+    require_whole("seed", seed)
 
     rng = np.random.default_rng(seed)
     scores = np.stack([spread * _standard_scores(items, tiers, rng) for _ in range(camps)])
@@ -95,6 +89,13 @@ def simulate(
         pl.DataFrame(truth).sort("score", "item", descending=[True, False]),
         panel.with_columns(camp=pl.when(~pl.col("noisy")).then("camp")),
     )
+
+
+def _count(name: str, value: float, low: int, high: int) -> int:
+    require_range(name, value, low, high)
+    if value != int(value):
+        raise bad_option(name, "a whole number", value)
+    return int(value)
 
 
 def _standard_scores(items: int, tiers: int | None, rng: np.random.Generator) -> Floats:

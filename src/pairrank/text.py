@@ -38,11 +38,6 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def flag(keyword: str) -> str:
-    """`--left-wins` for `left_wins`."""
-    return "--" + keyword.replace("_", "-")
-
-
 def guard_formula(text: str) -> str:
     """The text as a CSV cell that a spreadsheet shows and does not run."""
     return f"'{text}" if _FORMULA.match(text) else text

@@ -126,7 +126,7 @@ def test_shuffled_rows_give_the_same_panel():
 
 
 def test_votes_without_judges_are_refused():
-    with pytest.raises(InputError, match="--judge"):
+    with pytest.raises(InputError, match="judge="):
         pairrank.judges(Comparisons.from_pairs(["A"], ["B"]))
 
 

@@ -123,7 +123,7 @@ def test_side_bias_explains_a_lead_that_comes_from_the_side():
     ],
 )
 def test_maximum_likelihood_names_the_items_without_a_finite_score(text, named):
-    with pytest.raises(InputError, match=f"{named}.*--prior-sd"):
+    with pytest.raises(InputError, match=f"{named}.*prior_sd="):
         LIKELIHOOD.fit(votes(text))
 
 

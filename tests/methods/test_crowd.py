@@ -91,11 +91,11 @@ def test_running_out_of_patterns_is_warned_of_and_not_converged(monkeypatch):
 def test_a_choice_of_penalty_that_ran_out_of_patterns_is_warned_of(monkeypatch):
     monkeypatch.setattr(crowd_method, "DENSE_WORK", 0)
     monkeypatch.setattr(problem.Problem, "rank_limit", 4)
-    assert "--penalty" in warned(CrowdRank().fit(two_camps()))["penalty-limited"]
+    assert "penalty=" in warned(CrowdRank().fit(two_camps()))["penalty-limited"]
 
 
 def test_votes_without_judges_are_an_error_that_says_what_is_needed():
-    with pytest.raises(InputError, match=r"who cast each vote.*--judge"):
+    with pytest.raises(InputError, match=r"who cast each vote.*judge="):
         CrowdRank().fit(Comparisons.from_pairs(["A"], ["B"]))
 
 

@@ -140,7 +140,7 @@ def test_reversed_votes_reverse_the_order(method, rows):
 @among(DEFAULTS, "win-rate", "fewest-upsets")
 def test_stopping_early_is_never_silent(method):
     data = Comparisons.from_sides(**random_rows(0, 300, 6000))
-    with pytest.warns(RankingWarning, match="not-converged.*--max-iterations"):
+    with pytest.warns(RankingWarning, match="not-converged.*max_iterations="):
         ranking = dataclasses.replace(method, max_iterations=1, tolerance=1e-9).fit(data)
     assert not ranking.convergence.converged
     assert ranking.convergence.value > ranking.convergence.tolerance

@@ -128,7 +128,7 @@ def test_on_sparse_votes_match_warns_and_balanced_finds_the_order():
     frame, truth = simulated.votes, dict(simulated.truth.iter_rows())
     sparse = Comparisons.from_sides(frame["left"], frame["right"], frame["winner"] == "left")
     match, balanced = SerialRank().fit(sparse), SerialRank(similarity="balanced").fit(sparse)
-    assert "--similarity balanced" in warned(match)["unreliable"]
+    assert 'similarity="balanced"' in warned(match)["unreliable"]
     assert not {"unreliable", "degenerate", "not-converged"} & set(warned(balanced))
     assert kendalltau(balanced.scores, [truth[item] for item in balanced.items]).statistic > 0.55
 
@@ -152,5 +152,5 @@ def test_other_spellings_of_the_comparison_rules():
 
 def test_glm_refuses_more_items_than_its_limit():
     chain = Comparisons.from_pairs(np.arange(5000), np.arange(1, 5001))
-    with pytest.raises(InputError, match=r"at most 5,000 .* --similarity balanced"):
+    with pytest.raises(InputError, match=r'at most 5,000 .* similarity="balanced"'):
         SerialRank(similarity="glm").fit(chain)

@@ -57,9 +57,9 @@ def test_stopping_early_is_never_silent():
 
 
 def test_what_it_cannot_do_is_refused():
-    with pytest.raises(InputError, match="--judge"):
+    with pytest.raises(InputError, match="judge="):
         WEIGHED.fit(Comparisons.from_pairs(["A"], ["B"]))
-    with pytest.raises(InputError, match="neither --side-bias"):
+    with pytest.raises(InputError, match="neither side_bias=True"):
         BradleyTerry(weigh_judges=True, side_bias=True)
 
 

@@ -9,12 +9,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from pairrank.checks import require_whole
 from pairrank.data.comparisons import Comparisons
 from pairrank.data.resampling import folds
 from pairrank.errors import InputError, RankingWarning, warn
 from pairrank.methods import METHODS, as_method
-from pairrank.methods.base import Method, Solution, require_seed
+from pairrank.methods.base import Method, Solution
 from pairrank.numerics.arrays import Floats
+from pairrank.options import flag, spelled
 from pairrank.progress import announce, listening
 from pairrank.readers import as_votes
 from pairrank.results.ranking import level_ties
@@ -26,10 +28,14 @@ FOLDS = 5
 class Contest:
     """What `compare` finds."""
 
-    skipped: Mapping[str, str]
-    """Why a method could not be tried, by its name."""
     warnings: tuple[RankingWarning, ...]
     _results: tuple[dict[str, Any], ...]
+    _refusals: Mapping[str, InputError]
+
+    @property
+    def skipped(self) -> Mapping[str, str]:
+        """Why a method could not be tried, by its name."""
+        return {name: str(error) for name, error in self._refusals.items()}
 
     def __repr__(self) -> str:
         lines = (f"{row['accuracy']:7.3f} ± {row['error']:.3f}  {row['method']}" for row in self._results)
@@ -51,7 +57,7 @@ class Contest:
             "folds": FOLDS,
             "warnings": [warning.to_dict() for warning in self.warnings],
             "methods": [row | {"tau": dict(row["tau"])} for row in self._results],
-            "skipped": dict(self.skipped),
+            "skipped": {name: spelled(error.template, flag) for name, error in self._refusals.items()},
         }
 
 
@@ -67,7 +73,7 @@ def compare(votes: Any, methods: Iterable[str | Method] | None = None, *, seed: 
         methods: Names, or methods with their options. By default, every method that takes these votes.
         seed: Fixes the held-out votes, which are the same for all methods.
     """
-    require_seed(seed)
+    require_whole("seed", seed)
     votes = as_votes(votes)
     entrants = _entrants(methods)
     splits = [(fitted, held) for fitted, held in folds(votes, FOLDS, seed) if len(fitted.left) and held.outcome.any()]
@@ -81,16 +87,16 @@ def compare(votes: Any, methods: Iterable[str | Method] | None = None, *, seed: 
                 whole = method._solve(votes)
             results[name], converged = _try_out(name, method, splits)
         except InputError as error:
-            skipped[name] = str(error)
+            skipped[name] = error
             continue
         scores[name] = level_ties(whole.scores, whole.precision)[votes.pairs.groups == 0]
         found += _cautions(name, whole, converged)
     if not results:
-        raise InputError(" ".join(skipped.values()))
+        raise InputError(" ".join(error.template for error in skipped.values()))
     order = sorted(results, key=lambda name: -results[name]["accuracy"])
     rows = ({"method": a, **results[a], "tau": {b: _tau(scores[a], scores[b]) for b in order}} for a in order)
     warn(found)
-    return Contest(skipped=skipped, warnings=tuple(found), _results=tuple(rows))
+    return Contest(_refusals=skipped, warnings=tuple(found), _results=tuple(rows))
 
 
 def _entrants(methods: Iterable[str | Method] | None) -> dict[str, Method]:
@@ -126,7 +132,7 @@ def _try_out(name: str, method: Method, splits: list[tuple[Comparisons, Comparis
 
 
 def _cautions(name: str, whole: Solution, converged: bool) -> list[RankingWarning]:
-    found = [RankingWarning(warning.code, f"{name}: {warning.message}") for warning in whole.warnings]
+    found = [RankingWarning(warning.code, f"{name}: {warning.template}") for warning in whole.warnings]
     if not (converged and whole.convergence.converged):
         found.append(RankingWarning("not-converged", f"{name} did not converge, so its figures are not final."))
     return found

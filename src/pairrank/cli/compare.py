@@ -41,7 +41,7 @@ def compare(
     check_output(output, source.paths)
     with showing_progress():
         contest = held_out.compare(source.load(), methods or None, seed=seed)
-    for name, reason in contest.skipped.items():
+    for name, reason in contest.to_dict()["skipped"].items():
         say(f"Skipped {name}: {reason}")
     say_warnings(contest.warnings)
     emit_result(contest, _contest_table, output_format, output)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pairrank.errors import InputError, RankingWarning
+from pairrank.options import flag, spelled
 from pairrank.progress import listening
 from pairrank.text import printable
 
@@ -34,7 +35,7 @@ class Commands(click.Group):
                 warnings.simplefilter("ignore", RankingWarning)
                 return super().invoke(ctx)
         except InputError as error:
-            say(f"Error: {error}")
+            say(f"Error: {spelled(error.template, flag)}")
         except MemoryError:
             say("Error: there is not enough memory for this input. Use a larger machine, or fewer items.")
         raise click.exceptions.Exit(2)
@@ -48,7 +49,7 @@ def say(text: str) -> None:
 def say_warnings(found: Iterable[RankingWarning]) -> None:
     """Print each warning with its code."""
     for warning in found:
-        say(f"Warning ({warning.code}): {warning.message}")
+        say(f"Warning ({warning.code}): {spelled(warning.template, flag)}")
 
 
 @contextmanager

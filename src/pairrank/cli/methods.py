@@ -9,7 +9,7 @@ import click
 
 from pairrank.errors import InputError
 from pairrank.methods import DEFAULT, METHODS, method_class
-from pairrank.text import flag
+from pairrank.options import flag
 
 if TYPE_CHECKING:
     from pairrank.methods.base import Method
@@ -86,8 +86,8 @@ def _build(name: str, given: dict[str, Any], seed: int) -> "Method":
     for field, value in given.items():
         if field not in _fields(name):
             takers = " or ".join(other for other in METHODS if field in _fields(other))
-            option = flag(f"no_{field}" if value is False else field)
-            raise InputError(f"{option} does not apply to {name}. Leave it out, or use --method {takers}.")
+            typed = flag(field, False if value is False else None)
+            raise InputError(f"{typed} does not apply to {name}. Leave it out, or use --method {takers}.")
     return method_class(name)(**given, **({"seed": seed} if "seed" in _fields(name) else {}))
 
 

@@ -13,7 +13,8 @@ import click
 
 from pairrank.cli.console import say
 from pairrank.errors import InputError
-from pairrank.text import flag, quoted
+from pairrank.options import flag
+from pairrank.text import quoted
 
 if TYPE_CHECKING:
     from pairrank.data.comparisons import Comparisons

@@ -11,6 +11,7 @@ from pairrank.data.labels import drop_unused, encode, positions
 from pairrank.data.pairs import Pairs
 from pairrank.errors import InputError, RankingWarning
 from pairrank.numerics.arrays import Bools, Floats, Ints, Labels, is_ones, lock_arrays, ones, tally
+from pairrank.options import option
 from pairrank.text import counted, listed, quoted
 
 MAX_VOTES = 10**15
@@ -113,7 +114,7 @@ class Comparisons:
 def judges_of(votes: Comparisons) -> tuple[Labels, Ints]:
     """The judges' labels and each row's judge, or an error where the votes have none."""
     if votes.judges is None or votes.judge is None:
-        raise InputError("The votes do not say who cast them. Name the judges' column with --judge.")
+        raise InputError(f"The votes do not say who cast them. Name the judges' column with {option('judge')}.")
     return votes.judges, votes.judge
 
 

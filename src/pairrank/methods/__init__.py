@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from pairrank.errors import require_choice
+from pairrank.checks import require_choice
 
 if TYPE_CHECKING:
     from pairrank.methods.base import Method

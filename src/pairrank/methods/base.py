@@ -1,10 +1,8 @@
 """What all methods share: from a solver's scores to a ranking, with its groups, upsets and warnings."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from numbers import Integral, Real
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,6 +10,7 @@ import numpy as np
 from pairrank.data.comparisons import Comparisons
 from pairrank.errors import InputError, RankingWarning, warn
 from pairrank.numerics.arrays import Floats, Ints
+from pairrank.options import option
 from pairrank.results.ranking import Convergence, Estimate, Ranking, level_ties, order_and_ranks
 from pairrank.text import counted, listed
 
@@ -122,26 +121,5 @@ def _not_converged(method: str, convergence: Convergence) -> RankingWarning:
         "not-converged",
         f"{method} stopped after {counted(convergence.iterations, 'iteration')} with its {convergence.criterion} "
         f"at {convergence.value:.2g}, above the tolerance of {convergence.tolerance:.2g}, so this ranking is not "
-        "final. Raise --max-iterations, or loosen --tolerance.",
+        f"final. Raise {option('max_iterations')}, or loosen {option('tolerance')}.",
     )
-
-
-def require_positive(name: str, value: object, *, infinite: bool = False) -> None:
-    """Refuse an option that is not a number above zero."""
-    if isinstance(value, bool) or not isinstance(value, Real) or not float(value) > 0:
-        raise InputError(f"The {name} must be a number above zero, not {value!r}.")
-    if math.isinf(value) and not infinite:
-        raise InputError(f"The {name} must be finite.")
-
-
-def require_stopping_rule(tolerance: object, max_iterations: object) -> None:
-    """Refuse a tolerance or an iteration limit that no solver could follow."""
-    require_positive("tolerance", tolerance)
-    if not isinstance(max_iterations, Integral) or int(max_iterations) < 1:
-        raise InputError(f"The iteration limit must be a whole number, 1 or more, not {max_iterations!r}.")
-
-
-def require_seed(seed: object) -> None:
-    """Refuse a seed that NumPy would not take."""
-    if not isinstance(seed, Integral) or int(seed) < 0:
-        raise InputError(f"The seed must be a whole number, 0 or more, not {seed!r}.")

@@ -7,9 +7,10 @@ from typing import ClassVar
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
+from pairrank.checks import require_stopping_rule
 from pairrank.data.comparisons import Comparisons
 from pairrank.data.pairs import Pairs
-from pairrank.methods.base import EXACT, Method, Solution, require_stopping_rule
+from pairrank.methods.base import EXACT, Method, Solution
 from pairrank.numerics.arrays import Floats, sum_by
 from pairrank.numerics.laplacian import DENSE_ITEMS, PATIENCE, Laplacian, dot, factor_if_thin
 from pairrank.progress import announce

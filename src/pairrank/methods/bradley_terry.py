@@ -6,14 +6,16 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
+from pairrank.checks import require_choice, require_positive, require_stopping_rule, require_truth
 from pairrank.data.comparisons import Comparisons
 from pairrank.data.pairs import Pairs
-from pairrank.errors import InputError, require_choice
-from pairrank.methods.base import Method, Solution, require_positive, require_stopping_rule
+from pairrank.errors import InputError
+from pairrank.methods.base import Method, Solution
 from pairrank.numerics.arrays import Floats
 from pairrank.numerics.cores import in_blocks
 from pairrank.numerics.laplacian import Laplacian, dot
 from pairrank.numerics.passes import pulls_at
+from pairrank.options import option
 from pairrank.progress import announce
 from pairrank.results.ranking import Convergence, Estimate
 from pairrank.text import listed
@@ -56,11 +58,16 @@ class BradleyTerry(Method):
     max_iterations: int = 100
 
     def __post_init__(self) -> None:
-        require_positive("prior's standard deviation", self.prior_sd, infinite=True)
+        require_positive("prior_sd", self.prior_sd, infinite=True)
+        require_truth("side_bias", self.side_bias)
+        require_truth("weigh_judges", self.weigh_judges)
         require_choice("scale", self.scale, ("logit", "elo"))
         require_stopping_rule(self.tolerance, self.max_iterations)
         if self.weigh_judges and (self.side_bias or math.isinf(self.prior_sd)):
-            raise InputError("--weigh-judges takes neither --side-bias nor --prior-sd inf. Leave one of them out.")
+            raise InputError(
+                f"{option('weigh_judges', True)} takes neither {option('side_bias', True)} nor "
+                f"{option('prior_sd', math.inf)}. Leave one of them out."
+            )
 
     @property
     def _needs_judges(self) -> bool:
@@ -70,7 +77,7 @@ class BradleyTerry(Method):
         if self.side_bias and not votes.sided:
             raise InputError(
                 "Side bias needs the side on which each item was shown, and these votes have no sides. "
-                "Give left, right and winner columns, or leave out --side-bias."
+                f"Give left, right and winner columns, or leave out {option('side_bias', True)}."
             )
         if math.isinf(self.prior_sd):
             _require_finite_maximum(votes)
@@ -197,7 +204,7 @@ class Posterior:
 def _no_side_estimate() -> InputError:
     return InputError(
         "Without a prior, these votes cannot tell the side's advantage from the items' scores. "
-        "Show the items on both sides, or give a finite --prior-sd."
+        f"Show the items on both sides, or give a finite {option('prior_sd')}."
     )
 
 
@@ -218,7 +225,7 @@ def _require_finite_maximum(votes: Comparisons) -> None:
     names, verb = (votes.items[top], "lost to") if top.sum() <= bottom.sum() else (votes.items[bottom], "beat")
     raise InputError(
         f"Maximum likelihood has no finite scores here, because {listed(names)} never {verb} or tied with any "
-        f"other item. Use a finite prior, such as the default --prior-sd {PRIOR_SD:g}."
+        f"other item. Use a finite prior, such as the default {option('prior_sd', 2)}."
     )
 
 

@@ -20,6 +20,7 @@ from pairrank.errors import InputError
 from pairrank.methods.base import Solution
 from pairrank.numerics.arrays import Floats, sum_by, tally
 from pairrank.numerics.laplacian import dot
+from pairrank.options import option
 from pairrank.progress import announce
 from pairrank.results.ranking import Convergence
 
@@ -65,8 +66,8 @@ class _Rows:
         (self.judge, self.winner, self.loser), halves = tally(columns, halves[halves > 0])
         if len(halves) > MAX_ROWS:
             raise InputError(
-                f"--weigh-judges takes at most {MAX_ROWS:,} different votes, and these are {len(halves):,}. "
-                "Leave it out, or rank a sample of the judges."
+                f"{option('weigh_judges', True)} takes at most {MAX_ROWS:,} different votes, and these are "
+                f"{len(halves):,}. Leave it out, or rank a sample of the judges."
             )
         self.size, self.weight = len(votes.items), halves / 2
         places = self.judge, np.arange(len(halves))

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 from pairrank.errors import InputError
+from pairrank.options import flag
 from pairrank.readers import names
 from pairrank.readers.names import ROLES, Header, key
 from pairrank.readers.options import Options
-from pairrank.text import flag, quoted
+from pairrank.text import quoted
 
 _GOALS = "goals score points runs goal pts"
 _WINS = "wins win won count votes winner"

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pairrank.errors import require_choice
+from pairrank.checks import require_choice
 from pairrank.text import from_argument
 
 SHAPES = ("pairs", "sides", "matrix", "results", "rankings", "ratings")

@@ -6,6 +6,7 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 from pairrank.errors import InputError, RankingWarning
+from pairrank.options import flag
 from pairrank.readers.cells import Table, empty_rows, without_empty_rows
 from pairrank.readers.layouts import Layout, find_layout, is_index, no_rows, require_named
 from pairrank.readers.names import ROLES, key
@@ -17,7 +18,7 @@ from pairrank.readers.sheets import Sheet, plan_sheet
 from pairrank.readers.totals import joined
 from pairrank.readers.votes import read_pairs, read_sides
 from pairrank.readers.wide import read_sheet
-from pairrank.text import flag, listed, quoted
+from pairrank.text import listed, quoted
 
 if TYPE_CHECKING:
     from pairrank.readers.engines import Engine

@@ -13,6 +13,7 @@ import polars as pl
 
 from pairrank.data.comparisons import Comparisons
 from pairrank.errors import InputError
+from pairrank.options import flag
 from pairrank.readers import arrays, frames, preflib, records, streams
 from pairrank.readers.cells import FILE_SHIFT, Guide, Table
 from pairrank.readers.delimited import read_delimited
@@ -23,7 +24,7 @@ from pairrank.readers.reading import Omissions, Reading
 from pairrank.readers.shapes import read_engine, read_parts, used_columns
 from pairrank.readers.streams import Stream
 from pairrank.readers.workbooks import read_workbook
-from pairrank.text import counted, flag, quoted
+from pairrank.text import counted, quoted
 
 
 def read_source(source: Any, options: Options) -> tuple[Comparisons, str]:
@@ -74,7 +75,7 @@ def _parts_of_all(files: list[Path], options: Options, omissions: Omissions) -> 
                 assert part.numbers is not None
                 yield replace(part, numbers=part.numbers + (position << FILE_SHIFT), files=names)
         except InputError as error:
-            raise InputError(f"In {quoted(file)}: {error}") from error
+            raise InputError(f"In {quoted(file)}: {error.template}") from error
 
 
 def _open(file: Path | bytes, options: Options, omissions: Omissions) -> Iterator[Table] | tuple[Reading, str]:

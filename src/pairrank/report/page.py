@@ -22,6 +22,7 @@ from pairrank import __version__
 from pairrank.assess.intervals.intervals import CONFIDENCE, intervals
 from pairrank.assess.judges import wording
 from pairrank.assess.judges.panel import Panel, judges
+from pairrank.checks import require_path, require_truth
 from pairrank.data.comparisons import Comparisons, merged
 from pairrank.errors import InputError, RankingWarning
 from pairrank.files import write_atomically
@@ -69,6 +70,8 @@ def write_report(
         anonymous: Number the judges instead of naming them.
         title: The page's heading.
     """
+    require_path(path)
+    require_truth("anonymous", anonymous)
     comparisons, checksum = as_votes(votes), None
     if isinstance(votes, str | os.PathLike) and Path(votes).is_file():
         if Path(path).exists() and Path(path).samefile(votes):
@@ -113,7 +116,7 @@ def render_report(
         head_to_head=_picture(lambda: plots.head_to_head(ranking, votes)),
         banded=len(ranking) > plots.NAMED,
         panel=panel and _panel_parts(ranking, votes, panel),
-        warnings=[_without_names(warning) if anonymous else warning for warning in found],
+        warnings=[(_without_names(warning) if anonymous else warning).to_dict() for warning in found],
         command=printable(command or call),
         version=__version__,
         checksum=checksum or _votes_checksum(votes),
@@ -165,7 +168,7 @@ def _numbered(panel: Panel) -> Panel:
 def _without_names(warning: RankingWarning) -> RankingWarning:
     if "judge" not in warning.message.lower() and warning.code != "skipped-rows":
         return warning
-    return RankingWarning(warning.code, re.sub(r"(?<!\w)'.*'", "(names hidden)", warning.message, flags=re.DOTALL))
+    return RankingWarning(warning.code, re.sub(r"(?<!\w)'.*'", "(names hidden)", warning.template, flags=re.DOTALL))
 
 
 def _picture(draw: Callable[[], Figure]) -> dict[str, Any]:

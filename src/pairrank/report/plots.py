@@ -12,9 +12,10 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
 from pairrank.assess.judges.panel import Panel, judges
+from pairrank.checks import require_choice
 from pairrank.data.comparisons import Comparisons
 from pairrank.data.labels import positions
-from pairrank.errors import InputError, require_choice
+from pairrank.errors import InputError
 from pairrank.numerics.arrays import Floats, Ints, sum_by
 from pairrank.readers import read
 from pairrank.results.ranking import Ranking

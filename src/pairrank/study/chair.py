@@ -8,7 +8,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from pairrank.errors import InputError, require_choice
+from pairrank.checks import require_choice
+from pairrank.errors import InputError
 from pairrank.study import documents
 from pairrank.study.documents import Document
 from pairrank.study.inputs import Conflict, tidy

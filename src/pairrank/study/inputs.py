@@ -226,7 +226,7 @@ def _rows(path: Path, is_header: Callable[[list[str]], bool]) -> list[Row]:
         rows = read_plain(path, is_header)
         return [(line, _trimmed(cells)) for line, cells in rows if not cells[0].startswith("```")]
     except InputError as error:
-        raise InputError(str(error) if quoted(path) in str(error) else f"{quoted(path)}: {error}") from error
+        raise InputError(f"{quoted(path)}: " * (quoted(path) not in str(error)) + error.template) from error
 
 
 def _trimmed(cells: list[str]) -> list[str]:

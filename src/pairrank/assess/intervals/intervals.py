@@ -10,13 +10,15 @@ from scipy.special import ndtri
 
 from pairrank.assess.intervals.covariance import clusters_of, covariance
 from pairrank.assess.intervals.draws import DRAWS, refitted, shrunk
+from pairrank.checks import require_whole
 from pairrank.data.comparisons import Comparisons
 from pairrank.data.labels import positions
 from pairrank.errors import InputError, RankingWarning, warn
 from pairrank.methods import DEFAULT, as_method
-from pairrank.methods.base import Method, Solution, require_seed
+from pairrank.methods.base import Method, Solution
 from pairrank.methods.bradley_terry import ELO_CENTRE, ELO_PER_LOGIT, BradleyTerry, Posterior
 from pairrank.numerics.arrays import Floats, Ints
+from pairrank.options import option
 from pairrank.progress import announce
 from pairrank.readers import as_votes
 from pairrank.results.ranking import Estimate, Ranking
@@ -88,12 +90,12 @@ class _Doubt:
 
 
 def _check(items: int, top: object, confidence: object, seed: object) -> None:
-    require_seed(seed)
+    require_whole("seed", seed)
     if not isinstance(confidence, Real) or not 0.5 <= float(confidence) <= 0.999:
         raise InputError(f"The confidence must be from 0.5 to 0.999, such as 0.95, not {confidence!r}.")
     if top is not None and (not isinstance(top, Integral) or isinstance(top, bool) or not 0 < int(top) < items):
         raise InputError(
-            f"A short list of {items:,} items has from 1 to {items - 1:,} places, not {top!r}. Change --top."
+            f"A short list of {items:,} items has from 1 to {items - 1:,} places, not {top!r}. Change {option('top')}."
         )
     if items > MAX_ITEMS:
         raise InputError(
@@ -140,7 +142,7 @@ def _bootstrapped(
     draws = shrunk(votes.pairs.centred(solution.scores), noise.var(axis=0), repeated, 0.0, rng)
     message = (
         f"{unfinished:,} of {len(refits):,} fits to resampled votes did not converge, so the intervals are not "
-        "final. Raise --max-iterations, or loosen --tolerance."
+        f"final. Raise {option('max_iterations')}, or loosen {option('tolerance')}."
     )
     found = (RankingWarning("not-converged", message),) if unfinished else ()
     return _Doubt(low, high, noise.T / math.sqrt(len(noise) - 1), draws, warnings=found)

@@ -9,9 +9,9 @@ import polars as pl
 from pairrank.assess.judges.agreement import Record, expected_leads
 from pairrank.assess.judges.camps import find_camps, fit_tastes
 from pairrank.assess.judges.reliability import scale_separation, split_half
+from pairrank.checks import require_whole
 from pairrank.data.comparisons import Comparisons, judges_of, merged, select, trimmed
 from pairrank.errors import RankingWarning, warn
-from pairrank.methods.base import require_seed
 from pairrank.methods.bradley_terry import BradleyTerry
 from pairrank.methods.crowd.result import CrowdSolution
 from pairrank.numerics.arrays import Floats, Ints
@@ -71,7 +71,7 @@ def judges(votes: Any, *, seed: int = 0) -> Panel:
         votes: As for `rank`. They must say who cast them.
         seed: The same seed gives the same result.
     """
-    require_seed(seed)
+    require_whole("seed", seed)
     given = as_votes(votes)
     labels, _ = judges_of(given)
     rng = np.random.default_rng(seed)

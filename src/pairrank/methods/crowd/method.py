@@ -6,16 +6,10 @@ from typing import ClassVar, Literal, cast
 
 import numpy as np
 
+from pairrank.checks import require_choice, require_positive, require_stopping_rule, require_truth, require_whole
 from pairrank.data.comparisons import Comparisons
-from pairrank.errors import InputError, RankingWarning, require_choice
-from pairrank.methods.base import (
-    Method,
-    Solution,
-    ranking_fields,
-    require_positive,
-    require_seed,
-    require_stopping_rule,
-)
+from pairrank.errors import RankingWarning
+from pairrank.methods.base import Method, Solution, ranking_fields
 from pairrank.methods.bradley_terry import PRIOR_SD
 from pairrank.methods.crowd import dense, factored
 from pairrank.methods.crowd.factors import Factors
@@ -24,6 +18,7 @@ from pairrank.methods.crowd.penalty import RUNG, choose, too_little
 from pairrank.methods.crowd.problem import Effort, Fit, Problem, Solver
 from pairrank.methods.crowd.result import CrowdRanking, CrowdSolution
 from pairrank.numerics.laplacian import dot
+from pairrank.options import option
 from pairrank.results.ranking import Convergence
 
 DENSE_WORK = 3e7
@@ -67,16 +62,12 @@ class CrowdRank(Method):
     seed: int = 0
 
     def __post_init__(self) -> None:
-        if not isinstance(self.penalty, str):
-            require_positive("penalty", self.penalty)
-        elif self.penalty != "auto":
-            raise InputError(f"The penalty must be 'auto' or a number above zero, not {self.penalty!r}.")
+        require_positive("penalty", self.penalty, auto=True)
         require_choice("loss", self.loss, LOSSES)
-        if not isinstance(self.consensus, bool | np.bool_):
-            raise InputError(f"`consensus` must be True or False, not {self.consensus!r}.")
-        require_positive("prior's standard deviation", self.prior_sd)
+        require_truth("consensus", self.consensus)
+        require_positive("prior_sd", self.prior_sd)
         require_stopping_rule(self.tolerance, self.max_iterations)
-        require_seed(self.seed)
+        require_whole("seed", self.seed)
 
     @property
     def _needs_judges(self) -> bool:
@@ -102,7 +93,7 @@ class CrowdRank(Method):
         if fit.crowded and fit.gap > self.tolerance:
             message = (
                 f"This penalty asks for more than {effort.max_rank} patterns of taste, the most that are "
-                "fitted to this many votes, so more iterations will not help. Raise --penalty."
+                f"fitted to this many votes, so more iterations will not help. Raise {option('penalty')}."
             )
             warnings.append(RankingWarning("too-many-patterns", message))
         return self._solution(problem, penalty, fit, warnings)
@@ -121,7 +112,7 @@ class CrowdRank(Method):
         choice = choose(problem, solve, effort)
         message = (
             "Held-out votes favour a smaller penalty than the one chosen, but its trial ran out of patterns or "
-            "iterations. The judges may differ more than this fit shows. Try a smaller --penalty."
+            f"iterations. The judges may differ more than this fit shows. Try a smaller {option('penalty')}."
         )
         return choice.penalty, [RankingWarning("penalty-limited", message)] if choice.cut_short else []
 

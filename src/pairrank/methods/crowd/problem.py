@@ -20,6 +20,7 @@ from pairrank.methods.crowd.factors import Factors
 from pairrank.methods.crowd.losses import Loss
 from pairrank.numerics.arrays import Floats, Ints
 from pairrank.numerics.laplacian import dot
+from pairrank.options import option
 from pairrank.progress import listening
 
 TIGHT = 1e-12
@@ -57,7 +58,8 @@ class Problem:
         if rows.judges is None or rows.judge is None:
             raise InputError(
                 "Crowdranking learns each judge's taste, so it needs to know who cast each vote. "
-                "Name the judges' column with --judge, or use a method that needs none, such as bradley-terry."
+                f"Name the judges' column with {option('judge')}, or use a method that needs none, "
+                "such as bradley-terry."
             )
         judge, left, right, outcome = rows.judge, rows.left, rows.right, rows.outcome
         weight = rows.count.astype(np.float64)

@@ -8,11 +8,13 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
+from pairrank.checks import require_whole
 from pairrank.data.comparisons import Comparisons
 from pairrank.errors import RankingWarning
-from pairrank.methods.base import EXACT, Method, Solution, require_seed
+from pairrank.methods.base import EXACT, Method, Solution
 from pairrank.methods.bradley_terry import PRIOR_SD, Posterior
 from pairrank.numerics.arrays import Floats, Ints, sum_by
+from pairrank.options import option
 from pairrank.results.ranking import Convergence, level_ties, order_and_ranks
 from pairrank.text import counted
 
@@ -39,7 +41,7 @@ class FewestUpsets(Method):
     seed: int = 0
 
     def __post_init__(self) -> None:
-        require_seed(self.seed)
+        require_whole("seed", self.seed)
 
     def _solve(self, votes: Comparisons) -> Solution:
         pairs = votes.pairs
@@ -64,7 +66,8 @@ class FewestUpsets(Method):
             return Solution(scores=scores, convergence=EXACT, precision=0.0)
         message = (
             f"Majorities run in circles among {counted(searched, 'item')}, too many to try every order. No single "
-            "item can be moved to overrule fewer votes, but a better order may exist; another --seed may find it."
+            "item can be moved to overrule fewer votes, but a better order may exist; "
+            f"another {option('seed')} may find it."
         )
         convergence = Convergence(True, sweeps, "improving moves", 0.0, 0.0)
         return Solution(

@@ -5,8 +5,9 @@ from typing import Any, Literal, cast, overload
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from pairrank.checks import require_choice, require_truth
 from pairrank.data.responses import as_answers, from_answers
-from pairrank.errors import InputError, RankingWarning, require_choice, warn
+from pairrank.errors import InputError, RankingWarning, warn
 from pairrank.methods.base import ranking_fields
 from pairrank.methods.serialrank.method import SerialRank, unit_centred
 from pairrank.numerics.arrays import Bools, Floats, Ints
@@ -46,6 +47,7 @@ def serial_rank(
         return_scores: Return `(ranks, scores)`. Where SerialRank defines no order, the scores are the accuracies.
     """
     require_choice("method", method, _TIE_RULES)
+    require_truth("return_scores", return_scores)
     ranker = SerialRank(comparison=cast(Any, comparison))
     correct, attempted, question = as_answers(R)
     if len(correct) < 2:

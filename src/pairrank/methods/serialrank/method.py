@@ -5,17 +5,19 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
+from pairrank.checks import require_choice, require_stopping_rule
 from pairrank.data.comparisons import Comparisons
 from pairrank.data.pairs import Pairs
 from pairrank.data.responses import Responses
-from pairrank.errors import InputError, RankingWarning, require_choice
-from pairrank.methods.base import EXACT, Method, Solution, require_stopping_rule
+from pairrank.errors import InputError, RankingWarning
+from pairrank.methods.base import EXACT, Method, Solution
 from pairrank.methods.baselines import win_rates
 from pairrank.numerics.arrays import Floats
 from pairrank.numerics.cores import in_blocks
 from pairrank.numerics.eigen import Eigenvector, lowest_dense, lowest_sparse
 from pairrank.numerics.laplacian import DENSE_ITEMS, Laplacian
 from pairrank.numerics.passes import product_with
+from pairrank.options import option
 from pairrank.progress import announce
 from pairrank.results.ranking import Convergence, level_ties
 from pairrank.text import listed
@@ -140,7 +142,7 @@ class SerialRank(Method):
         ours, theirs = pairs.upsets(scores), pairs.upsets(level_ties(rival, 1e-9))
         if ours <= theirs + _EXCESS_UPSETS:
             return []
-        remedy = "" if self.similarity == "balanced" else "--similarity balanced, or "
+        remedy = "" if self.similarity == "balanced" else f"{option('similarity', 'balanced')}, or "
         message = (
             f"This order contradicts {ours:.0%} of the decided votes, where least squares contradicts {theirs:.0%}. "
             f"SerialRank fails where items have few opponents in common. Use {remedy}the default method."
@@ -195,7 +197,7 @@ def _glm_laplacian(pairs: Pairs, margins: Floats) -> Floats:
     if size > MAX_GLM_ITEMS:
         raise InputError(
             f"The glm similarity needs a dense matrix, and takes at most {MAX_GLM_ITEMS:,} connected items; "
-            f"these votes connect {size:,}. Use --similarity balanced."
+            f"these votes connect {size:,}. Use {option('similarity', 'balanced')}."
         )
     table = np.full((size, size), np.nan)
     table[pairs.first, pairs.second], table[pairs.second, pairs.first] = margins, -margins
