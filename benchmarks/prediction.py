@@ -5,7 +5,6 @@ import numpy as np
 import pairrank
 from benchmarks.measure import Figure
 from benchmarks.workloads import public_data
-from pairrank.data.resampling import folds
 
 METHODS = {
     "crowd": pairrank.CrowdRank(),
@@ -18,10 +17,10 @@ def held_out(votes, method):
     """The accuracy on decided votes, where no lead counts half, and the log loss on all votes."""
     results = []
     for seed in range(20):
-        train, test = next(folds(votes, 5, seed))
+        train, test = next(votes.splits(5, seed))
         lead = method._solve(train).predict(test)
         accuracy = np.average((1 + np.sign(lead) * test.outcome) / 2, weights=test.count * np.abs(test.outcome))
-        loss = np.average(np.logaddexp(0, lead) - lead * (test.outcome + 1) / 2, weights=test.count)
+        loss = np.average(np.logaddexp(0, lead) - lead * test.share, weights=test.count)
         results.append((accuracy, loss))
     return np.mean(results, axis=0)
 

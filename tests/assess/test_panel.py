@@ -7,7 +7,6 @@ from scipy.special import expit
 
 import pairrank
 from pairrank import Comparisons, InputError
-from pairrank.assess.judges.agreement import design_effects
 from tests.helpers import random_rows, scores, votes
 
 ODD = ["random", "contrary", "one-sided"]
@@ -106,7 +105,7 @@ def test_the_pairs_of_a_ranking_are_discounted_by_their_true_variance():
     rng = np.random.default_rng(0)
     gaps = np.subtract.outer(*[rng.normal(size=8)] * 2)
     sums = [(np.sign(np.subtract.outer(*[rng.permutation(8)] * 2)) * gaps).sum() / 2 for _ in range(5000)]
-    assert design_effects(pairrank.read(frame))[0] == pytest.approx(np.var(sums) / ((gaps**2).sum() / 2), rel=0.06)
+    assert pairrank.read(frame).design_effects()[0] == pytest.approx(np.var(sums) / ((gaps**2).sum() / 2), rel=0.06)
 
 
 @pytest.mark.parametrize("text", ["A>B", "A>B bo:B>A", "A=B bo:A=B cy:B=C di:C=D", "A>B bo:C>D cy:A>B di:D>C"])

@@ -9,7 +9,7 @@ import pytest
 
 import pairrank
 from pairrank import Comparisons, CrowdRank, InputError, RankingWarning
-from pairrank.data.comparisons import select
+from pairrank.data.columns import take
 from pairrank.methods.crowd import method as crowd_method
 from pairrank.methods.crowd import problem
 from tests.helpers import public_data, random_rows, ranks, scores, votes, warned
@@ -210,10 +210,10 @@ def test_counts_give_the_ranking_of_repeated_rows():
 @pytest.mark.parametrize("consensus", [True, False])
 def test_resampled_votes_may_leave_out_items_judges_or_everything(consensus):
     data, method = votes(CAMPS), CrowdRank(penalty=1.0, consensus=consensus)
-    solution = method._solve(select(data, data.judge == 0))
+    solution = method._solve(take(data, data.judge == 0))
     expected = scores(method.fit(votes("A>B*9 B>C*9 A>C*9")))
     assert solution.scores == pytest.approx([*expected.values(), 0.0], abs=1e-5)
-    nothing = method._solve(select(data, data.judge < 0))
+    nothing = method._solve(take(data, data.judge < 0))
     assert (nothing.scores.tolist(), nothing.convergence.converged) == ([0.0] * 4, True)
 
 

@@ -11,7 +11,6 @@ import polars as pl
 
 from pairrank.checks import require_whole
 from pairrank.data.comparisons import Comparisons
-from pairrank.data.resampling import folds
 from pairrank.errors import InputError, RankingWarning, warn
 from pairrank.methods import METHODS, as_method
 from pairrank.methods.base import Method, Solution
@@ -76,7 +75,7 @@ def compare(votes: Any, methods: Iterable[str | Method] | None = None, *, seed: 
     require_whole("seed", seed)
     votes = as_votes(votes)
     entrants = _entrants(methods)
-    splits = [(fitted, held) for fitted, held in folds(votes, FOLDS, seed) if len(fitted.left) and held.outcome.any()]
+    splits = [(fitted, held) for fitted, held in votes.splits(FOLDS, seed) if len(fitted) and held.outcome.any()]
     if len(splits) < 2:
         raise InputError("There are too few decided votes, or clusters of them, to hold any out. Collect more.")
     results, scores, skipped, found = {}, {}, {}, list(votes.warnings)

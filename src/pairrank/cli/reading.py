@@ -4,7 +4,7 @@ import hashlib
 import os
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -97,7 +97,7 @@ class Source:
         lacking = () if self.study is None else self.study.comparisons.warnings
         votes, summary = read_source(self.file if self._content is None else self._content, options)
         say(summary)
-        return replace(votes, warnings=(*votes.warnings, *lacking)) if lacking else votes
+        return votes.with_warnings(*votes.warnings, *lacking)
 
     def checksum(self) -> str:
         """SHA-256 of the input; of several files, that of their contents joined in the order of their names."""

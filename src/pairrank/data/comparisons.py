@@ -1,56 +1,67 @@
 """Votes between pairs of items: the one form that every reader makes and every method takes."""
 
-from dataclasses import dataclass, replace
+import copy
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pairrank.data.labels import drop_unused, encode, positions
+from pairrank.data.columns import column, columns_of, distinct, seal, signed_by, take, without_unused
+from pairrank.data.labels import encode, find
 from pairrank.data.pairs import Pairs
+from pairrank.data.resampling import deal, draw_clusters, judges_within_clusters, reversal_chance
+from pairrank.data.sequences import MAX_VOTES, common_length, is_count, numbers
 from pairrank.errors import InputError, RankingWarning
-from pairrank.numerics.arrays import Bools, Floats, Ints, Labels, is_ones, lock_arrays, ones, tally
+from pairrank.numerics.arrays import Bools, Floats, Ints, Labels, is_ones, ones, sum_by
 from pairrank.options import option
 from pairrank.text import counted, listed, quoted
 
-MAX_VOTES = 10**15
-"""Totals are kept as doubles, which count exactly up to about nine times this."""
-
 Origin = Literal["votes", "rankings", "ratings", "results"]
+Resampler = Callable[[np.random.Generator], "Comparisons"]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Comparisons:
     """Votes between pairs of items, read-only. Make them with `pairrank.read`, `from_pairs` or `from_sides`.
 
-    Row `r` stands for `count[r]` votes between `items[left[r]]` and `items[right[r]]`.
-    `len()` is the number of votes.
+    Row `r` stands for `count[r]` votes between `items[left[r]]` and `items[right[r]]`. `len()` is the number of votes.
+
+    Attributes:
+        items: The items' labels, sorted.
+        judges: The judges' labels, sorted; None where the votes do not say who cast them.
+
+    Example:
+        >>> pairrank.Comparisons.from_pairs(["tea", "tea"], ["coffee", "juice"], ["ana", "bo"])
+        <Comparisons: 2 votes on 3 items by 2 judges>
     """
 
     items: Labels
-    """The items' labels, sorted."""
-    left: Ints
-    right: Ints
-    outcome: Ints
-    """1 where the left item won, -1 where the right one did, 0 for a tie."""
-    count: Ints
+    judges: Labels | None = None
+    judge: Ints | None = column("key", labels="judges")
+    cluster: Ints | None = column("key")
+    """Numbers the sets of rows that depend on each other. None where all votes are independent."""
+    left: Ints = column("key", labels="items", required=True)
+    right: Ints = column("key", labels="items", required=True)
+    outcome: Ints = column("signed", required=True)
+    """1 where the left item took the larger share, -1 where the right one did, 0 for a tie."""
+    margin: Floats | None = column("signed")
+    """The left item's share less the right one's. None where that is the `outcome` in every row."""
+    covariates: Floats | None = column("signed")
+    """For each row, numbers whose multiples are added to the left item's log-odds."""
+    count: Ints = column("count", required=True)
+    seconds: Floats | None = column("annotation")
+    """How long each row's judge took; NaN where that is not known."""
     sided: bool = False
     """Whether left and right are the sides on which the items were shown, or home and away."""
-    judges: Labels | None = None
-    """The judges' labels, sorted."""
-    judge: Ints | None = None
-    """Each row's position in `judges`."""
-    cluster: Ints | None = None
-    """Numbers, from 0, the sets of rows that depend on each other. None where all votes are independent."""
-    seconds: Floats | None = None
-    """How long each row's judge took; NaN where that is not known."""
     origin: Origin = "votes"
     """What the votes were derived from."""
     warnings: tuple[RankingWarning, ...] = ()
 
     def __post_init__(self) -> None:
-        lock_arrays(self)
+        seal(self)
 
     def __len__(self) -> int:
         return int(self.count.sum())
@@ -69,16 +80,31 @@ class Comparisons:
         counts: ArrayLike | None = None,
         clusters: ArrayLike | None = None,
     ) -> "Comparisons":
-        """Votes from aligned sequences of labels, text or integers.
+        """Votes from aligned sequences of labels, which are text or integers.
 
-        `ties` is true for the rows that were ties, `counts` says how many votes a row stands for, and rows
-        with the same label in `clusters` are treated as dependent.
+        Args:
+            winners: The item that won each row.
+            losers: The item that lost it.
+            judges: Who cast it.
+            ties: True for the rows that were ties.
+            counts: How many votes each row stands for.
+            clusters: Rows with the same label here are treated as dependent.
+
+        Returns:
+            The votes.
+
+        Raises:
+            InputError: The sequences differ in length, or hold a missing label or a bad number.
+
+        Example:
+            >>> pairrank.Comparisons.from_pairs(["tea", "coffee"], ["coffee", "tea"], counts=[7, 3])
+            <Comparisons: 10 votes on 2 items>
         """
-        rows = _common_length(winners, losers, judges, ties, counts, clusters)
-        outcome = np.ones(rows, np.int8)
+        outcome = np.ones(common_length(winners, losers, judges, ties, counts, clusters), np.int8)
         if ties is not None:
-            outcome -= _numbers("ties", ties, (0, 1), "Use true for a tie and false otherwise.").astype(np.int8)
-        return _from_labels(winners, losers, outcome, judges, counts, clusters, sided=False)
+            remedy = "Use true for a tie and false otherwise."
+            outcome -= numbers("ties", ties, lambda tie: (tie == 0) | (tie == 1), remedy).astype(np.int8)
+        return _from_labels(winners, losers, judges, counts, clusters, outcome=outcome)
 
     @staticmethod
     def from_sides(
@@ -90,93 +116,191 @@ class Comparisons:
         counts: ArrayLike | None = None,
         clusters: ArrayLike | None = None,
     ) -> "Comparisons":
-        """As `from_pairs`, keeping the sides. An outcome is 1 where the left won, 0.5 for a tie, else 0."""
-        _common_length(left, right, outcomes, judges, counts, clusters)
-        remedy = "Use 1 where the left item won, 0.5 for a tie and 0 where the right item won."
-        outcome = (2 * _numbers("outcomes", outcomes, (0, 0.5, 1), remedy) - 1).astype(np.int8)
-        return _from_labels(left, right, outcome, judges, counts, clusters, sided=True)
+        """As `from_pairs`, keeping the side on which each item was shown.
+
+        An outcome is the left item's share of the vote: 1 for a win, 0.5 for a tie, 0 for a loss, or anything between.
+
+        Returns:
+            The votes.
+
+        Example:
+            >>> pairrank.Comparisons.from_sides(["tea", "tea"], ["coffee", "juice"], [1, 0.7])
+            <Comparisons: 2 votes on 3 items>
+        """
+        common_length(left, right, outcomes, judges, counts, clusters)
+        remedy = "Use 1 where the left item won, 0.5 for a tie, 0 where the right item won, or a share between them."
+        shares = numbers("outcomes", outcomes, lambda share: (share >= 0) & (share <= 1), remedy)
+        return _from_labels(left, right, judges, counts, clusters, sided=True, **outcome_columns(shares))
 
     def without_judges(self, *names: object) -> "Comparisons":
-        """The votes of the other judges, on the items that those voted on."""
-        judges, judge = judges_of(self)
-        found = positions(judges, names)
-        if (found < 0).any():
-            unknown = quoted(names[int(found.argmin())])
-            raise InputError(f"There is no judge {unknown}. The judges are {listed(judges, 10)}.")
-        return checked(trimmed(select(self, ~np.isin(judge, found))))
+        """Leave out these judges.
+
+        Returns:
+            The votes of the other judges, on the items that those voted on.
+
+        Raises:
+            InputError: A judge is unknown, or no votes are left.
+
+        Example:
+            >>> votes = pairrank.Comparisons.from_pairs(["tea", "tea"], ["coffee", "juice"], ["ana", "bo"])
+            >>> votes.without_judges("bo")
+            <Comparisons: 1 vote on 2 items by 1 judge>
+        """
+        judges = judges_of(self)
+        return _with_votes(self.of_judges(~np.isin(np.arange(len(judges)), find("judge", judges, names))).trimmed())
+
+    # The rest is for pairrank's own use. Ballots and benchmark results override what differs for them.
+
+    @property
+    def share(self) -> Floats:
+        """Each row's outcome from 0 to 1, as the left item's share."""
+        return (1.0 + (self.outcome if self.margin is None else self.margin)) / 2
 
     @cached_property
     def pairs(self) -> Pairs:
-        """The totals of each pair, whichever sides its items were on. Internal."""
-        return Pairs.total(len(self.items), self.left, self.right, self.outcome, self.count, sided=False)
+        """The totals of each pair, whichever sides its items were on."""
+        return self.totals(sided=False)
+
+    def totals(self, *, sided: bool) -> Pairs:
+        """The totals of each pair. With `sided`, a pair has a row for each of its two orders."""
+        pairs = Pairs.total(len(self.items), self.left, self.right, self.outcome, self.count, sided=sided)
+        if self.margin is None:
+            return pairs
+        rows, signs = pairs.locate(self.left, self.right, sided=sided)
+        return pairs.recounted(rows, self.count, signs * self.outcome, signs * self.margin)
+
+    @property
+    def clusters(self) -> int | None:
+        """How many independent sets the votes fall into, or None where each vote is independent."""
+        return None if self.cluster is None else int(self.cluster.max()) + 1
+
+    def design_effects(self) -> Floats:
+        """For each judge, how many of their votes carry the evidence of one independent vote."""
+        return np.ones(len(judges_of(self)))
+
+    def blocks(self) -> Iterator["Comparisons"]:
+        """All the rows, a bearable number at a time, in an order that does not depend on the input's."""
+        yield merged(self)
+
+    def by_cluster(self, expect: Callable[["Comparisons"], Floats]) -> tuple[Any, Any]:
+        """Two sparse or dense tables of clusters x items: the points less those expected, and their variance.
+
+        `expect` gives the left item's expected share in each row.
+        """
+        from scipy.sparse import csr_array
+
+        shape = self.clusters or 0, len(self.items)
+        residuals = variances = csr_array(shape)
+        for rows in self.blocks():
+            assert rows.cluster is not None
+            chance = expect(rows)
+            cells = np.tile(rows.cluster, 2), np.concatenate([rows.left, rows.right])
+            residual, variance = rows.count * (rows.share - chance), rows.count * chance * (1 - chance)
+            residuals = residuals + csr_array((np.append(residual, -residual), cells), shape)
+            variances = variances + csr_array((np.tile(variance, 2), cells), shape)
+        return residuals, variances
+
+    def with_warnings(self, *warnings: RankingWarning) -> Self:
+        """The same votes with these warnings in place of their own."""
+        other = copy.copy(self)
+        vars(other)["warnings"] = warnings
+        return other
+
+    def of_judges(self, kept: Bools) -> "Comparisons":
+        """The votes of the judges that are marked. All labels stay."""
+        return take(self, kept[self.judge])
+
+    def trimmed(self) -> "Comparisons":
+        """The votes without the items, judges and clusters that have none."""
+        return without_unused(self)
+
+    def splits(self, number: int, seed: int) -> Iterator[tuple["Comparisons", "Comparisons"]]:
+        """`number` splits into votes to fit and votes to test on, each holding out another part.
+
+        Both sides keep all labels, and with few votes either may be empty. Clusters are held out whole, unless each
+        judge lies within one, since a judge's taste cannot be learnt from no votes.
+        """
+        votes, rng = merged(self), np.random.default_rng(seed)
+        if votes.cluster is not None and not judges_within_clusters(votes):
+            part = deal(int(votes.cluster.max()) + 1, number, rng)[votes.cluster]
+            yield from ((take(votes, part != fold), take(votes, part == fold)) for fold in range(number))
+            return
+        remaining = votes.count
+        for fold in range(number):
+            count = rng.binomial(remaining, 1 / (number - fold))
+            remaining = remaining - count
+            yield _recounted(votes, votes.count - count), _recounted(votes, count)
+
+    def resampler(self, *, judged: bool) -> Resampler:
+        """Draws clusters, or else single votes, with replacement. Resamples need their judges only if `judged`."""
+        votes = merged(self if judged else replace(self, judges=None, judge=None))
+        played = sum_by(np.append(votes.left, votes.right), np.tile(votes.count, 2), len(votes.items))
+
+        def single_votes(rng: np.random.Generator) -> tuple[Comparisons, Ints]:
+            count = rng.multinomial(len(votes), votes.count / len(votes))
+            turned = rng.binomial(count, reversal_chance(np.minimum(played[votes.left], played[votes.right])))
+            counts = np.append(count - turned, turned)
+            turn, rows = np.divmod(np.flatnonzero(counts), len(count))
+            return replace(take(votes, rows), count=counts[counts > 0]), (1 - 2 * turn).astype(np.int8)
+
+        def resample(rng: np.random.Generator) -> Comparisons:
+            drawn, signs = single_votes(rng) if votes.cluster is None else draw_clusters(votes, rng)
+            return replace(drawn, **signed_by(signs, outcome=drawn.outcome, margin=drawn.margin))
+
+        return resample
 
 
-def judges_of(votes: Comparisons) -> tuple[Labels, Ints]:
-    """The judges' labels and each row's judge, or an error where the votes have none."""
-    if votes.judges is None or votes.judge is None:
+def outcome_columns(shares: Floats) -> dict[str, Any]:
+    """The fields of `Comparisons` that hold these shares of the left items."""
+    margin = 2 * shares - 1
+    outcome = np.sign(margin).astype(np.int8)
+    return {"outcome": outcome, "margin": None if (margin == outcome).all() else margin}
+
+
+def judges_of(votes: Comparisons) -> Labels:
+    """The judges' labels, or an error where the votes have none."""
+    if votes.judges is None:
         raise InputError(f"The votes do not say who cast them. Name the judges' column with {option('judge')}.")
-    return votes.judges, votes.judge
+    return votes.judges
 
 
-def select(votes: Comparisons, rows: Bools | Ints) -> Comparisons:
-    """Some of the rows. All labels stay, so that positions mean the same as before."""
-    left = votes.left[rows]
-    return replace(
-        votes,
-        left=left,
-        right=votes.right[rows],
-        outcome=votes.outcome[rows],
-        count=ones(len(left)) if is_ones(votes.count) else votes.count[rows],
-        judge=None if votes.judge is None else votes.judge[rows],
-        cluster=None if votes.cluster is None else votes.cluster[rows],
-        seconds=None if votes.seconds is None else votes.seconds[rows],
-    )
-
-
-def recounted(votes: Comparisons, count: Ints) -> Comparisons:
-    """The rows with other counts, less those whose count is now zero. All labels stay."""
-    return select(replace(votes, count=count), count > 0)
-
-
-def trimmed(votes: Comparisons) -> Comparisons:
-    """The votes without the items, judges and clusters that have none."""
-    items, (left, right) = drop_unused(votes.items, votes.left, votes.right)
-    judges, judge, cluster = votes.judges, votes.judge, votes.cluster
-    if judges is not None and judge is not None:
-        judges, (judge,) = drop_unused(judges, judge)
-    if cluster is not None:
-        _, (cluster,) = drop_unused(np.arange(cluster.max(initial=0) + 1), cluster)
-    return replace(votes, items=items, left=left, right=right, judges=judges, judge=judge, cluster=cluster)
+def judge_of_rows(votes: Comparisons) -> Ints:
+    """Each row's judge, or an error where the votes have none."""
+    judges_of(votes)
+    assert votes.judge is not None
+    return votes.judge
 
 
 def merged(votes: Comparisons) -> Comparisons:
-    """Equal rows as one counted row, sorted by judge, cluster and items; without times.
+    """Any votes as plain rows, with equal rows counted and sorted by judge, cluster and items; without annotations.
 
     Whatever draws random numbers starts from this, and so gives one result however the rows were
     ordered, repeated or counted.
     """
-    left, right, outcome = votes.left, votes.right, votes.outcome
+    plain = {one.name: getattr(votes, one.name) for one in fields(Comparisons)}
     if not votes.sided:
-        outcome = outcome * ((left < right).view(np.int8) * 2 - 1)
-        left, right = np.minimum(left, right), np.maximum(left, right)
-    keys = {
-        "judge": votes.judge,
-        "cluster": votes.cluster,
-        "left": left,
-        "right": right,
-        "outcome": outcome + 1,
-    }
-    present = {name: column for name, column in keys.items() if column is not None}
-    distinct, count = tally(list(present.values()), votes.count)
-    columns: dict[str, Any] = dict(zip(present, distinct, strict=True))
-    columns["outcome"] -= 1
-    return replace(votes, count=count, seconds=None, **columns)
+        signs = (votes.left < votes.right).view(np.int8) * 2 - 1
+        plain |= signed_by(signs, **columns_of(votes, "signed"))
+        plain |= {"left": np.minimum(votes.left, votes.right), "right": np.maximum(votes.left, votes.right)}
+    return distinct(Comparisons(**plain))
+
+
+def weighted_wins(votes: Comparisons) -> tuple[Ints, Ints, Ints, Floats]:
+    """The judge, winner, loser and weight of each row. A row that is no clear win becomes a win for each side."""
+    judge, left, right, count = judge_of_rows(votes), votes.left, votes.right, votes.count
+    if votes.margin is None and votes.outcome.all():
+        swap = (votes.outcome < 0) * (right - left)
+        return judge, left + swap, right - swap, count.astype(np.float64)
+    weight = np.column_stack([count * votes.share, count * (1 - votes.share)]).ravel()
+    winner, loser = np.column_stack([left, right]).ravel(), np.column_stack([right, left]).ravel()
+    kept = weight > 0
+    return np.repeat(judge, 2)[kept], winner[kept], loser[kept], weight[kept]
 
 
 def checked(votes: Comparisons) -> Comparisons:
-    """The votes without self-comparisons and rows of count zero, or an error where none are left.
+    """The rows without self-comparisons and counts of zero, or an error where none are left.
 
-    Every way of making `Comparisons` from users' data ends here.
+    Every way of making rows from users' data ends here.
     """
     if not is_ones(votes.count) and votes.count.sum(dtype=np.float64) > MAX_VOTES:
         raise InputError(f"The counts add up to more than the limit of {MAX_VOTES:,} votes. Check the counts.")
@@ -187,61 +311,28 @@ def checked(votes: Comparisons) -> Comparisons:
     if skipped:
         names = listed(votes.items[np.unique(votes.left[alone & (votes.count > 0)])])
         message = f"Left out {counted(skipped, 'vote')} of an item against itself: {names}."
-        votes = replace(votes, warnings=(*votes.warnings, RankingWarning("self-comparison", message)))
+        votes = votes.with_warnings(*votes.warnings, RankingWarning("self-comparison", message))
     if skipped or not (is_ones(votes.count) or votes.count.all()):
-        votes = trimmed(select(votes, ~alone & (votes.count > 0)))
-    if not len(votes.left):
+        votes = take(votes, ~alone & (votes.count > 0)).trimmed()
+    return _with_votes(votes)
+
+
+def _with_votes(votes: Comparisons) -> Comparisons:
+    if not len(votes.items):
         raise InputError("There are no votes to rank. Give at least one vote between two different items.")
     return votes
 
 
-def _from_labels(
-    left: Any, right: Any, outcome: Ints, judges: Any, counts: Any, clusters: Any, *, sided: bool
-) -> Comparisons:
+def _recounted(votes: Comparisons, count: Ints) -> Comparisons:
+    return take(replace(votes, count=count), count > 0)
+
+
+def _from_labels(left: Any, right: Any, judges: Any, counts: Any, clusters: Any, **others: Any) -> Comparisons:
     items, (left, right) = encode("item", left, right)
     judges, (judge,) = (None, [None]) if judges is None else encode("judge", judges)
-    count = ones(len(outcome))
+    count = ones(len(left))
     if counts is not None:
-        count = _numbers("counts", counts, None, "A count is a whole number of votes, 0 or more.").astype(np.int64)
+        count = numbers("counts", counts, is_count, "A count is a whole number of votes, 0 or more.").astype(np.int64)
     cluster = None if clusters is None else encode("cluster", clusters)[1][0]
-    return checked(
-        Comparisons(
-            items=items,
-            left=left,
-            right=right,
-            outcome=outcome,
-            count=count,
-            sided=sided,
-            judges=judges,
-            judge=judge,
-            cluster=cluster,
-        )
-    )
-
-
-def _common_length(*columns: Any) -> int:
-    given = [column for column in columns if column is not None]
-    if len(given) < 2 or not all(hasattr(column, "__len__") for column in given):
-        raise InputError("Each argument must be a sequence or an array, with one entry for each row.")
-    lengths = [len(column) for column in given]
-    if len(set(lengths)) > 1:
-        raise InputError(f"The sequences have different lengths, {lengths}. Give each one entry for each row.")
-    return lengths[0]
-
-
-def is_count(values: Floats) -> Bools:
-    """Which values are whole numbers of votes."""
-    return np.asarray((values >= 0) & (values <= MAX_VOTES) & (values == np.floor(values)))
-
-
-def _numbers(name: str, values: Any, allowed: tuple[float, ...] | None, remedy: str) -> Floats:
-    """The values, each of which is one of `allowed` or, without those, a count."""
-    try:
-        numbers = np.asarray(values, np.float64).reshape(len(values))
-    except (TypeError, ValueError) as error:
-        raise InputError(f"`{name}` is not a flat sequence of numbers. {remedy}") from error
-    valid = is_count(numbers) if allowed is None else np.isin(numbers, allowed)
-    if not valid.all():
-        position = int(valid.argmin())
-        raise InputError(f"`{name}` has {numbers[position]:g} at position {position}. {remedy}")
-    return numbers
+    others |= {"judges": judges, "judge": judge, "cluster": cluster}
+    return checked(Comparisons(items=items, left=left, right=right, count=count, **others))

@@ -1,5 +1,6 @@
 """Labels, text or integers, to sorted distinct labels and positions among them."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import polars as pl
 
 from pairrank.errors import InputError
 from pairrank.numerics.arrays import Ints, Labels
+from pairrank.text import listed, quoted
 
 _SAMPLE = 20_000
 _CODED = pl.Categorical, pl.Enum
@@ -106,3 +108,12 @@ def positions(labels: Labels, wanted: Any) -> Ints:
     index = {str(label): position for position, label in enumerate(labels.tolist())}
     whole = (int(label) if isinstance(label, float | np.floating) and label.is_integer() else label for label in wanted)
     return np.fromiter((index.get(str(label), -1) for label in whole), np.int32)
+
+
+def find(what: str, labels: Labels, wanted: Collection[Any]) -> Ints:
+    """As `positions`, refusing a label that is not there."""
+    found = positions(labels, wanted)
+    if (found < 0).any():
+        unknown = quoted(list(wanted)[int(found.argmin())])
+        raise InputError(f"There is no {what} {unknown}. The {what}s are {listed(labels, 10)}.")
+    return found

@@ -1,13 +1,13 @@
 """Votes summed for each pair of items: the form on which most methods work."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from pairrank.numerics.arrays import Bools, Floats, Ints, is_ones, sum_by
+from pairrank.numerics.arrays import Floats, Ints, is_ones, sum_by
 from pairrank.numerics.cores import in_blocks
 from pairrank.numerics.graph import Graph
 
@@ -21,6 +21,8 @@ class Pairs(Graph):
     wins: Floats
     losses: Floats
     ties: Floats
+    graded: Floats | None = None
+    """Where outcomes are shares `y`, two rows of sums over each pair's votes: of `2 y - 1`, and of `4 y (1 - y)`."""
 
     @classmethod
     def total(cls, size: int, left: Ints, right: Ints, outcome: Ints, count: Ints, *, sided: bool) -> Self:
@@ -75,6 +77,37 @@ class Pairs(Graph):
         ties = totals[1] if tied else np.broadcast_to(0.0, len(first))
         return cls(size, first, second, totals[-1], totals[0], ties)
 
+    def joined(self, other: "Pairs") -> "Pairs":
+        """The sum of two totals of wins, losses and ties, whichever pairs each has."""
+        rows = [
+            (part.first[met], part.second[met], np.full(len(met), outcome, np.int8), totals[met].astype(np.int64))
+            for part in (self, other)
+            for outcome, totals in ((1, part.wins), (0, part.ties), (-1, part.losses))
+            for met in [np.flatnonzero(totals)]
+        ]
+        return Pairs.total(self.size, *map(np.concatenate, zip(*rows, strict=True)), sided=False)
+
+    def locate(self, left: Ints, right: Ints, *, sided: bool = False) -> tuple[Ints, Ints]:
+        """The row of each of these pairs, and 1 where its left item is the row's first, else -1."""
+        first, second = (left, right) if sided else (np.minimum(left, right), np.maximum(left, right))
+        keys = self.first * np.int64(self.size) + self.second
+        order = np.argsort(keys)
+        rows = order[np.searchsorted(keys[order], first * np.int64(self.size) + second)]
+        return rows, (first == left).view(np.int8) * 2 - 1
+
+    def recounted(self, rows: Ints, count: Ints, outcome: Ints, margin: Floats | None) -> "Pairs":
+        """The same pairs with the totals of other votes, given as their rows here and as their first items see them."""
+        wins, losses, ties = (sum_by(rows, count * (outcome == kind), len(self)) for kind in (1, -1, 0))
+        graded = None
+        if margin is not None:
+            graded = np.array([sum_by(rows, count * each, len(self)) for each in (margin, 1 - margin**2)])
+        return Pairs(self.size, self.first, self.second, wins, losses, ties, graded)
+
+    def plus(self, factor: float, other: "Pairs") -> "Pairs":
+        """These totals and a multiple of other totals of the same pairs."""
+        names = ["wins", "losses", "ties"] + ["graded"] * (self.graded is not None)
+        return replace(self, **{name: getattr(self, name) + factor * getattr(other, name) for name in names})
+
     @cached_property
     def _tied(self) -> bool:
         return bool((self.ties[:1] if self.ties.strides == (0,) else self.ties).any())
@@ -82,12 +115,23 @@ class Pairs(Graph):
     @cached_property
     def votes(self) -> Floats:
         """How often each pair met."""
-        won, lost = self.points
-        return won + lost
+        return self.wins + self.losses + self.ties if self._tied else self.wins + self.losses
+
+    @property
+    def margins(self) -> Floats:
+        """Each pair's first item's points less its second's."""
+        return self.wins - self.losses if self.graded is None else np.asarray(self.graded[0])
+
+    @property
+    def evenness(self) -> Floats:
+        """The sum of `4 y (1 - y)` over each pair's shares `y`. A tie adds 1, and a clear win nothing."""
+        return self.ties if self.graded is None else np.asarray(self.graded[1])
 
     @cached_property
     def points(self) -> tuple[Floats, Floats]:
-        """The wins and the losses, each with half of the ties."""
+        """The first items' shares of their votes, summed, and the second items'. A tie is half a point each."""
+        if self.graded is not None:
+            return np.maximum(self.votes + self.margins, 0) / 2, np.maximum(self.votes - self.margins, 0) / 2
         return (self.wins + self.ties / 2, self.losses + self.ties / 2) if self._tied else (self.wins, self.losses)
 
     @cached_property
@@ -95,6 +139,14 @@ class Pairs(Graph):
         """Each item's wins, losses and ties."""
         ties = self.per_item(self.ties, self.ties) if self._tied else np.zeros(self.size)
         return self.per_item(self.wins, self.losses), self.per_item(self.losses, self.wins), ties
+
+    @cached_property
+    def item_points(self) -> tuple[Floats, Floats]:
+        """The points that each item took, and those that it gave away."""
+        if self.graded is not None:
+            return self.per_item(*self.points), self.per_item(*self.points[::-1])
+        wins, losses, ties = self.record
+        return wins + ties / 2, losses + ties / 2
 
     def upsets(self, scores: Floats) -> float:
         """The share of decided votes whose winner does not have the higher score."""
@@ -106,13 +158,12 @@ class Pairs(Graph):
         decided = float(self.wins.sum() + self.losses.sum())
         return (decided - sum(in_blocks(len(self), upheld))) / decided if decided else 0.0
 
-    def circles(self) -> Ints:
-        """Numbers the sets in which each item has beaten or tied each other one, directly or through others."""
+    def strong_components(self) -> Ints:
+        """Numbers the sets in which each item has taken points from each other one, directly or through others."""
         from scipy.sparse import csr_array
         from scipy.sparse.csgraph import connected_components
 
-        forward: Bools = self.wins + self.ties > 0
-        backward: Bools = self.losses + self.ties > 0
+        forward, backward = (points > 0 for points in self.points)
         source = np.concatenate([self.first[forward], self.second[backward]])
         target = np.concatenate([self.second[forward], self.first[backward]])
         graph = csr_array((np.ones(len(source)), (source, target)), shape=(self.size, self.size))
@@ -132,7 +183,8 @@ class Pairs(Graph):
         rows_by_group = np.split(np.argsort(group_of_row, kind="stable"), np.cumsum(np.bincount(group_of_row)))
         for start, size, rows in zip(starts, sizes.tolist(), rows_by_group[:-1], strict=False):
             ends = local[self.first[rows]], local[self.second[rows]]
-            part = Pairs(size, *ends, self.wins[rows], self.losses[rows], self.ties[rows])
+            graded = None if self.graded is None else self.graded[:, rows]
+            part = Pairs(size, *ends, self.wins[rows], self.losses[rows], self.ties[rows], graded)
             yield members[start : start + size], part
 
 

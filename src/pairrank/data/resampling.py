@@ -1,57 +1,48 @@
-"""Held-out splits that keep dependent votes together."""
+"""Dealing units into parts, and drawing clusters with replacement."""
 
-from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from pairrank.data.comparisons import Comparisons, merged, recounted, select
-from pairrank.data.responses import Responses
-from pairrank.numerics.arrays import Ints, tally
+from pairrank.data.columns import Table, take
+from pairrank.numerics.arrays import Ints, ones, tally
 
 
-def folds(votes: Comparisons, number: int, seed: int) -> Iterator[tuple[Comparisons, Comparisons]]:
-    """`number` splits into votes to fit and votes to test on, each holding out another part.
-
-    Both sides keep all labels, and with few votes either may be empty. Nothing held out can be read off
-    the votes that stay, so the parts are made of:
-
-    - questions, for benchmark results;
-    - a judge's items, for rankings and ratings: a vote is tested where either of its items is held out;
-    - clusters, unless each judge lies within one, since a judge's taste cannot be learnt from no votes;
-    - single votes otherwise.
-    """
-    rng = np.random.default_rng(seed)
-    if isinstance(votes, Responses):
-        part = _deal(int(votes.question.max()) + 1, number, rng)
-        for held in (part == fold for fold in range(number)):
-            yield votes.on_questions((~held).astype(np.int64)), votes.on_questions(held.astype(np.int64))
-        return
-
-    votes = merged(votes)
-    if votes.origin != "votes" and votes.judge is not None:
-        cells = votes.judge.astype(np.int64) * len(votes.items) + np.stack([votes.left, votes.right])
-        distinct, cell = np.unique(cells, return_inverse=True)
-        parts = _deal(len(distinct), number, rng)[cell.reshape(cells.shape)]
-    elif votes.cluster is not None and not judges_within_clusters(votes):
-        parts = _deal(int(votes.cluster.max()) + 1, number, rng)[votes.cluster][None]
-    else:
-        remaining = votes.count
-        for fold in range(number):
-            count = rng.binomial(remaining, 1 / (number - fold))
-            remaining = remaining - count
-            yield recounted(votes, votes.count - count), recounted(votes, count)
-        return
-    for held in ((parts == fold).any(axis=0) for fold in range(number)):
-        yield select(votes, ~held), select(votes, held)
-
-
-def _deal(units: int, number: int, rng: np.random.Generator) -> Ints:
+def deal(units: int, number: int, rng: np.random.Generator) -> Ints:
+    """For each unit, one of `number` parts of equal size."""
     return rng.permutation(units) % number
 
 
-def judges_within_clusters(votes: Comparisons) -> bool:
-    """Whether all of each judge's votes lie in one cluster."""
-    if votes.judge is None or votes.cluster is None:
+def reversal_chance(votes: Any) -> Any:
+    """The chance with which a resample reverses each of so many votes or clusters.
+
+    Three wins out of three would come back the same in every resample, and look certain. This is the chance of a
+    loss after so many wins, under Jeffreys's prior.
+    """
+    return 0.5 / (votes + 1)
+
+
+def judges_within_clusters(table: Any) -> bool:
+    """Whether all of each judge's rows lie in one cluster."""
+    if table.judge is None or table.cluster is None:
         return False
-    (judge, _), _ = tally([votes.judge, votes.cluster], votes.count)
+    (judge, _), _ = tally([table.judge, table.cluster], ones(len(table.judge)))
     return len(np.unique(judge)) == len(judge)
+
+
+def draw_clusters(table: Table, rng: np.random.Generator) -> tuple[Table, Ints]:
+    """The rows of clusters drawn with replacement, and for each row -1 where it is to be reversed, else 1."""
+    original: Any = table
+    sizes = np.bincount(original.cluster)
+    drawn = rng.integers(len(sizes), size=len(sizes))
+    draw = np.repeat(np.arange(len(drawn)), sizes[drawn])
+    offsets = (np.cumsum(sizes) - sizes)[drawn] - (np.cumsum(sizes[drawn]) - sizes[drawn])
+    rows = np.argsort(original.cluster, kind="stable")[np.arange(len(draw)) + offsets[draw]]
+    signs = np.where(rng.random(len(drawn)) < reversal_chance(len(drawn)), -1, 1).astype(np.int8)
+    changes: dict[str, Any] = {"cluster": draw}
+    if judges_within_clusters(table):
+        # A judge who is drawn twice stands for two people.
+        judges, judge = np.unique(draw * len(original.judges) + original.judge[rows], return_inverse=True)
+        changes |= {"judges": judges, "judge": judge.astype(np.int32)}
+    return replace(take(table, rows), **changes), signs[draw]

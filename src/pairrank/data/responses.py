@@ -1,11 +1,13 @@
 """Benchmark results, models x questions, as votes: on each question a right answer beats a wrong one."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from pairrank.data.comparisons import Comparisons
+from pairrank.data.comparisons import Comparisons, Resampler
+from pairrank.data.resampling import deal, reversal_chance
 from pairrank.errors import InputError, RankingWarning
 from pairrank.numerics.arrays import Bools, Floats, Ints, Labels
 
@@ -26,6 +28,41 @@ class Responses(Comparisons):
     attempted: Bools
     question: Ints
     """Each column's question, numbered from 0. The trials of a question depend on each other."""
+
+    @property
+    def clusters(self) -> int:
+        return int(self.question.max()) + 1
+
+    def by_cluster(self, expect: Callable[[Comparisons], Floats]) -> tuple[Any, Any]:
+        from scipy.sparse import csr_array
+
+        # Pairs that share no question have no row, and no chance is needed of them.
+        chance = np.full((len(self.items), len(self.items)), 0.5)
+        chance[self.left, self.right] = expected = expect(self)
+        chance[self.right, self.left] = 1 - expected
+        attempted, correct = self.attempted.astype(np.float64), self.correct.astype(np.float64)
+        # Against each other model that attempted it, a model scores half of one plus the difference in answers.
+        points = (attempted.sum(axis=0) * (1 + correct) - correct.sum(axis=0)) / 2
+        residuals = attempted * (points - chance @ attempted)
+        variances = attempted * ((chance * chance.T - np.eye(len(chance)) / 4) @ attempted)
+        columns = np.arange(len(self.question))
+        by_question: Any = csr_array((np.ones(len(columns)), (self.question, columns)))
+        return by_question @ residuals.T, by_question @ variances.T
+
+    def splits(self, number: int, seed: int) -> Iterator[tuple[Comparisons, Comparisons]]:
+        """Each part is a set of questions, with all their trials."""
+        part = deal(self.clusters, number, np.random.default_rng(seed))
+        for held in (part == fold for fold in range(number)):
+            yield self.on_questions((~held).astype(np.int64)), self.on_questions(held.astype(np.int64))
+
+    def resampler(self, *, judged: bool) -> Resampler:
+        def resample(rng: np.random.Generator) -> Responses:
+            questions = self.clusters
+            opposite = (rng.random(questions) < reversal_chance(questions))[self.question]
+            turned = replace(self, correct=self.correct ^ (opposite & self.attempted))
+            return turned.on_questions(rng.multinomial(questions, np.full(questions, 1 / questions)))
+
+        return resample
 
     def on_questions(self, times: Ints) -> "Responses":
         """The results with each question taken so many times."""

@@ -52,7 +52,7 @@ class LeastSquares(_Iterative):
     def _solve(self, votes: Comparisons) -> Solution:
         pairs = votes.pairs
         laplacian = Laplacian(pairs, pairs.votes)
-        net = pairs.record[0] - pairs.record[1]
+        net = pairs.item_points[0] - pairs.item_points[1]
         scores, iterations = laplacian.solve(net, self.tolerance, self.max_iterations)
         residual = net - laplacian @ scores
         # On a long chain the scores dwarf the right side, and so does their rounding.
@@ -68,8 +68,8 @@ class RankCentrality(_Iterative):
     """The log of the time that a random walk spends at each item (Negahban, Oh and Shah, 2017).
 
     The walk moves from `i` to `j` at a rate equal to the share of their votes that `j` won, a tie counting half.
-    It could never leave an undefeated item, or set of items, so each pair that it could cross and never return over is
-    given one more vote, a tie. Scores have mean zero in each group.
+    If the graph of wins is not strongly connected, one tie is added to each pair that joins two of its components,
+    since the walk could otherwise never leave an undefeated item. Scores have mean zero in each group.
 
     Args:
         tolerance: Bounds the relative difference between each item's inflow and outflow.
@@ -80,12 +80,11 @@ class RankCentrality(_Iterative):
 
     def _solve(self, votes: Comparisons) -> Solution:
         pairs = votes.pairs
-        circle = pairs.circles()
-        ties = pairs.ties + (circle[pairs.first] != circle[pairs.second])
-        won, lost = pairs.wins + ties / 2, pairs.losses + ties / 2
+        across = pairs.gaps(pairs.strong_components()) != 0
+        won, lost = (points + across / 2 for points in pairs.points)
         # Times are held relative to a guess that is exact on trees: on a long chain they would overflow.
-        log_odds = np.log((pairs.wins + 0.5) / (pairs.losses + 0.5))
-        np.log(won / np.maximum(lost, 0.5), out=log_odds, where=(won > 0) & (lost > 0))
+        log_odds = np.log((pairs.points[0] + 0.5) / (pairs.points[1] + 0.5))
+        np.log(won / np.maximum(lost, 1e-300), out=log_odds, where=(won > 0) & (lost > 0))
         guess, _ = Laplacian(pairs, np.ones(len(pairs))).solve(pairs.net(log_odds), 1e-12)
         to_first, to_second = won / (won + lost), lost / (won + lost)
         ratio = np.exp(np.clip(pairs.gaps(guess), -300, 300))
@@ -126,6 +125,5 @@ def _balance_directly(pairs: Pairs, inflow: csr_array, outflow: Floats, times: F
 
 def win_rates(pairs: Pairs) -> Floats:
     """Each item's wins and half its ties, over its votes; one half for an item with none."""
-    wins, losses, ties = pairs.record
-    votes, points = wins + losses + ties, wins + ties / 2
-    return np.where(votes > 0, points / np.maximum(votes, 1), 0.5)
+    won, lost = pairs.item_points
+    return np.where(won + lost > 0, won / np.maximum(won + lost, 0.5), 0.5)

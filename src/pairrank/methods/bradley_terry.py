@@ -117,7 +117,7 @@ class Posterior:
         ridge = min(max(prior_sd, 1e-100) ** -2.0, 1e200)
         if not side_bias:
             return Posterior(votes.pairs, ridge)
-        pairs = Pairs.total(len(votes.items), votes.left, votes.right, votes.outcome, votes.count, sided=True)
+        pairs = votes.totals(sided=True)
         return Posterior(pairs, ridge, _SIDE_PRIOR_SD**-2 if ridge else 0.0)
 
     def maximise(self, tolerance: float, max_iterations: int, start: Floats | None = None) -> Solution:
@@ -211,16 +211,16 @@ def _no_side_estimate() -> InputError:
 def _require_finite_maximum(votes: Comparisons) -> None:
     """The likelihood has a maximum only where no set of items won all its votes against the rest."""
     pairs = votes.pairs
-    circle = pairs.circles()
-    across = circle[pairs.first] != circle[pairs.second]
+    component = pairs.strong_components()
+    across = component[pairs.first] != component[pairs.second]
     if not across.any():
         return
     first_won = pairs.wins[across] > 0
-    winners = circle[np.where(first_won, pairs.first[across], pairs.second[across])]
-    losers = circle[np.where(first_won, pairs.second[across], pairs.first[across])]
+    winners = component[np.where(first_won, pairs.first[across], pairs.second[across])]
+    losers = component[np.where(first_won, pairs.second[across], pairs.first[across])]
     top, bottom = (
-        np.isin(circle, np.setdiff1d(winners, losers)),
-        np.isin(circle, np.setdiff1d(losers, winners)),
+        np.isin(component, np.setdiff1d(winners, losers)),
+        np.isin(component, np.setdiff1d(losers, winners)),
     )
     names, verb = (votes.items[top], "lost to") if top.sum() <= bottom.sum() else (votes.items[bottom], "beat")
     raise InputError(

@@ -15,7 +15,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from pairrank.data.comparisons import Comparisons, judges_of
+from pairrank.data.comparisons import Comparisons, judges_of, merged, weighted_wins
 from pairrank.errors import InputError
 from pairrank.methods.base import Solution
 from pairrank.numerics.arrays import Floats, sum_by, tally
@@ -51,7 +51,7 @@ def weigh_judges(votes: Comparisons, ridge: float, start: Floats, tolerance: flo
         scores=votes.pairs.centred(point.scores),
         convergence=Convergence(size <= tolerance, iterations, "step", size, tolerance),
         precision=1e-7,
-        trust=dict(zip(judges_of(votes)[0].tolist(), (point.belief @ _GRID).tolist(), strict=True)),
+        trust=dict(zip(judges_of(votes).tolist(), (point.belief @ _GRID).tolist(), strict=True)),
     )
 
 
@@ -59,17 +59,15 @@ class _Rows:
     """The distinct votes, winner first. A tie is half a vote each way."""
 
     def __init__(self, votes: Comparisons) -> None:
-        judges, judge = judges_of(votes)
-        ends = np.concatenate([votes.left, votes.right]), np.concatenate([votes.right, votes.left])
-        halves = np.concatenate([votes.count * (1 + votes.outcome), votes.count * (1 - votes.outcome)])
-        columns = [column[halves > 0] for column in (np.tile(judge, 2), *ends)]
-        (self.judge, self.winner, self.loser), halves = tally(columns, halves[halves > 0])
+        *columns, weight = weighted_wins(merged(votes))
+        (self.judge, self.winner, self.loser), self.weight = tally(columns, weight)
+        judges, halves = judges_of(votes), self.weight
         if len(halves) > MAX_ROWS:
             raise InputError(
                 f"{option('weigh_judges', True)} takes at most {MAX_ROWS:,} different votes, and these are "
                 f"{len(halves):,}. Leave it out, or rank a sample of the judges."
             )
-        self.size, self.weight = len(votes.items), halves / 2
+        self.size = len(votes.items)
         places = self.judge, np.arange(len(halves))
         self.by_judge = csr_array((self.weight, places), shape=(len(judges), len(halves)))
 

@@ -27,7 +27,7 @@ def ones(size: int) -> Ints:
     return np.broadcast_to(np.int64(1), size)
 
 
-def is_ones(count: Ints) -> bool:
+def is_ones(count: NDArray[Any]) -> bool:
     """Whether every count is one."""
     return bool(((count[:1] if count.strides == (0,) else count) == 1).all())
 
@@ -46,7 +46,7 @@ def run_starts(*columns: NDArray[Any]) -> Bools:
     return starts
 
 
-def tally(columns: Sequence[Ints], count: Ints) -> tuple[list[Ints], Ints]:
+def tally(columns: Sequence[Ints], count: NDArray[Any]) -> tuple[list[Ints], NDArray[Any]]:
     """The distinct rows of these non-negative columns, in sorted order, and the summed count of each."""
     widths = [int(column.max(initial=0)).bit_length() for column in columns]
     if sum(widths) > 63:

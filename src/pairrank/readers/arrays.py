@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from pairrank.data.comparisons import is_count
 from pairrank.data.responses import as_answers, from_answers
+from pairrank.data.sequences import is_count
 from pairrank.errors import InputError
 from pairrank.readers.cells import NOT_A_COUNT
 from pairrank.readers.grids import read_grid

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from pairrank.data.comparisons import is_count
 from pairrank.data.labels import encode
+from pairrank.data.sequences import is_count
 from pairrank.errors import InputError
 from pairrank.numerics.arrays import Bools, Floats, Ints, Labels
 from pairrank.text import quoted, unguard_formula

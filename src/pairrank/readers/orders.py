@@ -1,14 +1,14 @@
 """Rankings and ratings: every two items that one judge placed or rated together make a vote."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from pairrank.data.comparisons import Comparisons, checked
-from pairrank.data.labels import drop_unused
+from pairrank.data.ballots import Ballots, Entries
+from pairrank.data.columns import take, without_unused
+from pairrank.data.comparisons import Comparisons
 from pairrank.errors import InputError
-from pairrank.numerics.arrays import Bools, Floats, Ints, Labels, ones, run_starts
+from pairrank.numerics.arrays import Bools, Floats, Ints, Labels, run_starts
 from pairrank.readers import cells
 from pairrank.readers.cells import Table
 from pairrank.readers.layouts import Layout
@@ -38,10 +38,13 @@ def require_few_pairs(sizes: Ints, times: Ints | None = None) -> None:
         raise InputError(f"There are more than the limit of {MAX_VOTERS:,} voters. Check the counts.")
 
 
-def expand(
-    shape: str, items: Labels, ballot: Ints, item: Ints, value: Floats, omissions: Omissions
-) -> tuple[Comparisons, Ints]:
-    """The votes of entries that each give an item a value on a ballot, and the ballot of each cluster."""
+def as_ballots(
+    shape: str, items: Labels, ballot: Ints, item: Ints, value: Floats, omissions: Omissions, **columns: Any
+) -> Ballots:
+    """The ballots of entries that each give an item a value.
+
+    `columns` may hold `judges` with each entry's `judge`, and each entry's `cluster`, which by default is its ballot.
+    """
     sizes = np.bincount(ballot)
     require_few_pairs(sizes)
     if sizes.max(initial=0) < 2:
@@ -50,35 +53,11 @@ def expand(
         )
     if alone := int((sizes == 1).sum()):
         omissions.note(f"Left out {counted(alone, shape[:-1])} of a single item, with none to compare it to.")
-    order = np.argsort(ballot.astype(np.int64) * len(items) + item)
-    order = order[sizes[ballot[order]] > 1]
-    # Unused labels go now, while there is a row for each entry and not yet one for each pair.
-    items, (item,) = drop_unused(items, item[order])
-    ballots, (ballot,) = drop_unused(np.arange(len(sizes)), ballot[order])
-    sizes, value = sizes[ballots], value[order]
-    entry = np.arange(len(ballot), dtype=np.int32)
-    later = np.cumsum(sizes)[ballot] - entry - 1
-    # An entry's votes are with the entries after it on its ballot, in turn.
-    other = np.arange(later.sum(), dtype=np.int32)
-    other += np.repeat((entry + 1 - (np.cumsum(later) - later)).astype(np.int32), later)
     merit = np.unique(-value if shape == "rankings" else value, return_inverse=True)[1].astype(np.int32)
-    outcome = np.sign(np.repeat(merit, later) - merit[other]).astype(np.int8)
-    votes = Comparisons(
-        items=items,
-        left=np.repeat(item, later),
-        right=item[other],
-        outcome=outcome,
-        count=ones(len(outcome)),
-        cluster=np.repeat(ballot, later),
-        origin="rankings" if shape == "rankings" else "ratings",
-    )
-    return votes, ballots
-
-
-def judged(expanded: tuple[Comparisons, Ints], judges: Labels) -> Comparisons:
-    """Expanded ballots, each of which is the judge's at its position."""
-    votes, ballots = expanded
-    return checked(replace(votes, judges=judges[ballots], judge=votes.cluster))
+    entries = Entries(items=items, ballot=ballot, item=item, merit=merit, **{"cluster": ballot} | columns)
+    order = np.argsort(ballot.astype(np.int64) * len(items) + item)
+    entries = take(entries, order[sizes[ballot[order]] > 1])
+    return Ballots(without_unused(entries), "rankings" if shape == "rankings" else "ratings")
 
 
 def from_voters(items: Labels, order: Ints, item: Ints, rank: Floats, times: Ints, omissions: Omissions) -> Comparisons:
@@ -89,8 +68,8 @@ def from_voters(items: Labels, order: Ints, item: Ints, rank: Floats, times: Int
     shift = np.repeat(np.cumsum(sizes) - sizes, times) - (np.cumsum(lengths) - lengths)
     entry = np.arange(lengths.sum()) + np.repeat(shift, lengths)
     voter = np.repeat(np.arange(len(lengths)), lengths)
-    expanded = expand("rankings", items, voter, item[entry], rank[entry], omissions)
-    return judged(expanded, np.arange(1, len(lengths) + 1))
+    judges = np.arange(1, len(lengths) + 1)
+    return as_ballots("rankings", items, voter, item[entry], rank[entry], omissions, judges=judges, judge=voter)
 
 
 def combined(*codes: Ints) -> Ints:
@@ -139,14 +118,8 @@ def read_orders(table: Table, layout: Layout, omissions: Omissions) -> Reading:
     if layout.assumed and could_be_ranks(ballot, value, len(items)):
         raise InputError(f"The name {quoted(columns['value'])} does not say which way is up. {RANKS_OR_RATINGS}")
 
-    votes, ballots = expand(shape, items, ballot, item, value, omissions)
-    row = np.zeros(int(ballot.max()) + 1, np.int64)
-    row[ballot] = np.arange(len(ballot))
-    fields: dict[str, Any] = {}
-    for role in keys.keys() - {"question"}:
-        found, (code,) = drop_unused(keys[role][0], keys[role][1][0][row[ballots]])
-        fields[role] = votes.cluster if len(keys) == 1 else code[votes.cluster]
-        if role == "judge":
-            fields["judges"] = found
+    fields: dict[str, Any] = {role: code for role, (_, (code,)) in keys.items() if role != "question"}
+    judges = keys["judge"][0] if "judge" in keys else None
+    votes = as_ballots(shape, items, ballot, item, value, omissions, judges=judges, **fields)
     details = f"{roles(columns)} ({DIRECTIONS[shape]}; compared within each {within})"
-    return Reading(checked(replace(votes, **fields)), shape, details)
+    return Reading(votes, shape, details)

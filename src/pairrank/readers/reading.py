@@ -65,7 +65,7 @@ class Omissions:
         votes = reading.votes
         found = [RankingWarning("skipped-rows", " ".join(self.notes))] if self.notes else []
         found += _similar_names({"items": votes.items, "judges": votes.judges} | self.labels)
-        return replace(reading, votes=replace(votes, warnings=(*found, *votes.warnings)))
+        return replace(reading, votes=votes.with_warnings(*found, *votes.warnings))
 
 
 def _similar_names(kinds: dict[str, Labels | None]) -> list[RankingWarning]:

@@ -54,6 +54,6 @@ def read_results(table: Table, columns: dict[str, str], omissions: Omissions) ->
 def described(results: Responses, details: str) -> Reading:
     """The reading of results, however they were laid out."""
     missing = int(results.attempted.size - np.count_nonzero(results.attempted))
-    questions = counted(int(results.question.max()) + 1, "question")
+    questions = counted(results.clusters, "question")
     meaning = f"{questions}, {counted(missing, 'answer')} missing; a right answer beats a wrong one"
     return Reading(results, "benchmark results", f"{details} ({meaning})")

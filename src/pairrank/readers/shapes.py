@@ -112,7 +112,7 @@ def _read(table: Table, layout: Layout | Sheet, names: list[str], options: Optio
     unread = [name for name in names if name not in columns.values() and not is_index(name)]
     if layout.shape in ("pairs", "sides"):
         found = (*reading.votes.warnings, *_doubts(layout.shape, unread, {*columns, *options.columns}))
-        reading = replace(reading, votes=replace(reading.votes, warnings=found))
+        reading = replace(reading, votes=reading.votes.with_warnings(*found))
     return replace(reading, details=f"{reading.details}. Not used: {listed(unread, 8)}") if unread else reading
 
 

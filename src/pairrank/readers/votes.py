@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from pairrank.data.comparisons import MAX_VOTES, Comparisons, checked
+from pairrank.data.columns import take
+from pairrank.data.comparisons import Comparisons, checked
+from pairrank.data.sequences import MAX_VOTES
 from pairrank.numerics.arrays import Floats, Ints, ones
 from pairrank.readers import cells, names
 from pairrank.readers.cells import Table
@@ -96,12 +98,8 @@ def _from_totals(table: Table, columns: dict[str, str], rows: Comparisons) -> Co
     kinds = {"left_count": 1, "right_count": -1, "ties": 0}
     totals = {code: cells.counts(table, columns[role]) for role, code in kinds.items() if role in columns}
 
-    def repeated(column: Any) -> Any:
-        return None if column is None else np.tile(column, len(totals))
-
     return replace(
-        rows,
-        **{name: repeated(getattr(rows, name)) for name in ("left", "right", "judge", "cluster", "seconds")},
+        take(rows, np.tile(np.arange(len(table)), len(totals))),
         outcome=np.repeat(np.array(list(totals), np.int8), len(table)),
         count=_whole(np.concatenate([total * rows.count for total in totals.values()])),
     )

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from pairrank.data.comparisons import is_count
 from pairrank.data.labels import encode
+from pairrank.data.sequences import is_count
 from pairrank.errors import InputError
 from pairrank.numerics.arrays import Bools, Floats, Ints, Labels
 from pairrank.readers import cells, names, orders
@@ -134,5 +134,6 @@ def _read_listing(table: Table, sheet: Sheet, omissions: Omissions) -> Reading:
         votes = orders.from_voters(items, ballot, item, rank, times.astype(np.int64), omissions)
     else:
         judges, judge = _row_labels(table, sheet.label)
-        votes = orders.judged(orders.expand("rankings", items, judge[ballot], item, rank, omissions), judges)
+        judge = judge[ballot]
+        votes = orders.as_ballots("rankings", items, judge, item, rank, omissions, judges=judges, judge=judge)
     return Reading(votes, "rankings", f"a row for each judge, with the items in {listed(sheet.body)}")

@@ -23,6 +23,7 @@ from pairrank.assess.intervals.intervals import CONFIDENCE, intervals
 from pairrank.assess.judges import wording
 from pairrank.assess.judges.panel import Panel, judges
 from pairrank.checks import require_path, require_truth
+from pairrank.data.columns import columns_of
 from pairrank.data.comparisons import Comparisons, merged
 from pairrank.errors import InputError, RankingWarning
 from pairrank.files import write_atomically
@@ -97,9 +98,7 @@ def render_report(
     """The page. `command` is what reproduces it, and `checksum` the input file's."""
     method = as_method(method)
     ranking = intervals(votes, method, top=top, confidence=confidence, seed=seed)
-    panel = (
-        judges(replace(votes, warnings=()), seed=seed) if votes.judges is not None and len(votes.judges) > 1 else None
-    )
+    panel = judges(votes.with_warnings(), seed=seed) if votes.judges is not None and len(votes.judges) > 1 else None
     panel = _numbered(panel) if panel and anonymous else panel
     found = ranking.warnings + (panel.warnings if panel else ())
     announce("Drawing the report")
@@ -186,6 +185,6 @@ def _picture(draw: Callable[[], Figure]) -> dict[str, Any]:
 def _votes_checksum(votes: Comparisons) -> str:
     votes = merged(votes)
     digest = hashlib.sha256(repr(votes.items.tolist()).encode())
-    for column in (votes.judge, votes.cluster, votes.left, votes.right, votes.outcome, votes.count):
-        digest.update(b"" if column is None else column.astype("<i8").tobytes())
+    for column in columns_of(votes).values():
+        digest.update(column.astype(f"<{column.dtype.kind}8").tobytes())
     return digest.hexdigest()

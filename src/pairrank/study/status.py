@@ -1,7 +1,7 @@
 """Where a study stands: what `pairrank study status` prints, and what the dashboard shows."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -39,7 +39,7 @@ class Snapshot:
         votes = as_comparisons(self.votes)
         unseen = sorted(set(self.items) - set(votes.items.tolist()))
         message = f"The ranking lacks {counted(len(unseen), 'item')} without a vote: {listed(unseen, 20)}."
-        return replace(votes, warnings=(RankingWarning("no-votes", message),)) if unseen else votes
+        return votes.with_warnings(RankingWarning("no-votes", message)) if unseen else votes
 
     def drawable_top(self) -> int | None:
         """The size of the short list, once more items than that are connected by votes."""

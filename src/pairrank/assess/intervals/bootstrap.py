@@ -7,11 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from pairrank.data.comparisons import Comparisons, merged, recounted, select
-from pairrank.data.resampling import judges_within_clusters
-from pairrank.data.responses import Responses
+from pairrank.data.comparisons import Comparisons, Resampler
 from pairrank.methods.base import Method, Solution
-from pairrank.numerics.arrays import Floats, Ints, sum_by
+from pairrank.numerics.arrays import Floats
 from pairrank.numerics.cores import in_threads, processors, quiet_blas
 from pairrank.progress import announce, listening
 
@@ -25,9 +23,7 @@ def bootstrap(votes: Comparisons, method: Method, solution: Solution, seed: int)
 
     Each resample has a seed of its own, so the result does not depend on how the work was shared out.
     """
-    if not isinstance(votes, Responses):
-        votes = merged(votes if method._needs_judges else replace(votes, judges=None, judge=None))
-    refits = _Refits(votes, method._settled(solution), solution, seed)
+    refits = _Refits(votes, votes.resampler(judged=method._needs_judges), method._settled(solution), solution, seed)
     total = method._resamples
     results: list[tuple[Floats, bool]] = []
     each = 0.0
@@ -45,13 +41,14 @@ def bootstrap(votes: Comparisons, method: Method, solution: Solution, seed: int)
 @dataclass(frozen=True, eq=False)
 class _Refits:
     votes: Comparisons
+    resample: Resampler
     method: Method
     original: Solution
     seed: int
 
     def run(self, number: int) -> tuple[Floats, bool]:
         rng = np.random.default_rng([self.seed, number])
-        resample = _resample(self.votes, rng)
+        resample = self.resample(rng)
         method: Any = self.method
         if hasattr(method, "seed"):  # What a method leaves to chance is uncertain too.
             method = replace(method, seed=int(rng.integers(2**32)))
@@ -75,40 +72,3 @@ class _Refits:
 
 def _is_degenerate(solution: Solution) -> bool:
     return any(warning.code == "degenerate" for warning in solution.warnings)
-
-
-def _resample(votes: Comparisons, rng: np.random.Generator) -> Comparisons:
-    """Draw questions, clusters or single votes with replacement.
-
-    Three wins out of three would come back the same every time, and look certain. So of `n` clusters, or of an
-    item's `n` votes, each is also reversed with chance `0.5 / (n + 1)`, as Jeffreys's prior would have it.
-    """
-    if isinstance(votes, Responses):
-        questions = int(votes.question.max()) + 1
-        opposite = (rng.random(questions) < 0.5 / (questions + 1))[votes.question]
-        votes = replace(votes, correct=votes.correct ^ (opposite & votes.attempted))
-        return votes.on_questions(rng.multinomial(questions, np.full(questions, 1 / questions)))
-    if votes.cluster is not None:
-        return _resample_clusters(votes, votes.cluster, rng)
-    count = rng.multinomial(len(votes), votes.count / len(votes))
-    size = len(votes.items)
-    played = sum_by(votes.left, votes.count, size) + sum_by(votes.right, votes.count, size)
-    turned = rng.binomial(count, 0.5 / (np.minimum(played[votes.left], played[votes.right]) + 1))
-    both = select(votes, np.concatenate([np.arange(len(count)), np.flatnonzero(turned)]))
-    outcome = np.concatenate([votes.outcome, -votes.outcome[turned > 0]])
-    return recounted(replace(both, outcome=outcome), np.concatenate([count - turned, turned[turned > 0]]))
-
-
-def _resample_clusters(votes: Comparisons, cluster: Ints, rng: np.random.Generator) -> Comparisons:
-    sizes = np.bincount(cluster)
-    drawn = rng.integers(len(sizes), size=len(sizes))
-    draw = np.repeat(np.arange(len(drawn)), sizes[drawn])
-    offsets = (np.cumsum(sizes) - sizes)[drawn] - (np.cumsum(sizes[drawn]) - sizes[drawn])
-    resample = select(votes, np.argsort(cluster, kind="stable")[np.arange(len(draw)) + offsets[draw]])
-    signs = np.where(rng.random(len(drawn)) < 0.5 / (len(drawn) + 1), -1, 1).astype(np.int8)
-    resample = replace(resample, outcome=resample.outcome * signs[draw], cluster=draw)
-    if resample.judge is None or not judges_within_clusters(votes):
-        return resample
-    # A judge who is drawn twice stands for two people.
-    judges, judge = np.unique(draw * (int(resample.judge.max()) + 1) + resample.judge, return_inverse=True)
-    return replace(resample, judges=judges, judge=judge.astype(np.int32))

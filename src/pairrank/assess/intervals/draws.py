@@ -29,7 +29,7 @@ def refitted(posterior: Posterior, scores: Floats, bias: float, rng: np.random.G
     pairs, information = posterior.pairs, posterior.slope(scores, bias).information
     # Where ties make votes scatter less than the model has it, each says that much more.
     worth = information.sum() / vote_variances(pairs, information).sum()
-    pairs = replace(pairs, wins=worth * pairs.wins, losses=worth * pairs.losses, ties=worth * pairs.ties)
+    pairs = pairs.plus(worth - 1, pairs)
     free = pairs.size - int(pairs.groups.max()) - 1
 
     def fit(log_spread: float) -> tuple[Floats, Floats, float]:

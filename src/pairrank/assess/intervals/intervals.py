@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
-from pairrank.assess.intervals.covariance import clusters_of, covariance
+from pairrank.assess.intervals.covariance import covariance
 from pairrank.assess.intervals.draws import DRAWS, refitted, shrunk
 from pairrank.checks import require_whole
 from pairrank.data.comparisons import Comparisons
@@ -117,7 +117,7 @@ def _analytic(
     fixed = int(votes.pairs.groups.max()) + 1  # Each group's mean does not vary.
     variances, directions = np.maximum(variances[fixed:], 0), directions[:, fixed:]
     deviations = directions * np.sqrt(variances)
-    if clusters_of(votes) is None:
+    if votes.clusters is None:
         draws = refitted(posterior, scores, offset, rng)
     else:
         # Drawn by item and then turned, the noise does not depend on the signs that LAPACK gives the directions.
@@ -168,7 +168,7 @@ def _short_list(ranking: Ranking, ranks: Ints, top: int, confidence: float) -> d
 
 
 def _few_clusters(votes: Comparisons) -> list[RankingWarning]:
-    clusters = clusters_of(votes)
+    clusters = votes.clusters
     if clusters is None or clusters >= FEW_CLUSTERS:
         return []
     by_judge = votes.judges is not None and np.array_equal(np.asarray(votes.judge), np.asarray(votes.cluster))

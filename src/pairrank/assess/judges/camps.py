@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.cluster.vq import kmeans, vq
 
-from pairrank.assess.judges.agreement import design_effects, quick_scores
-from pairrank.data.comparisons import Comparisons, judges_of, select
-from pairrank.data.resampling import folds
+from pairrank.assess.judges.agreement import quick_scores
+from pairrank.data.comparisons import Comparisons, judge_of_rows, judges_of
 from pairrank.methods.crowd import CrowdRank
 from pairrank.methods.crowd.result import CrowdSolution
 from pairrank.numerics.arrays import Floats, Ints, sum_by
@@ -35,7 +34,7 @@ def find_camps(votes: Comparisons, solution: CrowdSolution, seed: int) -> Ints:
     Judges are clustered by their rows of the crowd model. Any cloud of points can be cut in two, so a split counts
     only where a ranking for each camp predicts held-out votes better than fewer camps do.
     """
-    judges = len(judges_of(votes)[0])
+    judges = len(judges_of(votes))
     smallest = 2 if judges < 12 else 3
     numbers = range(1, min(MOST_CAMPS, judges // smallest) + 1)
     tastes = _tastes(solution)
@@ -45,16 +44,16 @@ def find_camps(votes: Comparisons, solution: CrowdSolution, seed: int) -> Ints:
     method = CrowdRank(penalty=solution.penalty, tolerance=_TOLERANCE, seed=seed)
     rng = np.random.default_rng(seed)
     trials = []
-    for done, (fitted, held) in enumerate(folds(votes, _FOLDS, seed)):
+    for done, (fitted, held) in enumerate(votes.splits(_FOLDS, seed)):
         announce(f"Camps: held-out part {done + 1} of {_FOLDS}")
-        if not len(fitted.left) or not len(held.left):
+        if not len(fitted) or not len(held):
             continue
         with listening(None):
             points = _tastes(method._solve(fitted))
             hits = [_hits(fitted, held, _cluster(points, number, smallest, rng)) for number in numbers]
-        trials.append(_Trial(judges_of(held)[1], held.count * np.abs(held.outcome), np.array(hits)))
+        trials.append(_Trial(judge_of_rows(held), held.count * np.abs(held.outcome), np.array(hits)))
     # A vote from a ranking is held out with either of its items, so about twice.
-    dependence = design_effects(votes) * (1 if votes.origin == "votes" else 2)
+    dependence = votes.design_effects() * (1 if votes.origin == "votes" else 2)
     best = 0
     for candidate in range(1, len(numbers)):
         best = candidate if _predicts_better(trials, candidate, best, dependence) else best
@@ -92,8 +91,8 @@ def _cluster(points: Floats, number: int, smallest: int, rng: np.random.Generato
 
 def _hits(fitted: Comparisons, held: Comparisons, camp: Ints) -> Floats:
     """1 where the judge's camp ranks the winner higher, 0 where lower, and a half where it cannot say."""
-    camp_of_row, own = camp[judges_of(fitted)[1]], camp[judges_of(held)[1]]
-    scores = np.array([quick_scores(select(fitted, camp_of_row == one).pairs) for one in range(camp.max() + 1)])
+    own = camp[judge_of_rows(held)]
+    scores = np.array([quick_scores(fitted.of_judges(camp == one).pairs) for one in range(camp.max() + 1)])
     return np.asarray((1 + np.sign(scores[own, held.left] - scores[own, held.right]) * held.outcome) / 2)
 
 

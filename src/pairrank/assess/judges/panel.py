@@ -10,7 +10,7 @@ from pairrank.assess.judges.agreement import Record, expected_leads
 from pairrank.assess.judges.camps import find_camps, fit_tastes
 from pairrank.assess.judges.reliability import scale_separation, split_half
 from pairrank.checks import require_whole
-from pairrank.data.comparisons import Comparisons, judges_of, merged, select, trimmed
+from pairrank.data.comparisons import Comparisons, judges_of, merged
 from pairrank.errors import RankingWarning, warn
 from pairrank.methods.bradley_terry import BradleyTerry
 from pairrank.methods.crowd.result import CrowdSolution
@@ -72,32 +72,30 @@ def judges(votes: Any, *, seed: int = 0) -> Panel:
         seed: The same seed gives the same result.
     """
     require_whole("seed", seed)
-    given = as_votes(votes)
-    labels, _ = judges_of(given)
-    rng = np.random.default_rng(seed)
-    votes = merged(given)
+    votes = as_votes(votes)
+    labels, rng = judges_of(votes), np.random.default_rng(seed)
     tastes = fit_tastes(votes, seed)
     camp = find_camps(votes, tastes, seed)
-    record = Record(votes, expected_leads(votes, rng))
-    camp_of_row = camp[judges_of(votes)[1]]
-    parts = [trimmed(select(votes, camp_of_row == one)) for one in range(camp.max() + 1)]
+    rows = merged(votes)
+    record = Record(rows, expected_leads(rows, rng), votes.design_effects())
+    parts = [votes.of_judges(camp == one).trimmed().with_warnings() for one in range(camp.max() + 1)]
     leads = record.leads.copy()
     for one, part in enumerate(parts if len(parts) > 1 else []):
-        leads[camp_of_row == one] = expected_leads(part, rng)
-    flags = Record(votes, leads).flags(record)
+        leads[camp[rows.judge] == one] = expected_leads(merged(part), rng)
+    flags = replace(record, leads=leads).flags(record)
     table = {
         "judge": labels.tolist(),
         "votes": record.total(1.0).astype(np.int64),
         "agreement": record.agreement(),
         "infit": record.infit(),
         "side_bias": record.side_bias(),
-        "median_seconds": _median_seconds(given),
+        "median_seconds": _median_seconds(votes),
         "camp": camp + 1,
         "flags": [[name for name, raised in flags.items() if raised[one]] for one in range(len(labels))],
     }
     method = BradleyTerry()
-    rankings = tuple(method._ranking(replace(part, warnings=()), method._solve(part)) for part in parts)
-    found = given.warnings if tastes.convergence.converged else (*given.warnings, _UNFINISHED)
+    rankings = tuple(method._ranking(part, method._solve(part)) for part in parts)
+    found = votes.warnings if tastes.convergence.converged else (*votes.warnings, _UNFINISHED)
     warn(found)
     return Panel(
         split_half=split_half(votes, rng),
@@ -112,10 +110,9 @@ def judges(votes: Any, *, seed: int = 0) -> Panel:
 
 
 def _median_seconds(votes: Comparisons) -> Floats:
-    labels, judge = judges_of(votes)
-    medians = np.full(len(labels), np.nan)
+    medians = np.full(len(judges_of(votes)), np.nan)
     if votes.seconds is not None:
-        times = pl.DataFrame({"judge": judge, "seconds": votes.seconds}).fill_nan(None).group_by("judge").median()
+        times = pl.DataFrame({"judge": votes.judge, "seconds": votes.seconds}).fill_nan(None).group_by("judge").median()
         rows: Ints = times["judge"].to_numpy()
         medians[rows] = times["seconds"].to_numpy()
     return medians

@@ -3,7 +3,8 @@
 import numpy as np
 
 from pairrank.assess.judges.agreement import quick_scores
-from pairrank.data.comparisons import Comparisons, judges_of, select
+from pairrank.data.comparisons import Comparisons, judges_of
+from pairrank.data.resampling import deal
 from pairrank.methods.bradley_terry import PRIOR_SD, Posterior
 from pairrank.progress import announce
 
@@ -15,12 +16,11 @@ def split_half(votes: Comparisons, rng: np.random.Generator) -> float | None:
 
     It is not stepped up to the whole panel's size. None with one judge, or under three such items.
     """
-    judges, judge = judges_of(votes)
     found = []
     for done in range(_SPLITS):
         announce(f"Judges: split {done + 1} of {_SPLITS}")
-        chosen = (rng.permutation(len(judges)) % 2 == 0)[judge]
-        halves = select(votes, chosen).pairs, select(votes, ~chosen).pairs
+        chosen = deal(len(judges_of(votes)), 2, rng) == 0
+        halves = votes.of_judges(chosen).pairs, votes.of_judges(~chosen).pairs
         seen = np.logical_and(*(half.per_item(half.votes, half.votes) > 0 for half in halves))
         if seen.sum() >= 3:
             scores = np.array([quick_scores(half)[seen] for half in halves])

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pairrank.data.resampling import folds
 from pairrank.methods.crowd.factors import Factors
 from pairrank.methods.crowd.problem import Effort, Problem, Solver
 from pairrank.numerics.arrays import Floats, sum_by
@@ -94,9 +93,11 @@ def choose(problem: Problem, solve: Solver, effort: Effort) -> Choice:
 def _splits(problem: Problem, seed: int) -> list[tuple[Problem, Problem]]:
     """Votes to fit and votes to test on: as many folds as it takes to test on enough."""
     splits, tested = [], 0
-    for kept, held in folds(problem.votes, _FOLDS, seed):
+    for kept, held in problem.votes.splits(_FOLDS, seed):
         if len(kept) and len(held):
-            splits.append((problem.part(kept), problem.part(held)))
+            splits.append(
+                (Problem.of(kept, problem.loss, problem.ridge), Problem.of(held, problem.loss, problem.ridge))
+            )
             tested += len(held)
         if tested >= _ENOUGH_HELD_OUT:
             break

@@ -13,7 +13,7 @@ from typing import Protocol
 
 import numpy as np
 
-from pairrank.data.comparisons import Comparisons, merged
+from pairrank.data.comparisons import Comparisons, merged, weighted_wins
 from pairrank.errors import InputError
 from pairrank.methods.bradley_terry import BradleyTerry, Posterior
 from pairrank.methods.crowd.factors import Factors
@@ -47,32 +47,15 @@ class Problem:
     @staticmethod
     def of(votes: Comparisons, loss: Loss, ridge: float | None) -> "Problem":
         """The problem for these votes. It is the same however their rows were ordered or counted."""
-        return Problem._of_rows(votes, merged(votes), loss, ridge)
-
-    def part(self, votes: Comparisons) -> "Problem":
-        """The same model for one side of a fold, whose rows are merged already."""
-        return Problem._of_rows(votes, votes, self.loss, self.ridge)
-
-    @staticmethod
-    def _of_rows(votes: Comparisons, rows: Comparisons, loss: Loss, ridge: float | None) -> "Problem":
-        if rows.judges is None or rows.judge is None:
+        rows = merged(votes)
+        if rows.judges is None:
             raise InputError(
                 "Crowdranking learns each judge's taste, so it needs to know who cast each vote. "
                 f"Name the judges' column with {option('judge')}, or use a method that needs none, "
                 "such as bradley-terry."
             )
-        judge, left, right, outcome = rows.judge, rows.left, rows.right, rows.outcome
-        weight = rows.count.astype(np.float64)
-        if not outcome.all():
-            # A tie becomes two rows, half a win for each side.
-            copies = 1 + (outcome == 0)
-            judge, left, right, outcome, weight = (
-                np.repeat(column, copies) for column in (judge, left, right, outcome, weight / copies)
-            )
-            outcome[np.flatnonzero(outcome == 0)[::2]] = 1
-        swap = (outcome <= 0) * (right - left)
         shape = len(rows.judges), len(rows.items)
-        return Problem(votes, shape, judge, left + swap, right - swap, weight, loss, ridge)
+        return Problem(votes, shape, *weighted_wins(rows), loss, ridge)
 
     def __len__(self) -> int:
         return len(self.weight)

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from pairrank.data.comparisons import Comparisons, select
-from pairrank.data.labels import positions
+from pairrank.data.comparisons import Comparisons
+from pairrank.data.labels import find, positions
+from pairrank.data.sequences import common_length
 from pairrank.errors import InputError
 from pairrank.methods.base import Solution, ranking_fields
 from pairrank.methods.crowd.factors import Factors
 from pairrank.numerics.arrays import Floats, Ints, Labels
 from pairrank.results.ranking import Ranking
-from pairrank.text import listed, quoted
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -64,11 +64,9 @@ class CrowdRanking(Ranking):
         Its wins, losses, ties, comparisons and upsets count that judge's votes alone.
         """
         votes, solution = self._votes, self._solution
-        (judge,) = positions(self.judges, [name])
-        if judge < 0:
-            raise InputError(f"There is no judge {quoted(name)}. The judges are {listed(self.judges, 10)}.")
+        (judge,) = find("judge", self.judges, [name])
         row = solution.consensus + solution.item_factors @ solution.judge_factors[judge]
-        own = select(votes, votes.judge == judge)
+        own = votes.of_judges(np.arange(len(self.judges)) == judge)
         # The others' votes place the items that this judge's would leave apart.
         fields = ranking_fields(self.method, own, replace(solution, scores=row), votes.pairs.groups)
         return replace(Ranking(**fields), warnings=self.warnings)
@@ -82,17 +80,11 @@ class CrowdRanking(Ranking):
         columns = judges, left, right
         if any(isinstance(column, str | bytes) or not isinstance(column, Collection) for column in columns):
             raise InputError("`margins` takes three sequences of labels. For one vote, give lists of one.")
-        lengths = [len(column) for column in columns]
-        if len(set(lengths)) > 1:
-            raise InputError(f"The sequences have different lengths, {lengths}. Give each one entry a vote.")
-        return self._solution.margins(positions(self.judges, judges), self._find(left), self._find(right))
-
-    def _find(self, items: Collection[Any]) -> Ints:
-        found = positions(self._votes.items, items)
-        if (found < 0).any():
-            unknown = quoted(list(items)[int(found.argmin())])
-            raise InputError(f"There is no item {unknown}. The items are {listed(self._votes.items, 10)}.")
-        return found
+        common_length(*columns)
+        items = self._votes.items
+        return self._solution.margins(
+            positions(self.judges, judges), find("item", items, left), find("item", items, right)
+        )
 
     def _summary(self) -> dict[str, Any]:
         return {**super()._summary(), "objective": self.objective, "penalty": self.penalty}

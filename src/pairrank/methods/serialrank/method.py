@@ -75,7 +75,7 @@ class SerialRank(Method):
         scores, degenerate = np.zeros(pairs.size), np.zeros(pairs.size, bool)
         residual, iterations = 0.0, 0
         for members, group in pairs.by_group():
-            margins = (group.wins - group.losses) / group.votes
+            margins = group.margins / group.votes
             margins = np.sign(margins) if self._signs_only else margins
             fiedler = self._fiedler(group, margins)
             ordered = None if fiedler.repeated else _oriented(group, margins, fiedler)
@@ -137,8 +137,8 @@ class SerialRank(Method):
 
     def _check_against_least_squares(self, pairs: Pairs, scores: Floats) -> list[RankingWarning]:
         """The eigenvalues do not show when the eigenvector is useless, but a simple rival's upsets do."""
-        wins, losses, ties = pairs.record
-        rival, _ = Laplacian(pairs, pairs.votes, degrees=wins + losses + ties).solve(wins - losses, 1e-3)
+        won, lost = pairs.item_points
+        rival, _ = Laplacian(pairs, pairs.votes, degrees=won + lost).solve(won - lost, 1e-3)
         ours, theirs = pairs.upsets(scores), pairs.upsets(level_ties(rival, 1e-9))
         if ours <= theirs + _EXCESS_UPSETS:
             return []

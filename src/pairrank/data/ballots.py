@@ -1,0 +1,143 @@
+"""Rankings and ratings, kept as ballots. Every two items on one ballot make a vote, which is derived when needed."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pairrank.data.columns import column, declared, seal, take, without_unused
+from pairrank.data.comparisons import Comparisons, Origin, Resampler, judges_of
+from pairrank.data.pairs import Pairs
+from pairrank.data.resampling import deal, draw_clusters
+from pairrank.errors import RankingWarning
+from pairrank.numerics.arrays import Bools, Floats, Ints, Labels, ones, run_starts, sum_by, tally
+
+BLOCK_VOTES = 2**24
+"""About this many votes are derived at a time."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Entries:
+    """A row for each item on each ballot, sorted by ballot and item."""
+
+    items: Labels
+    judges: Labels | None = None
+    ballot: Ints = column("key", required=True)
+    judge: Ints | None = column("key", labels="judges")
+    cluster: Ints = column("key", required=True)
+    item: Ints = column("key", labels="items", required=True)
+    merit: Ints = column("signed", required=True)
+    """Higher is better."""
+
+    def __post_init__(self) -> None:
+        seal(self)
+
+    def later(self) -> Ints:
+        """For each entry, how many follow it on its ballot."""
+        return np.cumsum(np.bincount(self.ballot))[self.ballot] - np.arange(1, len(self.ballot) + 1)
+
+    def among(self, kept: Bools) -> "Entries":
+        """The entries that are marked, less any that is then alone on its ballot."""
+        return take(self, kept & (np.bincount(self.ballot, kept)[self.ballot] > 1))
+
+
+class Ballots(Comparisons):
+    """Votes that are held as their ballots. A column of `Comparisons` is derived on its first use."""
+
+    entries: Entries
+
+    def __init__(self, entries: Entries, origin: Origin, warnings: tuple[RankingWarning, ...] = ()) -> None:
+        vars(self).update(entries=entries, items=entries.items, judges=entries.judges, origin=origin, warnings=warnings)
+        vars(self).update(margin=None, covariates=None, seconds=None)
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            if name not in declared(Comparisons):
+                raise AttributeError(name)
+            return getattr(self._rows, name)
+
+    def __len__(self) -> int:
+        return int(self.entries.later().sum())
+
+    def totals(self, *, sided: bool) -> Pairs:
+        return reduce(Pairs.joined, (rows.totals(sided=False) for rows in self.blocks()))
+
+    @property
+    def clusters(self) -> int:
+        return int(self.entries.cluster.max()) + 1
+
+    def design_effects(self) -> Floats:
+        """For the pairs of a random ranking of `m` items, weighted by score gaps, that is `(m + 1) / 3`."""
+        entries, judges = self.entries, len(judges_of(self))
+        assert entries.judge is not None
+        (owner, _, _), _ = tally([entries.judge, entries.cluster, entries.item], ones(len(entries.item)))
+        votes = sum_by(entries.judge, entries.later(), judges)
+        return np.maximum((2 * votes / np.maximum(np.bincount(owner, minlength=judges), 1) + 2) / 3, 1.0)
+
+    def blocks(self) -> Iterator[Comparisons]:
+        votes = np.cumsum(self.entries.later())
+        cuts = np.searchsorted(votes, np.arange(BLOCK_VOTES, votes.max(initial=0), BLOCK_VOTES))
+        return (self._derived(slice(*ends)) for ends in pairwise([0, *cuts, len(votes)]))
+
+    def of_judges(self, kept: Bools) -> "Ballots":
+        return self._of(take(self.entries, kept[self.entries.judge]))
+
+    def trimmed(self) -> "Ballots":
+        return self._of(without_unused(self.entries))
+
+    def splits(self, number: int, seed: int) -> Iterator[tuple[Comparisons, Comparisons]]:
+        """A part holds some of each judge's items, and a vote is tested where either of its items is held out.
+
+        Were single votes held out, they could be read off the rest of their ballot.
+        """
+        entries = self.entries
+        if entries.judge is None:
+            yield from super().splits(number, seed)
+            return
+        cells, cell = np.unique(entries.judge.astype(np.int64) * len(self.items) + entries.item, return_inverse=True)
+        part = deal(len(cells), number, np.random.default_rng(seed))[cell]
+        later, other = self._opponents(slice(None))
+        for held in (part == fold for fold in range(number)):
+            yield self._of(entries.among(~held)), take(self._rows, np.repeat(held, later) | held[other])
+
+    def resampler(self, *, judged: bool) -> Resampler:
+        def resample(rng: np.random.Generator) -> Ballots:
+            drawn, signs = draw_clusters(self.entries, rng)
+            ballot = np.cumsum(run_starts(drawn.cluster, drawn.ballot)) - 1
+            return self._of(replace(drawn, ballot=ballot, merit=drawn.merit * signs))
+
+        return resample
+
+    def _of(self, entries: Entries) -> "Ballots":
+        return Ballots(entries, self.origin, self.warnings)
+
+    @cached_property
+    def _rows(self) -> Comparisons:
+        return self._derived(slice(None))
+
+    def _opponents(self, own: slice) -> tuple[Ints, Ints]:
+        """How many entries follow each of these on its ballot, and all of those in turn."""
+        later = self.entries.later()[own]
+        following = np.arange(len(self.entries.ballot))[own] + 1
+        other = np.arange(later.sum(), dtype=np.int32)
+        other += np.repeat((following - (np.cumsum(later) - later)).astype(np.int32), later)
+        return later, other
+
+    def _derived(self, own: slice) -> Comparisons:
+        """The votes of these entries against those that follow them."""
+        entries, (later, other) = self.entries, self._opponents(own)
+        return Comparisons(
+            items=self.items,
+            judges=self.judges,
+            judge=None if entries.judge is None else np.repeat(entries.judge[own], later),
+            cluster=np.repeat(entries.cluster[own], later),
+            left=np.repeat(entries.item[own], later),
+            right=entries.item[other],
+            outcome=np.sign(np.repeat(entries.merit[own], later) - entries.merit[other]).astype(np.int8),
+            count=ones(len(other)),
+            origin=self.origin,
+        )
