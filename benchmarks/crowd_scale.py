@@ -16,7 +16,7 @@ PENALTY, TOLERANCE = 18.0, 1e-2
 
 def ready(judges, items, uneven=False):
     """The votes' columns, once the kernels are loaded."""
-    pairrank.CrowdRank(penalty=PENALTY)._solve(pairrank.Comparisons.from_pairs(*five_patterns(1000, 300)))
+    pairrank.CrowdRank(penalty=PENALTY).solve(pairrank.Comparisons.from_pairs(*five_patterns(1000, 300)))
     return five_patterns(judges, items, uneven)
 
 
@@ -29,7 +29,7 @@ def print_fit(judges, items, uneven, options):
     facts = {
         "seconds": elapsed,
         "penalty": ranking.penalty,
-        "patterns": ranking._solution.item_factors.shape[1],
+        "patterns": ranking._model.item_factors.shape[1],
         "warnings": [warning.code for warning in ranking.warnings],
     }
     print(json.dumps(facts | ranking.to_dict()["convergence"]))

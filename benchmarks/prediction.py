@@ -18,7 +18,7 @@ def held_out(votes, method):
     results = []
     for seed in range(20):
         train, test = next(votes.splits(5, seed))
-        lead = method._solve(train).predict(test)
+        lead = method.solve(train).model.predict(test)
         accuracy = np.average((1 + np.sign(lead) * test.outcome) / 2, weights=test.count * np.abs(test.outcome))
         loss = np.average(np.logaddexp(0, lead) - lead * test.share, weights=test.count)
         results.append((accuracy, loss))

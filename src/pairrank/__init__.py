@@ -15,13 +15,16 @@ if TYPE_CHECKING:
     from pairrank.errors import InputError, RankingWarning
     from pairrank.methods.baselines import LeastSquares, RankCentrality, WinRate
     from pairrank.methods.bradley_terry import BradleyTerry
-    from pairrank.methods.crowd import CrowdRank, CrowdRanking
+    from pairrank.methods.crowd.method import CrowdRank
     from pairrank.methods.fewest_upsets.method import FewestUpsets
     from pairrank.methods.serialrank.benchmark import serial_rank
     from pairrank.methods.serialrank.method import SerialRank
+    from pairrank.numerics.convergence import Convergence
     from pairrank.readers import read
     from pairrank.report import plot, write_report
-    from pairrank.results.ranking import Convergence, Ranking
+    from pairrank.results.crowd import CrowdRanking
+    from pairrank.results.ranking import Ranking
+    from pairrank.results.saving import load
     from pairrank.simulation import simulate
 
 __version__ = "0.1.0"
@@ -45,6 +48,7 @@ __all__ = [
     "compare",
     "intervals",
     "judges",
+    "load",
     "plot",
     "rank",
     "read",
@@ -58,9 +62,9 @@ _HOMES = {
     "BradleyTerry": "methods.bradley_terry",
     "Comparisons": "data.comparisons",
     "Contest": "assess.held_out",
-    "Convergence": "results.ranking",
-    "CrowdRank": "methods.crowd",
-    "CrowdRanking": "methods.crowd",
+    "Convergence": "numerics.convergence",
+    "CrowdRank": "methods.crowd.method",
+    "CrowdRanking": "results.crowd",
     "FewestUpsets": "methods.fewest_upsets.method",
     "InputError": "errors",
     "LeastSquares": "methods.baselines",
@@ -73,6 +77,7 @@ _HOMES = {
     "compare": "assess.held_out",
     "intervals": "assess.intervals.intervals",
     "judges": "assess.judges.panel",
+    "load": "results.saving",
     "plot": "report",
     "rank": "api",
     "read": "readers",

@@ -9,13 +9,14 @@ from pairrank.errors import InputError
 from pairrank.text import quoted
 
 
-def write_atomically(path: str | os.PathLike[str], text: str) -> None:
-    """Replace the file with this text, in UTF-8. On any failure the old file stays as it was."""
+def write_atomically(path: str | os.PathLike[str], content: str | bytes) -> None:
+    """Replace the file with these bytes, or this text in UTF-8. On any failure the old file stays as it was."""
+    content = content.encode() if isinstance(content, str) else content
     try:
         if Path(path).exists() and not Path(path).is_file():
-            Path(path).write_bytes(text.encode())  # A pipe or a device is written to, not replaced.
+            Path(path).write_bytes(content)  # A pipe or a device is written to, not replaced.
         else:
-            _replace(Path(path).resolve(), text.encode())
+            _replace(Path(path).resolve(), content)
     except OSError as error:
         raise InputError(f"Cannot write {quoted(path)}: {error.strerror}. Choose another path.") from error
 

@@ -15,7 +15,6 @@ from pairrank.assess.intervals.covariance import covariance
 from pairrank.assess.intervals.draws import refitted
 from pairrank.methods import METHODS
 from pairrank.methods.base import Method
-from pairrank.methods.bradley_terry import Posterior
 from tests.helpers import public_data, random_rows, votes, warned
 
 PLAIN = BradleyTerry(prior_sd=math.inf)
@@ -24,7 +23,7 @@ BOTH_WAYS = pytest.mark.parametrize("method", ["bradley-terry", "win-rate"], ids
 
 @pytest.fixture(autouse=True)
 def fewer_resamples(monkeypatch):
-    monkeypatch.setattr(Method, "_resamples", 300)
+    monkeypatch.setattr(Method, "resamples", 300)
 
 
 def widths(ranking):
@@ -58,10 +57,7 @@ def test_bootstrapped_rank_intervals_hold_the_true_rank_too():
 @pytest.mark.parametrize(("items", "spread"), [(300, 0.3), (700, 2.5)])
 def test_the_draws_find_the_true_spread(items, spread):
     data = Comparisons.from_sides(**random_rows(0, items, 30 * items, spread=spread, ties=0))
-    scores = BradleyTerry()._solve(data).scores
-    assert refitted(Posterior.of(data, 2.0), scores, 0.0, np.random.default_rng(0)).std() == pytest.approx(
-        spread, rel=0.1
-    )
+    assert refitted(BradleyTerry().solve(data).fit, np.random.default_rng(0)).std() == pytest.approx(spread, rel=0.1)
 
 
 def test_coin_tosses_put_nothing_in():
@@ -176,8 +172,7 @@ def test_benchmark_results_are_clustered_by_question_as_their_listed_pairs_would
     ]
     *sides, questions = map(list, zip(*rows, strict=True))
     listed, counted = Comparisons.from_sides(*sides, clusters=questions), pairrank.read(results)
-    scores = BradleyTerry()._solve(listed).scores
-    expected, found = (covariance(data, Posterior.of(data, 2.0), scores, 0.0) for data in (listed, counted))
+    expected, found = (covariance(data, BradleyTerry().solve(data).fit) for data in (listed, counted))
     np.testing.assert_allclose(found, expected, atol=1e-12)
 
 
@@ -199,7 +194,7 @@ def test_a_ranking_counts_as_one_judge_however_many_pairs_it_holds():
 def test_intervals_change_no_score_and_hold_their_own_estimates(method, seed, items, size):
     data = Comparisons.from_sides(**random_rows(seed, items, size, judges=3))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(type(pairrank.methods.as_method(method)), "_resamples", 25)
+        patch.setattr(type(pairrank.methods.as_method(method)), "resamples", 25)
         ranking = pairrank.intervals(data, method, top=1)
     plain = pairrank.rank(data, method)
     assert ranking.to_frame().select(plain.to_frame().columns).equals(plain.to_frame())

@@ -95,6 +95,25 @@ def test_shares_scatter_less_than_wins_and_losses():
     assert error == pytest.approx(4 * 0.1 / math.sqrt(100_000), rel=1e-3)
 
 
+@pytest.mark.parametrize("name", METHODS)
+def test_a_weight_moves_the_scores_as_a_count_does_and_is_no_more_votes(name):
+    rows, times = random_rows(0, 8, 60), np.arange(60) % 4 + 1
+    weighted = dataclasses.replace(Comparisons.from_sides(**rows), weight=times.astype(float))
+    method = pairrank.CrowdRank(penalty=1.0, tolerance=1e-9) if name == "crowd" else name
+    found, expected = (pairrank.rank(one, method) for one in (weighted, Comparisons.from_sides(**rows, counts=times)))
+    assert scores(found) == pytest.approx(scores(expected), abs=1e-4)
+    assert found.comparisons == 60
+
+
+@pytest.mark.parametrize("weight", [0.01, 50.0])
+def test_equal_weights_of_any_size_leave_the_errors_as_they_were(weight):
+    votes, method = Comparisons.from_sides(**random_rows(0)), BradleyTerry(prior_sd=math.inf)
+    weighted = dataclasses.replace(votes, weight=np.full(300, weight))
+    assert pairrank.intervals(weighted, method).score_error == pytest.approx(
+        pairrank.intervals(votes, method).score_error
+    )
+
+
 @pytest.mark.parametrize("bad", [1.01, -0.01, math.nan])
 def test_a_share_lies_from_0_to_1(bad):
     with pytest.raises(InputError, match="at position 1"):

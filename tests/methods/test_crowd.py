@@ -210,11 +210,11 @@ def test_counts_give_the_ranking_of_repeated_rows():
 @pytest.mark.parametrize("consensus", [True, False])
 def test_resampled_votes_may_leave_out_items_judges_or_everything(consensus):
     data, method = votes(CAMPS), CrowdRank(penalty=1.0, consensus=consensus)
-    solution = method._solve(take(data, data.judge == 0))
+    solution = method.solve(take(data, data.judge == 0))
     expected = scores(method.fit(votes("A>B*9 B>C*9 A>C*9")))
-    assert solution.scores == pytest.approx([*expected.values(), 0.0], abs=1e-5)
-    nothing = method._solve(take(data, data.judge < 0))
-    assert (nothing.scores.tolist(), nothing.convergence.converged) == ([0.0] * 4, True)
+    assert solution.model.scores == pytest.approx([*expected.values(), 0.0], abs=1e-5)
+    nothing = method.solve(take(data, data.judge < 0))
+    assert (nothing.model.scores.tolist(), nothing.convergence.converged) == ([0.0] * 4, True)
 
 
 def test_fits_in_several_threads_equal_a_fit_alone():
@@ -230,7 +230,7 @@ def test_small_jobs_do_not_import_numba_with_either_solver():
         for items in 10, 3000:
             row = np.arange(3000)
             votes = pairrank.Comparisons.from_pairs(row % items, (row + 1) % items, row // 3)
-            pairrank.CrowdRank(penalty=5.0)._solve(votes)
+            pairrank.CrowdRank(penalty=5.0).solve(votes)
         sys.exit("numba" in sys.modules)
     """
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

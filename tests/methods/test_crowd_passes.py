@@ -9,19 +9,19 @@ import pytest
 
 from pairrank import Comparisons
 from pairrank.methods.crowd import kernels, passes
-from pairrank.methods.crowd.factors import Factors
 from pairrank.methods.crowd.losses import LOSSES
 from pairrank.methods.crowd.problem import Problem
 from pairrank.methods.crowd.spectrum import norm_bounds, patterns_above
 from pairrank.methods.crowd.sweeps import Sweeps
+from pairrank.model.factors import Factors
 from tests.helpers import random_rows
 
 
-def matrix(shape, judge, winner, loser, forces, sign=-1):
+def matrix(shape, judge, winner, loser, residuals, sign=-1):
     """`A`, with a cell for each judge and item."""
     cells = np.zeros(shape)
-    np.add.at(cells, (judge, winner), forces)
-    np.add.at(cells, (judge, loser), sign * forces)
+    np.add.at(cells, (judge, winner), residuals)
+    np.add.at(cells, (judge, loser), sign * residuals)
     return cells
 
 
@@ -33,28 +33,28 @@ def test_each_pass_equals_its_dense_product(module, dtype, error, columns):
     judge = np.repeat(np.arange(5), [7, 0, 1, 30, 0])
     winner, loser = rng.integers(9, size=(2, len(judge)), dtype=np.uint32)
     graph = np.searchsorted(judge, np.arange(6)).astype(np.uint64), winner, loser
-    forces = rng.random(len(judge)).astype(dtype)
+    residuals = rng.random(len(judge)).astype(dtype)
 
     def table(rows):
         values = passes.padded(rows, columns, dtype)
         values[:, :columns] = rng.standard_normal((rows, columns))
         return values
 
-    judges, items, out = table(5), table(9), np.empty_like(forces)
+    judges, items, out = table(5), table(9), np.empty_like(residuals)
     module.margins(graph, judges, items, out)
     scores = judges @ items.T
     assert out == pytest.approx(scores[judge, winner] - scores[judge, loser], abs=error)
 
     for sign in (1, -1):
-        cells = matrix((5, 9), judge, winner, loser, forces, sign)
+        cells = matrix((5, 9), judge, winner, loser, residuals, sign)
         on_judges, on_items = judges.copy(), items.copy()
-        module.to_judges(graph, forces, sign, items, on_judges)
-        module.to_items(graph, forces, sign, judges, on_items)
+        module.to_judges(graph, residuals, sign, items, on_judges)
+        module.to_items(graph, residuals, sign, judges, on_items)
         assert on_judges == pytest.approx(judges + cells @ items, abs=error)
         assert on_items == pytest.approx(items + cells.T @ judges, abs=error)
 
     vector, image = rng.standard_normal(9), np.ones(9)
-    module.round_trip(graph, forces, vector, image)
+    module.round_trip(graph, residuals, vector, image)
     assert image == pytest.approx(1 + cells.T @ cells @ vector, abs=error)
 
 
@@ -77,7 +77,7 @@ def test_the_kernels_run_where_no_cache_can_be_written():
 
 @pytest.fixture(params=[(40, 90, 1), (300, 400, 0), (3, 50, 1)], ids=["one taste", "noise", "three judges"])
 def at_zero(request):
-    """The sweeps at `F = 0`, where every pull is one half, and their `A`."""
+    """The sweeps at `F = 0`, where every dual is one half, and their `A`."""
     judges, items, spread = request.param
     votes = Comparisons.from_sides(**random_rows(0, items, 6000, judges, spread))
     problem = Problem.of(votes, LOSSES["logistic"], None)
@@ -121,7 +121,7 @@ def test_balanced_factors_keep_the_scores_and_hold_the_singular_values():
 @pytest.mark.parametrize("loss", LOSSES.values(), ids=list(LOSSES))
 def test_pulls_are_slopes_and_duals_are_least_values(loss):
     margins = np.linspace(-30, 30, 60_001)
-    values, pulls = loss.at(margins)
-    np.testing.assert_allclose(pulls, -np.gradient(values, margins), atol=1e-3)
+    values, duals = loss.at(margins)
+    np.testing.assert_allclose(duals, -np.gradient(values, margins), atol=1e-3)
     some = np.linspace(0, 1, 11)
     assert loss.dual(some) == pytest.approx((values + some[:, None] * margins).min(axis=1), abs=1e-6)

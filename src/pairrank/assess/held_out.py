@@ -13,12 +13,12 @@ from pairrank.checks import require_whole
 from pairrank.data.comparisons import Comparisons
 from pairrank.errors import InputError, RankingWarning, warn
 from pairrank.methods import METHODS, as_method
-from pairrank.methods.base import Method, Solution
+from pairrank.methods.base import Method
 from pairrank.numerics.arrays import Floats
 from pairrank.options import flag, spelled
 from pairrank.progress import announce, listening
 from pairrank.readers import as_votes
-from pairrank.results.ranking import level_ties
+from pairrank.results.solution import Solution
 
 FOLDS = 5
 
@@ -83,12 +83,12 @@ def compare(votes: Any, methods: Iterable[str | Method] | None = None, *, seed: 
         try:
             announce(f"Comparing: {name} on all votes")
             with listening(None):
-                whole = method._solve(votes)
+                whole = method.solve(votes)
             results[name], converged = _try_out(name, method, splits)
         except InputError as error:
             skipped[name] = error
             continue
-        scores[name] = level_ties(whole.scores, whole.precision)[votes.pairs.groups == 0]
+        scores[name] = whole.model.levelled[votes.pairs.groups == 0]
         found += _cautions(name, whole, converged)
     if not results:
         raise InputError(" ".join(error.template for error in skipped.values()))
@@ -116,11 +116,11 @@ def _try_out(name: str, method: Method, splits: list[tuple[Comparisons, Comparis
         _ = fitted.pairs  # Shared by all methods, so charged to none.
         started = time.perf_counter()
         with listening(None):
-            solution = method._solve(fitted)
+            solution = method.solve(fitted)
         seconds.append(time.perf_counter() - started)
         converged &= solution.convergence.converged
-        decided = held.count * np.abs(held.outcome)
-        hits.append(float((decided * (1 + np.sign(solution.predict(held)) * held.outcome)).sum()) / 2)
+        decided = held.weighted_count * np.abs(held.outcome)
+        hits.append(float((decided * (1 + np.sign(solution.model.predict(held)) * held.outcome)).sum()) / 2)
         sizes.append(float(decided.sum()))
     total = sum(sizes)
     accuracy = sum(hits) / total

@@ -7,9 +7,10 @@ import click
 
 from pairrank.cli.console import say, say_warnings, showing_progress
 from pairrank.cli.methods import seed_option
-from pairrank.cli.output import as_table, check_output, emit_result, format_options
+from pairrank.cli.output import check_output, emit_result, format_options
 from pairrank.cli.reading import Source, reading_options
 from pairrank.methods import METHODS
+from pairrank.tables import as_table
 
 if TYPE_CHECKING:
     from pairrank.assess.held_out import Contest

@@ -7,8 +7,9 @@ import click
 
 from pairrank.cli.console import say_warnings, showing_progress
 from pairrank.cli.methods import seed_option
-from pairrank.cli.output import as_table, check_output, emit_result, format_options
+from pairrank.cli.output import check_output, emit_result, format_options
 from pairrank.cli.reading import Source, reading_options
+from pairrank.tables import as_table
 
 if TYPE_CHECKING:
     from pairrank.assess.judges.panel import Panel
@@ -38,7 +39,8 @@ def judges(source: Source, seed: int, output_format: str | None, output: Path | 
 def _panel_table(panel: "Panel") -> str:
     from pairrank.assess.judges.wording import camp_columns, dividing_columns, judge_columns, panel_summary
 
-    parts = [as_table(judge_columns(panel), ["Judge", "Flags"]), "\n".join(panel_summary(panel)) + "\n"]
+    columns = judge_columns(panel.to_frame(), panel.camps)
+    parts = [as_table(columns, ["Judge", "Flags"]), "\n".join(panel_summary(panel)) + "\n"]
     if panel.camps > 1:
         camps = camp_columns(panel, 10)
         parts.append("Each camp's first items:\n" + as_table(camps, list(camps)[1:]))

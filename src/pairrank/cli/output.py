@@ -37,18 +37,19 @@ def chosen_format(output_format: str | None, output: Path | None) -> str:
     return output_format or (extension if extension in ("csv", "json") else "table")
 
 
-def check_output(output: Path | None, inputs: Iterable[str | Path] = ()) -> None:
+def check_output(output: Path | None, inputs: Iterable[str | Path] = (), flag: str = "-o") -> None:
     """Refuse, before any long work, a path that cannot be written or that holds the input."""
     if output is None or str(output) == "-":
         return
     if output.suffix.lower() in (".xlsx", ".xls", ".parquet", ".pdf"):
-        raise InputError(f"pairrank writes no {output.suffix} files. Give -o a name that ends in .csv, .json or .html.")
+        endings = ".csv, .json or .html" if flag == "-o" else ".npz"
+        raise InputError(f"pairrank writes no {output.suffix} files. Give {flag} a name that ends in {endings}.")
     if output.is_dir():
-        raise InputError(f"{quoted(output)} is a folder. Give -o the name of a file.")
+        raise InputError(f"{quoted(output)} is a folder. Give {flag} the name of a file.")
     if not output.absolute().parent.is_dir():
-        raise InputError(f"There is no folder {quoted(output.parent)}. Create it, or give -o another path.")
+        raise InputError(f"There is no folder {quoted(output.parent)}. Create it, or give {flag} another path.")
     if output.exists() and any(Path(path).exists() and output.samefile(path) for path in inputs):
-        raise InputError(f"{quoted(output)} is the input, and would be overwritten. Give -o another path.")
+        raise InputError(f"{quoted(output)} is the input, and would be overwritten. Give {flag} another path.")
 
 
 def emit(text: str, output: Path | None, *, for_people: bool = False) -> None:
@@ -92,20 +93,3 @@ def as_csv(columns: Mapping[str, Sequence[Any]]) -> str:
 def _csv_cell(value: Any) -> Any:
     value = " ".join(value) if isinstance(value, list) else value
     return guard_formula(value) if isinstance(value, str) else value
-
-
-def as_table(columns: Mapping[str, Sequence[Any]], text_columns: Sequence[str]) -> str:
-    """Aligned columns: those named on the left, the others on the right. No label is cut short."""
-    from rich.cells import cell_len
-
-    padded = []
-    for name, column in columns.items():
-        cells = [name, *(printable(cell) for cell in column)]
-        lengths = [cell_len(cell) for cell in cells]
-        # One enormous label must not pad every other row.
-        width = min(max(lengths), 100)
-        spaces = [" " * (width - length) for length in lengths]
-        ordered = zip(cells, spaces, strict=True) if name in text_columns else zip(spaces, cells, strict=True)
-        header, *body = map("".join, ordered)
-        padded.append([header, "-" * width, *body])
-    return "".join("  ".join(row).rstrip() + "\n" for row in zip(*padded, strict=True))

@@ -7,9 +7,10 @@ import click
 
 from pairrank.cli.console import say_warnings, showing_progress
 from pairrank.cli.methods import method_options
-from pairrank.cli.output import Command, as_table, check_output, emit_result, format_options
+from pairrank.cli.output import Command, check_output, emit_result, format_options
 from pairrank.cli.reading import Source, reading_options
 from pairrank.errors import InputError
+from pairrank.tables import as_table
 from pairrank.text import counted, from_argument, quoted, score_format
 
 if TYPE_CHECKING:
@@ -42,6 +43,7 @@ def load_without(source: Source, judges: tuple[str, ...]) -> "Comparisons":
 @click.option("--for-judge", metavar="NAME", help="crowd: this judge's own ranking instead of the group's.")
 @click.option("--intervals", is_flag=True, help="Add intervals on scores and ranks; --top and --confidence imply it.")
 @ranking_options
+@click.option("--save", type=click.Path(path_type=Path), help="Also write the fitted model, for `pairrank.load`.")
 @format_options
 @reading_options
 def rank(
@@ -53,6 +55,7 @@ def rank(
     top: int | None,
     confidence: float | None,
     without_judge: tuple[str, ...],
+    save: Path | None,
     output_format: str | None,
     output: Path | None,
 ) -> None:
@@ -70,6 +73,9 @@ def rank(
     if for_judge is not None and intervals:
         raise InputError("Intervals are for the group's ranking. Leave out either them or --for-judge.")
     check_output(output, source.paths)
+    check_output(save, source.paths, "--save")
+    if save is not None and (str(save) == "-" or (output is not None and save.resolve() == output.resolve())):
+        raise InputError("The model needs a file of its own. Give --save a name such as model.npz.")
     with showing_progress():
         votes = load_without(source, without_judge)
         if intervals:
@@ -79,15 +85,16 @@ def rank(
             ranking: Any = assess.intervals(votes, method, top=top, confidence=level, seed=seed)
         else:
             ranking = method.fit(votes)
-    if for_judge is not None:
-        ranking = ranking.for_judge(from_argument(for_judge))
-    say_warnings(ranking.warnings)
-    emit_result(ranking, ranking_table, output_format, output)
+    shown = ranking if for_judge is None else ranking.for_judge(from_argument(for_judge))
+    if save is not None:
+        ranking.save(save)
+    say_warnings(shown.warnings)
+    emit_result(shown, ranking_table, output_format, output)
 
 
 def ranking_table(ranking: "Ranking") -> str:
     """The ranking as people read it, with a line on the fit below."""
-    from pairrank.results.ranking import readable_columns
+    from pairrank.results.display import TEXT_COLUMNS, readable_columns
 
     lines = [
         f"{ranking.method}: {counted(len(ranking), 'item')}, {counted(ranking.comparisons, 'vote')}. "
@@ -104,4 +111,4 @@ def ranking_table(ranking: "Ranking") -> str:
         lines.append(f"The least trusted judges, where 0.50 is a coin: {shares}.")
     if not ranking.convergence.converged:
         lines.append("NOT CONVERGED: this ranking is not final.")
-    return as_table(readable_columns(ranking), ["Item", "Verdict"]) + "\n" + "\n".join(lines) + "\n"
+    return as_table(readable_columns(ranking), TEXT_COLUMNS) + "\n" + "\n".join(lines) + "\n"

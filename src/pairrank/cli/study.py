@@ -12,7 +12,6 @@ from pairrank.cli.output import (
     Command,
     as_csv,
     as_json,
-    as_table,
     check_output,
     chosen_format,
     emit,
@@ -20,6 +19,7 @@ from pairrank.cli.output import (
     output_option,
 )
 from pairrank.errors import InputError
+from pairrank.tables import as_table
 from pairrank.text import counted, listed, printable, quoted
 
 if TYPE_CHECKING:
@@ -308,7 +308,7 @@ def close(folder: Path) -> None:
 
 
 def _status_text(snapshot: "Snapshot") -> str:
-    from pairrank.results.ranking import readable_columns
+    from pairrank.results.display import readable_columns
     from pairrank.study import summary
 
     now, ranking = snapshot.status, snapshot.ranking

@@ -51,7 +51,7 @@ class Ballots(Comparisons):
 
     def __init__(self, entries: Entries, origin: Origin, warnings: tuple[RankingWarning, ...] = ()) -> None:
         vars(self).update(entries=entries, items=entries.items, judges=entries.judges, origin=origin, warnings=warnings)
-        vars(self).update(margin=None, covariates=None, seconds=None)
+        vars(self).update(margin=None, covariates=None, weight=None, seconds=None)
 
     if not TYPE_CHECKING:
 

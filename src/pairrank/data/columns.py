@@ -4,6 +4,7 @@ A column is declared once, by its kind, and every operation here then treats it 
 
 - A `key` holds positions from 0, such as a judge's. Rows merge only where their keys are equal.
 - A `signed` column is a number from the left item's point of view. It changes sign where the sides are swapped.
+- A `number` is the same from either side. Rows merge only where their numbers are equal, signed ones too.
 - An `annotation` says something of a row that no ranking depends on. Merging drops it.
 - The `count` says how many votes a row stands for. Merging adds it up.
 """
@@ -22,7 +23,7 @@ from pairrank.numerics.arrays import Bools, Ints, lock_arrays, tally
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
 
-Kind = Literal["key", "signed", "annotation", "count"]
+Kind = Literal["key", "signed", "number", "annotation", "count"]
 Table = TypeVar("Table", bound="DataclassInstance")
 
 
@@ -86,7 +87,7 @@ def signed_by(signs: Ints, **columns: NDArray[Any] | None) -> dict[str, Any]:
 
 def distinct(table: Table) -> Table:
     """Equal rows as one counted row, sorted by the columns in the order of their declaration."""
-    columns = columns_of(table, "key", "signed")
+    columns = columns_of(table, "key", "signed", "number")
     codes, decoders = zip(*map(_coded, columns.values()), strict=True)
     ((name, count),) = columns_of(table, "count").items()
     rows, total = tally(codes, count)

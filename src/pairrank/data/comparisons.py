@@ -16,6 +16,7 @@ from pairrank.data.resampling import deal, draw_clusters, judges_within_clusters
 from pairrank.data.sequences import MAX_VOTES, common_length, is_count, numbers
 from pairrank.errors import InputError, RankingWarning
 from pairrank.numerics.arrays import Bools, Floats, Ints, Labels, is_ones, ones, sum_by
+from pairrank.numerics.graph import Graph
 from pairrank.options import option
 from pairrank.text import counted, listed, quoted
 
@@ -51,6 +52,8 @@ class Comparisons:
     """The left item's share less the right one's. None where that is the `outcome` in every row."""
     covariates: Floats | None = column("signed")
     """For each row, numbers whose multiples are added to the left item's log-odds."""
+    weight: Floats | None = column("number")
+    """Multiplies each of the row's votes in the likelihood. Unlike a count, it does not make them more votes."""
     count: Ints = column("count", required=True)
     seconds: Floats | None = column("annotation")
     """How long each row's judge took; NaN where that is not known."""
@@ -156,6 +159,11 @@ class Comparisons:
         """Each row's outcome from 0 to 1, as the left item's share."""
         return (1.0 + (self.outcome if self.margin is None else self.margin)) / 2
 
+    @property
+    def weighted_count(self) -> Floats | Ints:
+        """Each row's count times its weight."""
+        return self.count if self.weight is None else self.count * self.weight
+
     @cached_property
     def pairs(self) -> Pairs:
         """The totals of each pair, whichever sides its items were on."""
@@ -164,10 +172,27 @@ class Comparisons:
     def totals(self, *, sided: bool) -> Pairs:
         """The totals of each pair. With `sided`, a pair has a row for each of its two orders."""
         pairs = Pairs.total(len(self.items), self.left, self.right, self.outcome, self.count, sided=sided)
-        if self.margin is None:
-            return pairs
-        rows, signs = pairs.locate(self.left, self.right, sided=sided)
-        return pairs.recounted(rows, self.count, signs * self.outcome, signs * self.margin)
+        return pairs if self.margin is None and self.weight is None else self.totals_on(pairs, sided=sided)
+
+    def totals_on(self, pairs: Pairs, *, sided: bool = False) -> Pairs:
+        """The totals of these votes, in the rows of some totals that have all their pairs."""
+        return self._summed(pairs, *pairs.locate(self.left, self.right, sided=sided))
+
+    def unsummed(self) -> Pairs:
+        """Totals with a row for each of these rows."""
+        return self._summed(Graph(len(self.items), self.left, self.right), np.arange(len(self.left)), np.int8(1))
+
+    def _summed(self, graph: Graph, rows: Ints, signs: Any) -> Pairs:
+        def total(values: Any) -> Floats:
+            return sum_by(rows, self.count * values, len(graph))
+
+        graded = None
+        if self.margin is not None or self.weight is not None:
+            share, weight = np.where(signs > 0, self.share, 1 - self.share), 1.0 if self.weight is None else self.weight
+            sums = weight * share, weight * (1 - share), weight**2, 4 * weight**2 * share * (1 - share)
+            graded = np.array([total(values) for values in sums])
+        wins, losses, ties = (total(signs * self.outcome == kind) for kind in (1, -1, 0))
+        return Pairs(graph.size, graph.first, graph.second, wins, losses, ties, graded)
 
     @property
     def clusters(self) -> int | None:
@@ -193,9 +218,9 @@ class Comparisons:
         residuals = variances = csr_array(shape)
         for rows in self.blocks():
             assert rows.cluster is not None
-            chance = expect(rows)
+            chance, count = expect(rows), rows.weighted_count
             cells = np.tile(rows.cluster, 2), np.concatenate([rows.left, rows.right])
-            residual, variance = rows.count * (rows.share - chance), rows.count * chance * (1 - chance)
+            residual, variance = count * (rows.share - chance), count * chance * (1 - chance)
             residuals = residuals + csr_array((np.append(residual, -residual), cells), shape)
             variances = variances + csr_array((np.tile(variance, 2), cells), shape)
         return residuals, variances
@@ -287,7 +312,7 @@ def merged(votes: Comparisons) -> Comparisons:
 
 def weighted_wins(votes: Comparisons) -> tuple[Ints, Ints, Ints, Floats]:
     """The judge, winner, loser and weight of each row. A row that is no clear win becomes a win for each side."""
-    judge, left, right, count = judge_of_rows(votes), votes.left, votes.right, votes.count
+    judge, left, right, count = judge_of_rows(votes), votes.left, votes.right, votes.weighted_count
     if votes.margin is None and votes.outcome.all():
         swap = (votes.outcome < 0) * (right - left)
         return judge, left + swap, right - swap, count.astype(np.float64)
@@ -298,7 +323,7 @@ def weighted_wins(votes: Comparisons) -> tuple[Ints, Ints, Ints, Floats]:
 
 
 def checked(votes: Comparisons) -> Comparisons:
-    """The rows without self-comparisons and counts of zero, or an error where none are left.
+    """The rows without self-comparisons and counts or weights of zero, or an error where none are left.
 
     Every way of making rows from users' data ends here.
     """
@@ -312,8 +337,8 @@ def checked(votes: Comparisons) -> Comparisons:
         names = listed(votes.items[np.unique(votes.left[alone & (votes.count > 0)])])
         message = f"Left out {counted(skipped, 'vote')} of an item against itself: {names}."
         votes = votes.with_warnings(*votes.warnings, RankingWarning("self-comparison", message))
-    if skipped or not (is_ones(votes.count) or votes.count.all()):
-        votes = take(votes, ~alone & (votes.count > 0)).trimmed()
+    if skipped or not (is_ones(count := votes.weighted_count) or count.all()):
+        votes = take(votes, ~alone & (votes.weighted_count > 0)).trimmed()
     return _with_votes(votes)
 
 

@@ -1,6 +1,6 @@
 """Labels, text or integers, to sorted distinct labels and positions among them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -103,11 +103,21 @@ def drop_unused(labels: Labels, *columns: Ints) -> tuple[Labels, list[Ints]]:
     return labels[used], [position[column] for column in columns]
 
 
-def positions(labels: Labels, wanted: Any) -> Ints:
-    """Where each wanted label stands among the labels, or -1. `7`, `7.0` and the text `7` match."""
-    index = {str(label): position for position, label in enumerate(labels.tolist())}
-    whole = (int(label) if isinstance(label, float | np.floating) and label.is_integer() else label for label in wanted)
-    return np.fromiter((index.get(str(label), -1) for label in whole), np.int32)
+class Index:
+    """Looks up labels. `7`, `7.0` and the text `7` match."""
+
+    def __init__(self, labels: Labels) -> None:
+        self._positions = {str(label): position for position, label in enumerate(labels.tolist())}
+
+    def __call__(self, wanted: Iterable[Any]) -> Ints:
+        """Where each wanted label stands among the labels, or -1."""
+        whole = (int(one) if isinstance(one, float | np.floating) and one.is_integer() else one for one in wanted)
+        return np.fromiter((self._positions.get(str(label), -1) for label in whole), np.int32)
+
+
+def positions(labels: Labels, wanted: Iterable[Any]) -> Ints:
+    """Where each wanted label stands among the labels, or -1."""
+    return Index(labels)(wanted)
 
 
 def find(what: str, labels: Labels, wanted: Collection[Any]) -> Ints:

@@ -22,7 +22,7 @@ class Pairs(Graph):
     losses: Floats
     ties: Floats
     graded: Floats | None = None
-    """Where outcomes are shares `y`, two rows of sums over each pair's votes: of `2 y - 1`, and of `4 y (1 - y)`."""
+    """With shares `y` or weights `w`, each pair's sums of `w y`, `w (1 - y)`, `w^2` and `4 w^2 y (1 - y)`."""
 
     @classmethod
     def total(cls, size: int, left: Ints, right: Ints, outcome: Ints, count: Ints, *, sided: bool) -> Self:
@@ -77,6 +77,11 @@ class Pairs(Graph):
         ties = totals[1] if tied else np.broadcast_to(0.0, len(first))
         return cls(size, first, second, totals[-1], totals[0], ties)
 
+    @classmethod
+    def none(cls, size: int) -> Self:
+        """The totals of no votes."""
+        return cls(size, *np.zeros((2, 0), np.int32), *np.zeros((3, 0)))
+
     def joined(self, other: "Pairs") -> "Pairs":
         """The sum of two totals of wins, losses and ties, whichever pairs each has."""
         rows = [
@@ -90,18 +95,15 @@ class Pairs(Graph):
     def locate(self, left: Ints, right: Ints, *, sided: bool = False) -> tuple[Ints, Ints]:
         """The row of each of these pairs, and 1 where its left item is the row's first, else -1."""
         first, second = (left, right) if sided else (np.minimum(left, right), np.maximum(left, right))
-        keys = self.first * np.int64(self.size) + self.second
-        order = np.argsort(keys)
-        rows = order[np.searchsorted(keys[order], first * np.int64(self.size) + second)]
+        keys, order = self._sorted_keys
+        rows = order[np.searchsorted(keys, first * np.int64(self.size) + second)]
         return rows, (first == left).view(np.int8) * 2 - 1
 
-    def recounted(self, rows: Ints, count: Ints, outcome: Ints, margin: Floats | None) -> "Pairs":
-        """The same pairs with the totals of other votes, given as their rows here and as their first items see them."""
-        wins, losses, ties = (sum_by(rows, count * (outcome == kind), len(self)) for kind in (1, -1, 0))
-        graded = None
-        if margin is not None:
-            graded = np.array([sum_by(rows, count * each, len(self)) for each in (margin, 1 - margin**2)])
-        return Pairs(self.size, self.first, self.second, wins, losses, ties, graded)
+    @cached_property
+    def _sorted_keys(self) -> tuple[Ints, Ints]:
+        keys = self.first * np.int64(self.size) + self.second
+        order = np.argsort(keys)
+        return keys[order], order
 
     def plus(self, factor: float, other: "Pairs") -> "Pairs":
         """These totals and a multiple of other totals of the same pairs."""
@@ -113,26 +115,30 @@ class Pairs(Graph):
         return bool((self.ties[:1] if self.ties.strides == (0,) else self.ties).any())
 
     @cached_property
-    def votes(self) -> Floats:
-        """How often each pair met."""
-        return self.wins + self.losses + self.ties if self._tied else self.wins + self.losses
-
-    @property
-    def margins(self) -> Floats:
-        """Each pair's first item's points less its second's."""
-        return self.wins - self.losses if self.graded is None else np.asarray(self.graded[0])
-
-    @property
-    def evenness(self) -> Floats:
-        """The sum of `4 y (1 - y)` over each pair's shares `y`. A tie adds 1, and a clear win nothing."""
-        return self.ties if self.graded is None else np.asarray(self.graded[1])
+    def points(self) -> tuple[Floats, Floats]:
+        """The first items' shares of their votes, weighted and summed, and the second items'. A tie is half each."""
+        if self.graded is not None:
+            return self.graded[0], self.graded[1]
+        return (self.wins + self.ties / 2, self.losses + self.ties / 2) if self._tied else (self.wins, self.losses)
 
     @cached_property
-    def points(self) -> tuple[Floats, Floats]:
-        """The first items' shares of their votes, summed, and the second items'. A tie is half a point each."""
-        if self.graded is not None:
-            return np.maximum(self.votes + self.margins, 0) / 2, np.maximum(self.votes - self.margins, 0) / 2
-        return (self.wins + self.ties / 2, self.losses + self.ties / 2) if self._tied else (self.wins, self.losses)
+    def votes(self) -> Floats:
+        """How often each pair met, with each vote at its weight."""
+        won, lost = self.points
+        return won + lost
+
+    def variances(self, information: Floats) -> Floats:
+        """The variance of each pair's points, where the logistic model expects this much of unweighted clear wins.
+
+        A tie or a share lies between a win and a loss, and so scatters less.
+        """
+        if self.graded is None:
+            clear, evenness, one = information, self.ties, 1.0
+        else:
+            votes, squares, evenness = np.maximum(self.votes, 1e-300), *self.graded[2:]
+            clear, one = information * squares / votes, np.maximum(squares / votes, 1e-100) ** 2
+        # One clear win more keeps this above zero.
+        return np.asarray(clear * (np.maximum(4 * clear - evenness, 0) + one) / (4 * clear + one))
 
     @cached_property
     def record(self) -> tuple[Floats, Floats, Floats]:

@@ -13,7 +13,7 @@ DEFAULT = "bradley-terry"
 METHODS = {
     "bradley-terry": ("bradley_terry", "BradleyTerry"),
     "serialrank": ("serialrank.method", "SerialRank"),
-    "crowd": ("crowd", "CrowdRank"),
+    "crowd": ("crowd.method", "CrowdRank"),
     "fewest-upsets": ("fewest_upsets.method", "FewestUpsets"),
     "rank-centrality": ("baselines", "RankCentrality"),
     "least-squares": ("baselines", "LeastSquares"),

@@ -10,11 +10,14 @@ from scipy.sparse import csr_array, diags_array
 from pairrank.checks import require_stopping_rule
 from pairrank.data.comparisons import Comparisons
 from pairrank.data.pairs import Pairs
-from pairrank.methods.base import EXACT, Method, Solution
-from pairrank.numerics.arrays import Floats, sum_by
-from pairrank.numerics.laplacian import DENSE_ITEMS, PATIENCE, Laplacian, dot, factor_if_thin
+from pairrank.methods.base import Method
+from pairrank.numerics.arrays import Floats, dot, sum_by
+from pairrank.numerics.convergence import Convergence
+from pairrank.numerics.laplacian import Laplacian
+from pairrank.numerics.linear import DENSE_ITEMS, PATIENCE, factor_if_thin
 from pairrank.progress import announce
-from pairrank.results.ranking import Convergence
+from pairrank.results.model import Model
+from pairrank.results.solution import Solution
 
 
 @dataclass(frozen=True)
@@ -23,8 +26,8 @@ class WinRate(Method):
 
     name: ClassVar[str] = "win-rate"
 
-    def _solve(self, votes: Comparisons) -> Solution:
-        return Solution(scores=win_rates(votes.pairs), convergence=EXACT, precision=0.0)
+    def solve(self, votes: Comparisons) -> Solution:
+        return Solution(Model(items=votes.items, scores=win_rates(votes.pairs)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,7 +52,7 @@ class LeastSquares(_Iterative):
 
     name: ClassVar[str] = "least-squares"
 
-    def _solve(self, votes: Comparisons) -> Solution:
+    def solve(self, votes: Comparisons) -> Solution:
         pairs = votes.pairs
         laplacian = Laplacian(pairs, pairs.votes)
         net = pairs.item_points[0] - pairs.item_points[1]
@@ -60,7 +63,7 @@ class LeastSquares(_Iterative):
         residual = np.maximum(np.abs(residual) - rounding, 0)
         error = math.sqrt(dot(residual, residual) / max(dot(net, net), 1.0))
         convergence = Convergence(error <= self.tolerance, iterations, "residual", error, self.tolerance)
-        return Solution(scores=scores, convergence=convergence, precision=1e-9)
+        return Solution(Model(items=votes.items, scores=scores, precision=1e-9), convergence)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,7 +81,7 @@ class RankCentrality(_Iterative):
 
     name: ClassVar[str] = "rank-centrality"
 
-    def _solve(self, votes: Comparisons) -> Solution:
+    def solve(self, votes: Comparisons) -> Solution:
         pairs = votes.pairs
         across = pairs.gaps(pairs.strong_components()) != 0
         won, lost = (points + across / 2 for points in pairs.points)
@@ -90,7 +93,8 @@ class RankCentrality(_Iterative):
         ratio = np.exp(np.clip(pairs.gaps(guess), -300, 300))
         inflow = csr_array(pairs.matrix(to_first / ratio) + pairs.matrix(to_second * ratio).T)
         times, convergence = self._balance(pairs, inflow, pairs.per_item(to_second, to_first))
-        return Solution(scores=pairs.centred(guess + np.log(times)), convergence=convergence, precision=1e-8)
+        scores = pairs.centred(guess + np.log(times))
+        return Solution(Model(items=votes.items, scores=scores, precision=1e-8), convergence)
 
     def _balance(self, pairs: Pairs, inflow: csr_array, outflow: Floats) -> tuple[Floats, Convergence]:
         """The times at which `inflow @ times == outflow * times`."""

@@ -75,3 +75,8 @@ def tally(columns: Sequence[Ints], count: NDArray[Any]) -> tuple[list[Ints], NDA
         distinct.append((key & ((1 << width) - 1)).astype(column.dtype, copy=False))
         key >>= width
     return distinct[::-1], total
+
+
+def dot(first: Floats, second: Floats) -> float:
+    """The inner product, without waking the threads of BLAS, which would then spin beside our own."""
+    return float(np.einsum("i,i", first, second))

@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from pairrank.numerics.arrays import Floats
+from pairrank.numerics.arrays import Floats, dot
 from pairrank.numerics.cores import in_blocks
-from pairrank.numerics.laplacian import dot
 from pairrank.progress import announce
 
 # Two eigenvalues closer than this, relative to the matrix, are one repeated eigenvalue.

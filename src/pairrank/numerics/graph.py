@@ -84,12 +84,19 @@ class Graph:
         position[roots[np.argsort(-sizes[roots], kind="stable")]] = np.arange(len(roots))
         return position[root]
 
-    def centred(self, scores: Floats) -> Floats:
-        """The scores less their group's mean."""
+    def centred(self, values: Floats) -> Floats:
+        """The items' values less their group's mean. Any further values stay as they are."""
+        if len(values) > self.size:
+            return np.append(self.centred(values[: self.size]), values[self.size :])
         if not self.groups.any():
-            return scores - float(scores.mean())
+            return values - float(values.mean())
         sizes = np.bincount(self.groups)
-        return scores - (sum_by(self.groups, scores, len(sizes)) / sizes)[self.groups]
+        return values - (sum_by(self.groups, values, len(sizes)) / sizes)[self.groups]
+
+    def group_means(self) -> Floats | float:
+        """The matrix that replaces each item's value by its group's mean; for one group, the one number in it."""
+        groups = self.groups
+        return (groups[:, None] == groups) / np.bincount(groups)[groups] if groups.any() else 1 / self.size
 
 
 def _joined(root: Ints, one: Ints, other: Ints) -> Ints:

@@ -3,8 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterator
 
-from pairrank.numerics.arrays import Floats
-from pairrank.numerics.laplacian import dot
+from pairrank.numerics.arrays import Floats, dot
 
 _MEMORY = 3
 _HALVINGS = 40
@@ -42,10 +41,10 @@ def descend(
         else:
             return
         change = slope - new_slope
-        bend = dot(change, step)
-        if bend > 1e-8 * promised:
-            history.append((step, change, bend))
-            stretch = bend / dot(change, scale * change)
+        curvature = dot(change, step)
+        if curvature > 1e-8 * promised:
+            history.append((step, change, curvature))
+            stretch = curvature / dot(change, scale * change)
         point, value, slope = trial, new_value, new_slope
         yield point
 
@@ -53,11 +52,11 @@ def descend(
 def _direction(slope: Floats, history: deque[tuple[Floats, Floats, float]], scale: Floats, stretch: float) -> Floats:
     """The slope times the estimate of the inverse Hessian, by the two-loop recursion."""
     direction, shares = slope.copy(), []
-    for step, change, bend in reversed(history):
-        shares.append(dot(step, direction) / bend)
+    for step, change, curvature in reversed(history):
+        shares.append(dot(step, direction) / curvature)
         direction -= shares[-1] * change
     direction *= scale
     direction *= stretch
-    for step, change, bend in history:
-        direction += (shares.pop() - dot(change, direction) / bend) * step
+    for step, change, curvature in history:
+        direction += (shares.pop() - dot(change, direction) / curvature) * step
     return direction

@@ -8,7 +8,6 @@ import re
 import threading
 import warnings
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +32,8 @@ from pairrank.progress import announce
 from pairrank.readers import as_votes
 from pairrank.report import plots
 from pairrank.report.verdict import cautions, verdict
-from pairrank.results.ranking import Ranking, readable_columns
+from pairrank.results.display import readable_columns
+from pairrank.results.ranking import Ranking
 from pairrank.text import counted, printable, quoted
 
 MOST_JUDGES = 5_000
@@ -99,7 +99,7 @@ def render_report(
     method = as_method(method)
     ranking = intervals(votes, method, top=top, confidence=confidence, seed=seed)
     panel = judges(votes.with_warnings(), seed=seed) if votes.judges is not None and len(votes.judges) > 1 else None
-    panel = _numbered(panel) if panel and anonymous else panel
+    panel = panel.numbered() if panel and anonymous else panel
     found = ranking.warnings + (panel.warnings if panel else ())
     announce("Drawing the report")
     call = f"pairrank.write_report(votes, path, pairrank.{method!r}, {top=}, {confidence=}, {seed=}, {anonymous=})"
@@ -144,24 +144,14 @@ def _panel_parts(ranking: Ranking, votes: Comparisons, panel: Panel) -> dict[str
     return {
         "summary": wording.panel_summary(panel),
         "map": _picture(lambda: plots.judges_map(ranking, votes, panel)),
-        "tastes": bool(panel._tastes.judge_factors.size),
+        "tastes": bool(panel.tastes.judge_factors.size),
         "banded": len(table) > plots.NAMED,
         "camps": wording.camp_columns(panel, 10) if panel.camps > 1 else None,
         "dividing": wording.dividing_columns(panel) if panel.dividing_items else None,
-        "judges": wording.judge_columns(replace(panel, _judges=table.head(MOST_JUDGES))),
+        "judges": wording.judge_columns(table.head(MOST_JUDGES), panel.camps),
         "open_rows": len(table) if len(table) <= 50 else 25,
         "unlisted": max(len(table) - MOST_JUDGES, 0),
     }
-
-
-def _numbered(panel: Panel) -> Panel:
-    """Numbers follow the judges' agreement, since the order of their names would give them away."""
-    place = pl.struct(-pl.col("agreement").fill_null(0), "infit", "votes").rank("ordinal")
-    table = panel.to_frame().with_columns(place=place)
-    order = table["place"].arg_sort().to_numpy()
-    table = table[order].with_columns(judge=pl.format("Judge {}", "place")).drop("place")
-    tastes = replace(panel._tastes, judge_factors=panel._tastes.judge_factors[order])
-    return replace(panel, _judges=table, _tastes=tastes)
 
 
 def _without_names(warning: RankingWarning) -> RankingWarning:

@@ -112,7 +112,7 @@ def head_to_head(ranking: Ranking, votes: Comparisons) -> Figure:
 
 def judges_map(ranking: Ranking, votes: Comparisons, panel: Panel) -> Figure:
     """Each judge's score for each item by the crowd model, camp by camp, with like judges side by side."""
-    table, tastes = panel.to_frame(), panel._tastes
+    table, tastes = panel.to_frame(), panel.tastes
     camp = table["camp"].to_numpy()
     order = np.lexsort((-table["agreement"].fill_null(0.5).to_numpy(), tastes.judge_factors[:, :1].sum(axis=1), camp))
     rows, columns = _bands(len(order))[np.argsort(order)], _item_bands(ranking, votes)

@@ -1,81 +1,106 @@
 """The result of every method."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import asdict, dataclass
-from html import escape
-from typing import Any
+from functools import cached_property
+from typing import Any, overload
 
 import numpy as np
 import polars as pl
 
-from pairrank.data.labels import positions
+from pairrank.checks import require_truth
+from pairrank.data.labels import Index
+from pairrank.data.sequences import common_length
 from pairrank.errors import InputError, RankingWarning
-from pairrank.numerics.arrays import Floats, Ints, Labels, lock_arrays, run_starts
-from pairrank.text import counted, printable, quoted, score_format
+from pairrank.numerics.arrays import Floats, Ints, Labels, lock_arrays
+from pairrank.numerics.convergence import Convergence
+from pairrank.options import option
+from pairrank.results import display
+from pairrank.results.model import Estimate, Model
+from pairrank.text import quoted
 
-_SHOWN = 20
-_SHOWN_IN_NOTEBOOKS = 100
-_UNCERTAINTY = ("score_error", "score_low", "score_high", "rank_low", "rank_high", "p_top", "verdict")
-
-
-@dataclass(frozen=True)
-class Convergence:
-    """How a solver ended: `value` is what it reached by its `criterion`, and must not pass `tolerance`."""
-
-    converged: bool
-    iterations: int
-    criterion: str
-    value: float
-    tolerance: float
+_COLUMNS = {"item": "items", "rank": "ranks", "score": "scores", "group": "groups"} | {
+    name: name
+    for name in (
+        *("wins", "losses", "ties"),
+        *("score_error", "score_low", "score_high", "rank_low", "rank_high", "p_top", "verdict"),
+    )
+}
 
 
-@dataclass(frozen=True)
-class Estimate:
-    """A fitted number and its standard error."""
+class UnknownItem(InputError, KeyError):
+    """What `ranking[item]` raises, as a dictionary would."""
 
-    value: float
-    error: float
+    __str__ = BaseException.__str__  # KeyError would put the message in quotes.
+
+
+class Row(dict[str, Any]):
+    """One item's row of a ranking. `row.score` is `row["score"]`."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self:
+            raise AttributeError(f"The row has no {name!r}. It has: {', '.join(self)}.")
+        return self[name]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Ranking:
-    """Items in order, best first and group by group. The arrays are aligned and read-only."""
+    """Items in order, best first and group by group, with the fitted model behind them.
+
+    The arrays are aligned and read-only. `ranking[item]` gives one item's row, and iterating gives the items.
+
+    Attributes:
+        method: The method's name.
+        items: The labels, as they were given.
+        scores: Higher is better. Bradley-Terry's differences are log-odds, or Elo points.
+        ranks: 1 for the best of each group. Tied items share the lowest rank: 1, 2, 2, 4.
+        groups: Numbers the sets of items that votes connect, from 1, largest first. Scores compare within one.
+        wins, losses, ties: Each item's votes.
+        comparisons: The number of votes.
+        upsets: The share of decided votes that the order contradicts. A tied pair of scores contradicts its votes.
+        convergence: How the solver ended.
+        warnings: What to know before relying on the ranking.
+        side_bias: The left or home side's advantage, as `value` and `error` on the scores' scale; None unless fitted.
+        trust: Where judges were weighed, the chance that each one's vote follows the scores: 0.5 is a coin.
+        confidence: That of the intervals. This and all below are None unless the ranking came from `intervals`.
+        score_error: Each score's standard error.
+        score_low, score_high: Each score's interval.
+        rank_low, rank_high: The best and the worst rank in each item's interval.
+        top: The size of the short list, if one was asked for.
+        p_top: Each item's chance of belonging on the short list; NaN outside the largest group.
+        verdict: `in`, `borderline` or `out`.
+
+    Example:
+        >>> ranking = pairrank.rank([("tea", "coffee"), ("tea", "juice"), ("coffee", "juice")])
+        >>> list(ranking), ranking["coffee"]["rank"]
+        (['tea', 'coffee', 'juice'], 2)
+    """
 
     method: str
     items: Labels
     scores: Floats
     ranks: Ints
-    """1 for the best of each group. Tied items share the lowest rank: 1, 2, 2, 4."""
     groups: Ints
-    """Numbers the sets of items that votes connect, from 1, largest first."""
     wins: Ints
     losses: Ints
     ties: Ints
     comparisons: int
-    """The number of votes."""
     upsets: float
-    """The share of decided votes that the order contradicts. A tied pair of scores contradicts its votes."""
     convergence: Convergence
     warnings: tuple[RankingWarning, ...]
     side_bias: Estimate | None = None
-    """The left or home side's advantage, on the scale of the scores, where it was fitted."""
     trust: Mapping[Any, float] | None = None
-    """Where judges were weighed, the chance that each one's vote follows the scores: 0.5 is a coin."""
-
-    # The rest is None unless the ranking came from `intervals`.
     confidence: float | None = None
     score_error: Floats | None = None
     score_low: Floats | None = None
     score_high: Floats | None = None
     rank_low: Ints | None = None
-    """The best rank within the interval."""
     rank_high: Ints | None = None
     top: int | None = None
-    """The size of the short list."""
     p_top: Floats | None = None
-    """Each item's chance of belonging on the short list; NaN outside the largest group."""
     verdict: Labels | None = None
-    """`in`, `borderline` or `out`."""
+    _model: Model | None = None
     _deviations: Floats | None = None
     """A row for each item, such that the scores' covariance is the matrix of their inner products."""
 
@@ -85,55 +110,137 @@ class Ranking:
     def __len__(self) -> int:
         return len(self.items)
 
+    def __iter__(self) -> Iterator[Any]:
+        yield from self.items.tolist()
+
+    def __contains__(self, item: object) -> bool:
+        return bool(self._index([item])[0] >= 0)
+
+    def __getitem__(self, item: object) -> Row:
+        """That item's row, with the fields that it has in `to_dict`."""
+        (place,) = self._places([item])
+        return Row(self._frame(slice(place, place + 1)).row(0, named=True))
+
     def __repr__(self) -> str:
-        lines = [f"<Ranking of {counted(len(self), 'item')} by {self.method}>"]
-        for item, rank, score in zip(self.items[:_SHOWN], self.ranks, self.scores, strict=False):
-            lines.append(f"{rank:>4}  {score:>z9.3f}  {printable(item)}")
-        return "\n".join(lines + ["   ..."] * (len(self) > _SHOWN))
+        return display.as_text(self)
 
     def _repr_html_(self) -> str:
-        columns = readable_columns(self, _SHOWN_IN_NOTEBOOKS)
-        head = "".join(f"<th>{name}</th>" for name in columns)
-        rows = ("".join(f"<td>{escape(cell)}</td>" for cell in row) for row in zip(*columns.values(), strict=True))
-        notes = [f"{counted(len(self), 'item')} by {self.method}.", *map(str, self.warnings)]
-        if len(self) > _SHOWN_IN_NOTEBOOKS:
-            notes[0] += f" The first {_SHOWN_IN_NOTEBOOKS} are shown."
-        # The classes keep a notebook from typesetting a label between dollar signs.
-        return (
-            f'<div class="tex2jax_ignore mathjax_ignore"><table><thead><tr>{head}</tr></thead>'
-            f"<tbody>{''.join(f'<tr>{row}</tr>' for row in rows)}</tbody></table>"
-            f"{''.join(f'<p>{escape(note)}</p>' for note in notes)}</div>"
-        )
+        return display.as_html(self)
 
     def difference(self, first: object, second: object) -> Estimate:
-        """How far one item's score lies above another's, with the standard error of that difference."""
+        """How far one item's score lies above another's.
+
+        Returns:
+            The difference as `value`, and its standard error as `error`.
+
+        Raises:
+            InputError: The ranking has no intervals, an item is unknown, or no chain of votes connects the two.
+
+        Example:
+            >>> gap = pairrank.intervals("examples/committee.csv").difference("Haddad", "Kowalski")
+            >>> round(gap.value, 1), round(gap.error, 1)
+            (1.9, 0.6)
+        """
         if self._deviations is None:
             raise InputError("This ranking has no intervals. Make it with `pairrank.intervals`.")
-        one, other = found = positions(self.items, [first, second])
-        if (found < 0).any():
-            raise InputError(f"There is no item {quoted(first if one < 0 else second)} in this ranking.")
-        if self.groups[one] != self.groups[other]:
-            raise InputError(f"No chain of votes connects {quoted(first)} and {quoted(second)}. Add some that do.")
+        (one,), (other,) = self._connected([first], [second])
         error = np.linalg.norm(self._deviations[one] - self._deviations[other])
         return Estimate(float(self.scores[one] - self.scores[other]), float(error))
 
+    @overload
+    def probability(self, left: str | int, right: str | int, *, side_bias: bool = ...) -> float: ...
+    @overload
+    def probability(self, left: Collection[Any], right: Collection[Any], *, side_bias: bool = ...) -> Floats: ...
+    def probability(self, left: Any, right: Any, *, side_bias: bool = False) -> float | Floats:
+        """The left item's expected share of a vote: its chance of winning, with a tie as half a win.
+
+        Args:
+            left, right: Two labels, or two aligned sequences of labels. One label may also meet a sequence.
+            side_bias: Give the left item the side's fitted advantage. Without this, the ground is neutral.
+
+        Returns:
+            A number for two labels, else an array.
+
+        Raises:
+            InputError: The method gives no odds, an item is unknown, or no chain of votes connects a pair.
+
+        Example:
+            >>> ranking = pairrank.rank("examples/committee.csv")
+            >>> round(ranking.probability("Haddad", "Kowalski"), 2)
+            0.87
+        """
+        require_truth("side_bias", side_bias)
+        if self._model is None or self._model.unit is None:
+            raise InputError(
+                f"These scores by {self.method} give an order, and no odds. Rank with bradley-terry, or with crowd "
+                "under the logistic loss."
+            )
+        if side_bias and self.side_bias is None:
+            raise InputError(f"No side's advantage was fitted. Rank with {option('side_bias', True)}.")
+        sequences = [side for side in (left, right) if _is_sequence(side)]
+        number = common_length(sequences[0], sequences[-1]) if sequences else 1
+        one, other = self._connected(*(side if _is_sequence(side) else [side] * number for side in (left, right)))
+        lead = self.scores[one] - self.scores[other] + (self.side_bias.value if side_bias and self.side_bias else 0.0)
+        shares = np.exp(-np.logaddexp(0, -lead / self._model.unit))
+        return shares if sequences else float(shares[0])
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the ranking and its model to a file that `pairrank.load` reads. The file holds no votes.
+
+        Returns:
+            Nothing. An older file of that name is replaced, whole or not at all.
+
+        Example:
+            >>> pairrank.rank("examples/committee.csv").save("model.npz")
+        """
+        from pairrank.results.saving import save
+
+        save(self, path)
+
     def to_frame(self) -> pl.DataFrame:
-        """A Polars frame with a row for each item. Its `to_pandas()` gives a pandas frame."""
-        columns = {
-            "item": self.items.tolist(),
-            "rank": self.ranks,
-            "score": self.scores,
-            "group": self.groups,
-            "wins": self.wins,
-            "losses": self.losses,
-            "ties": self.ties,
-        }
-        columns |= {name: values.tolist() for name in _UNCERTAINTY if (values := getattr(self, name)) is not None}
-        return pl.DataFrame(columns).fill_nan(None)
+        """The ranking as a table.
+
+        Returns:
+            A Polars frame with a row for each item. Its `to_pandas()` gives a pandas frame.
+
+        Example:
+            >>> pairrank.rank("examples/committee.csv").to_frame().columns
+            ['item', 'rank', 'score', 'group', 'wins', 'losses', 'ties']
+        """
+        return self._frame(slice(None))
 
     def to_dict(self) -> dict[str, Any]:
-        """What `pairrank rank --format json` prints."""
+        """The ranking as plain lists and dictionaries.
+
+        Returns:
+            What `pairrank rank --format json` prints.
+
+        Example:
+            >>> pairrank.rank("examples/committee.csv").to_dict()["items"][0]["item"]
+            'Haddad'
+        """
         return {**self._summary(), "items": self.to_frame().to_dicts()}
+
+    def _frame(self, rows: slice) -> pl.DataFrame:
+        arrays = {name: values[rows] for name, own in _COLUMNS.items() if (values := getattr(self, own)) is not None}
+        columns = {name: values.tolist() if values.dtype == object else values for name, values in arrays.items()}
+        return pl.DataFrame(columns).fill_nan(None)
+
+    @cached_property
+    def _index(self) -> Index:
+        return Index(self.items)
+
+    def _places(self, items: Collection[Any]) -> Ints:
+        if ((found := self._index(items)) < 0).any():
+            raise UnknownItem(f"There is no item {quoted(list(items)[int(found.argmin())])} in this ranking.")
+        return found
+
+    def _connected(self, firsts: Collection[Any], seconds: Collection[Any]) -> tuple[Ints, Ints]:
+        one, other = self._places(firsts), self._places(seconds)
+        if (apart := self.groups[one] != self.groups[other]).any():
+            first, second = (quoted(self.items[side[apart][0]]) for side in (one, other))
+            raise InputError(f"No chain of votes connects {first} and {second}. Add some that do.")
+        return one, other
 
     def _summary(self) -> dict[str, Any]:
         summary = {
@@ -150,58 +257,5 @@ class Ranking:
         return summary | {name: getattr(self, name) for name in ("confidence", "top") if getattr(self, name)}
 
 
-def readable_columns(ranking: Ranking, rows: int | None = None) -> dict[str, list[str]]:
-    """The first rows as people read them, by heading: for the terminal, notebooks and the report alike."""
-    shown = score_format(float(np.abs(ranking.scores).max()))
-
-    def cells(template: str, *arrays: Any) -> list[str]:
-        return [template.format(*row) for row in zip(*(array[:rows].tolist() for array in arrays), strict=True)]
-
-    columns = {"Group": cells("{}", ranking.groups)} if ranking.groups.max() > 1 else {}
-    columns["Rank"] = cells("{}", ranking.ranks)
-    columns["Item"] = [printable(item) for item in ranking.items[:rows].tolist()]
-    columns["Score"] = cells(f"{{:{shown}}}", ranking.scores)
-    if ranking.confidence is not None:
-        level = f"{100 * ranking.confidence:g}%"
-        columns[f"Score, {level}"] = cells(f"{{:{shown}}} to {{:{shown}}}", ranking.score_low, ranking.score_high)
-        columns[f"Rank, {level}"] = cells("{} to {}", ranking.rank_low, ranking.rank_high)
-    if ranking.p_top is not None:
-        columns[f"In top {ranking.top}"] = [_chance(value) for value in ranking.p_top[:rows].tolist()]
-        columns["Verdict"] = cells("{}", ranking.verdict)
-    for name, counts in (("Wins", ranking.wins), ("Losses", ranking.losses), ("Ties", ranking.ties)):
-        columns[name] = cells("{:,}", counts)
-    return columns
-
-
-def _chance(value: float) -> str:
-    """A chance found by sampling is never shown as a certainty."""
-    return "" if np.isnan(value) else ">99%" if value > 0.99 else "<1%" if value < 0.01 else f"{value:.0%}"
-
-
-def level_ties(scores: Floats, precision: float) -> Floats:
-    """The scores, with each run of neighbours no more than `precision` apart set to its middle."""
-    order = np.argsort(scores)
-    ordered = scores[order]
-    run = np.cumsum(np.diff(ordered, prepend=ordered[0]) > precision)
-    sizes = np.bincount(run)
-    last = np.cumsum(sizes) - 1
-    levelled = np.empty_like(scores)
-    levelled[order] = ((ordered[last - sizes + 1] + ordered[last]) / 2)[run]
-    levelled[np.abs(levelled) <= precision / 2] = 0.0
-    return levelled
-
-
-def order_and_ranks(scores: Floats, groups: Ints) -> tuple[Ints, Ints]:
-    """The items' positions, best first and group by group, and the rank of each in that order."""
-    order = np.lexsort((-scores, groups)) if groups.any() else _best_first(scores)
-    place = np.arange(len(order))
-    run = np.maximum.accumulate(place * run_starts(groups[order], scores[order]))
-    group = np.maximum.accumulate(place * run_starts(groups[order]))
-    return order, run - group + 1
-
-
-def _best_first(scores: Floats) -> Ints:
-    """A stable sort, from the far quicker unstable one: only runs of equal scores need a second pass."""
-    order = np.argsort(-scores)
-    starts = run_starts(scores[order])
-    return order if starts.all() else np.sort(np.cumsum(starts) * len(order) + order) % len(order)
+def _is_sequence(labels: object) -> bool:
+    return isinstance(labels, Collection) and not isinstance(labels, str | bytes)

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from pairrank.data.pairs import Pairs
-from pairrank.methods.bradley_terry import PRIOR_SD, Posterior
+from pairrank.model.design import Design
+from pairrank.model.fitting import fit_design
+from pairrank.model.priors import PRIOR_SD
 from pairrank.numerics.arrays import Floats, Ints, ones
 
 # Refitting once the votes have grown by a fixed share keeps its cost per vote constant.
@@ -31,16 +33,13 @@ class Estimates:
     @staticmethod
     def fit(size: int, left: Ints, right: Ints, outcome: Ints) -> "Estimates":
         """The posterior's mode and curvature. An outcome is 1 where the left item won, -1 or, for a tie, 0."""
-        ridge = PRIOR_SD**-2
         steps = max(_FEWEST_STEPS, int(_GROWTH * len(left)))
         votes = np.bincount(np.concatenate([left, right]), minlength=size)
         if not len(left):
-            return Estimates(np.zeros(size), np.full(size, ridge), votes, np.arange(size), steps)
+            return Estimates(np.zeros(size), np.full(size, PRIOR_SD**-2), votes, np.arange(size), steps)
         pairs = Pairs.total(size, left, right, outcome, ones(len(left)), sided=False)
-        posterior = Posterior(pairs, ridge)
-        scores = posterior.maximise(tolerance=0.01, max_iterations=50).scores
-        precision = ridge + posterior.slope(scores, 0.0).item_information
-        return Estimates(scores, precision, votes, pairs.groups, steps)
+        fit = fit_design(Design(pairs), tolerance=0.01, max_iterations=50)
+        return Estimates(fit.scores, fit.curvature, votes, pairs.groups, steps)
 
     def after(self, left: int, right: int, outcome: int) -> "Estimates":
         """The estimates after one more vote: a Newton step on its two items alone."""

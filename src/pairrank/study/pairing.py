@@ -45,7 +45,7 @@ def adaptive_pair(
     """The left and the right item, or None where the judge has no pair left.
 
     Items that were handed out fewer than `COVER` times come first, then pairs that join separate groups.
-    After that, with `v` an item's variance, `w` its `_doubt` and `h = p (1 - p)` for the chance `p` that `i`
+    After that, with `v` an item's variance, `w` its `_weight_near_cut` and `h = p (1 - p)` for the chance `p` that `i`
     beats `j`, a vote takes this much off the sum of `w v`:
 
         (w[i] v[i]^2 + w[j] v[j]^2) h / (1 + h (v[i] + v[j]))
@@ -66,7 +66,7 @@ def adaptive_pair(
     variance = 1 / (estimates.precision + waiting / 4)
     noise = rng.random(len(active))
     shortfall = COVER - (estimates.votes + waiting) + noise
-    worth = _doubt(scores, variance, active, top) * variance**2 * (1 + noise / 1000)
+    worth = _weight_near_cut(scores, variance, active, top) * variance**2 * (1 + noise / 1000)
     for item, opponents in history.opponents.items():
         worth[item] /= 1 + _REPEAT_DISCOUNT * len(opponents)
 
@@ -92,7 +92,7 @@ def random_pair(active: Bools, history: History, rng: np.random.Generator) -> tu
     return None
 
 
-def _doubt(scores: Floats, variance: Floats, active: Bools, top: int | None) -> Floats:
+def _weight_near_cut(scores: Floats, variance: Floats, active: Bools, top: int | None) -> Floats:
     """1 for an item at the short list's cut, falling as a Gaussian with its distance in standard errors."""
     if top is None or top >= np.count_nonzero(active):
         return np.ones(len(scores))

@@ -2,16 +2,16 @@
 
 import math
 import time
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
 from pairrank.data.comparisons import Comparisons, Resampler
-from pairrank.methods.base import Method, Solution
+from pairrank.methods.base import Method
 from pairrank.numerics.arrays import Floats
 from pairrank.numerics.cores import in_threads, processors, quiet_blas
 from pairrank.progress import announce, listening
+from pairrank.results.solution import Solution
 
 # A quicker fit spends its time in Python, where threads only wait for each other.
 _SLOW_SECONDS = 0.02
@@ -23,8 +23,8 @@ def bootstrap(votes: Comparisons, method: Method, solution: Solution, seed: int)
 
     Each resample has a seed of its own, so the result does not depend on how the work was shared out.
     """
-    refits = _Refits(votes, votes.resampler(judged=method._needs_judges), method._settled(solution), solution, seed)
-    total = method._resamples
+    refits = _Refits(votes, votes.resampler(judged=method.needs_judges), method, solution, seed)
+    total = method.resamples
     results: list[tuple[Floats, bool]] = []
     each = 0.0
     with quiet_blas:
@@ -49,11 +49,8 @@ class _Refits:
     def run(self, number: int) -> tuple[Floats, bool]:
         rng = np.random.default_rng([self.seed, number])
         resample = self.resample(rng)
-        method: Any = self.method
-        if hasattr(method, "seed"):  # What a method leaves to chance is uncertain too.
-            method = replace(method, seed=int(rng.integers(2**32)))
-        solution: Solution = method._solve(resample)
-        scores, original = solution.scores.copy(), self.original.scores
+        solution = self.method.for_resample(self.original, rng).solve(resample)
+        scores, original = solution.model.scores, self.original.model.scores
         groups, parts = self.votes.pairs.groups, resample.pairs.groups
         # Parts are numbered largest first, so a group's main part has its lowest number.
         main = np.full(groups.max() + 1, len(groups))

@@ -1,6 +1,6 @@
 """Draws of the true scores, from which ranks get their intervals.
 
-Among equal items luck alone puts one first, and noise added to the estimates would keep it there. So each draw
+Estimates spread out more than true scores do, so sampling around them overstates the gaps. Each draw therefore
 first takes the true scores' spread `t` from its posterior, under a flat prior, and then scores given that spread.
 """
 
@@ -9,10 +9,10 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.interpolate import CubicSpline
-from scipy.linalg import cholesky, solve_triangular
+from scipy.linalg import solve_triangular
 
-from pairrank.assess.intervals.covariance import curvature, vote_variances
-from pairrank.methods.bradley_terry import Posterior
+from pairrank.model.posterior import Fit
+from pairrank.model.priors import Independent
 from pairrank.numerics.arrays import Floats
 from pairrank.progress import announce, listening
 
@@ -24,31 +24,26 @@ _TRIALS = 12
 _MANY_ITEMS = 500
 
 
-def refitted(posterior: Posterior, scores: Floats, bias: float, rng: np.random.Generator) -> Floats:
-    """For Bradley-Terry on independent votes: a refit at each spread, weighted by its Laplace evidence."""
-    pairs, information = posterior.pairs, posterior.slope(scores, bias).information
+def refitted(fit: Fit, rng: np.random.Generator) -> Floats:
+    """For independent votes under an independent prior: a refit at each spread, weighted by its Laplace evidence."""
+    pairs, information, scores = fit.posterior.design.pairs, fit.information, fit.scores
     # Where ties make votes scatter less than the model has it, each says that much more.
-    worth = information.sum() / vote_variances(pairs, information).sum()
-    pairs = pairs.plus(worth - 1, pairs)
+    worth = information.sum() / pairs.variances(information).sum()
+    posterior = fit.posterior.given(pairs.plus(worth - 1, pairs))
     free = pairs.size - int(pairs.groups.max()) - 1
 
-    def fit(log_spread: float) -> tuple[Floats, Floats, float]:
+    def refit(log_spread: float) -> tuple[Floats, Floats, float]:
         """The mode, the Cholesky factor of the curvature there, and the log evidence."""
         announce(f"Intervals: trying a spread of {math.exp(log_spread):.2g}")
-        trial = replace(posterior, pairs=pairs, ridge=math.exp(-2 * log_spread))
         with listening(None):
-            mode = trial.maximise(1e-6, 100)
-        offset = mode.side_bias.value if mode.side_bias else 0.0
-        matrix, lifted = curvature(trial, trial.slope(mode.scores, offset).information)
-        factor = cholesky(matrix, overwrite_a=True, check_finite=False)
-        volume = np.log(factor.diagonal()).sum() - (pairs.size - free) * math.log(lifted) / 2
-        return mode.scores, factor, -trial.value(mode.scores, offset) - free * log_spread - float(volume)
+            mode = replace(posterior, prior=Independent(pairs.size, math.exp(log_spread))).mode()
+        return mode.scores, *mode.laplace()
 
     # Where the votes are very many, they tell apart spreads far below one.
     narrowest = 0.05 / math.sqrt(max(1.0, 2 * worth * information.sum() / pairs.size))
     trials = np.linspace(math.log(narrowest), math.log(max(2.0, 3 * float(scores.std()))), _TRIALS)
     grid = np.linspace(trials[0], trials[-1], 10 * _GRID)
-    evidence = np.array([fit(trial)[2] for trial in trials])
+    evidence = np.array([refit(trial)[2] for trial in trials])
     # The evidence falls by orders of magnitude away from its peak, and a spline would swing on that.
     drop = CubicSpline(trials, np.log1p((evidence.max() - evidence) / free))(grid)
     log_weights = grid - free * np.expm1(drop)
@@ -56,7 +51,7 @@ def refitted(posterior: Posterior, scores: Floats, bias: float, rng: np.random.G
     strata = 4 if pairs.size > _MANY_ITEMS else 16
     draws = []
     for log_spread in np.interp((np.arange(strata) + 0.5) / strata * shares[-1], shares, grid):
-        mode, factor, _ = fit(log_spread)
+        mode, factor, _ = refit(log_spread)
         noise = solve_triangular(factor, rng.standard_normal((len(factor), DRAWS // strata)), check_finite=False)
         draws.append(mode + noise[: pairs.size].T)
     return np.vstack(draws)

@@ -15,13 +15,15 @@ from pairrank.data.comparisons import Comparisons
 from pairrank.data.labels import positions
 from pairrank.errors import InputError, RankingWarning, warn
 from pairrank.methods import DEFAULT, as_method
-from pairrank.methods.base import Method, Solution
-from pairrank.methods.bradley_terry import ELO_CENTRE, ELO_PER_LOGIT, BradleyTerry, Posterior
+from pairrank.methods.base import Method
+from pairrank.model.posterior import Fit
 from pairrank.numerics.arrays import Floats, Ints
 from pairrank.options import option
 from pairrank.progress import announce
 from pairrank.readers import as_votes
-from pairrank.results.ranking import Estimate, Ranking
+from pairrank.results.model import Estimate, Model
+from pairrank.results.ranking import Ranking
+from pairrank.results.solution import Solution
 from pairrank.text import counted
 
 MAX_ITEMS = 10_000
@@ -48,28 +50,28 @@ def intervals(
     """
     method, votes = as_method(method), as_votes(votes)
     _check(len(votes.items), top, confidence, seed)
-    solution = method._solve(votes)
-    ranking = method._ranking(votes, solution)
+    solution = method.solve(votes)
+    ranking = method.ranking(votes, solution)
     rng = np.random.default_rng(seed)
-    if isinstance(method, BradleyTerry) and not method.weigh_judges:
-        doubt = _analytic(votes, method, solution, confidence, rng)
+    if solution.fit is not None:
+        uncertainty = _analytic(votes, solution.model, solution.fit, confidence, rng)
     else:
-        doubt = _bootstrapped(votes, method, solution, confidence, seed, rng)
+        uncertainty = _bootstrapped(votes, method, solution, confidence, seed, rng)
     order = positions(votes.items, ranking.items)
-    ranks = _ranks_within_groups(doubt.draws[:, order], ranking.groups, rng)
+    ranks = _ranks_within_groups(uncertainty.draws[:, order], ranking.groups, rng)
     tail = (1 - confidence) / 2
     best, worst = np.quantile(ranks, [tail, 1 - tail], axis=0, method="inverted_cdf").astype(np.int64)
     ranking = replace(
         ranking,
         confidence=float(confidence),
-        score_error=np.linalg.norm(doubt.deviations, axis=1)[order],
-        score_low=np.minimum(doubt.low[order], ranking.scores),
-        score_high=np.maximum(doubt.high[order], ranking.scores),
+        score_error=np.linalg.norm(uncertainty.deviations, axis=1)[order],
+        score_low=np.minimum(uncertainty.low[order], ranking.scores),
+        score_high=np.maximum(uncertainty.high[order], ranking.scores),
         rank_low=np.minimum(best, ranking.ranks),
         rank_high=np.maximum(worst, ranking.ranks),
-        side_bias=doubt.side_bias,
-        warnings=(*ranking.warnings, *doubt.warnings, *_few_clusters(votes)),
-        _deviations=doubt.deviations[order],
+        side_bias=uncertainty.side_bias,
+        warnings=(*ranking.warnings, *uncertainty.warnings, *_few_clusters(votes)),
+        _deviations=uncertainty.deviations[order],
         **({} if top is None else _short_list(ranking, ranks, int(top), confidence)),
     )
     warn(ranking.warnings)
@@ -77,7 +79,7 @@ def intervals(
 
 
 @dataclass(frozen=True, eq=False)
-class _Doubt:
+class _Uncertainty:
     """What the scores might have been, in the order of the votes' items."""
 
     low: Floats
@@ -104,34 +106,29 @@ def _check(items: int, top: object, confidence: object, seed: object) -> None:
         )
 
 
-def _analytic(
-    votes: Comparisons, method: BradleyTerry, solution: Solution, confidence: float, rng: np.random.Generator
-) -> _Doubt:
+def _analytic(votes: Comparisons, model: Model, fit: Fit, confidence: float, rng: np.random.Generator) -> _Uncertainty:
     announce("Intervals: the scores' covariance")
-    centre, unit = (ELO_CENTRE, ELO_PER_LOGIT) if method.scale == "elo" else (0.0, 1.0)
-    scores, bias = (solution.scores - centre) / unit, solution.side_bias
-    offset = bias.value / unit if bias else 0.0
-    posterior = Posterior.of(votes, method.prior_sd, method.side_bias)
-    matrix = covariance(votes, posterior, scores, offset)
+    scores, unit, bias = fit.scores, model.unit or 1.0, model.side_bias
+    matrix = covariance(votes, fit)
     variances, directions = np.linalg.eigh(matrix[: len(scores), : len(scores)])
     fixed = int(votes.pairs.groups.max()) + 1  # Each group's mean does not vary.
     variances, directions = np.maximum(variances[fixed:], 0), directions[:, fixed:]
     deviations = directions * np.sqrt(variances)
     if votes.clusters is None:
-        draws = refitted(posterior, scores, offset, rng)
+        draws = refitted(fit, rng)
     else:
         # Drawn by item and then turned, the noise does not depend on the signs that LAPACK gives the directions.
         noise = rng.standard_normal((DRAWS, len(scores))) @ deviations
-        draws = shrunk(scores @ directions, variances, noise, posterior.ridge, rng) @ directions.T
+        draws = shrunk(scores @ directions, variances, noise, fit.posterior.prior.ridge, rng) @ directions.T
     deviations *= unit
     reach = ndtri((1 + confidence) / 2) * np.linalg.norm(deviations, axis=1)
-    bias = bias and Estimate(bias.value, unit * math.sqrt(matrix[-1, -1]))
-    return _Doubt(solution.scores - reach, solution.scores + reach, deviations, draws, bias)
+    bias = bias and Estimate(bias.value, unit * math.sqrt(matrix[len(scores), len(scores)]))
+    return _Uncertainty(model.scores - reach, model.scores + reach, deviations, draws, bias)
 
 
 def _bootstrapped(
     votes: Comparisons, method: Method, solution: Solution, confidence: float, seed: int, rng: np.random.Generator
-) -> _Doubt:
+) -> _Uncertainty:
     from pairrank.assess.intervals.bootstrap import bootstrap
 
     refits, unfinished = bootstrap(votes, method, solution, seed)
@@ -139,13 +136,13 @@ def _bootstrapped(
     noise = refits - refits.mean(axis=0)
     # Each resample serves several times, and both ways, with another draw of the true spread.
     repeated = np.tile(np.vstack([noise, -noise]), (max(1, DRAWS // (2 * len(noise))), 1))
-    draws = shrunk(votes.pairs.centred(solution.scores), noise.var(axis=0), repeated, 0.0, rng)
+    draws = shrunk(votes.pairs.centred(solution.model.scores), noise.var(axis=0), repeated, 0.0, rng)
     message = (
         f"{unfinished:,} of {len(refits):,} fits to resampled votes did not converge, so the intervals are not "
         f"final. Raise {option('max_iterations')}, or loosen {option('tolerance')}."
     )
     found = (RankingWarning("not-converged", message),) if unfinished else ()
-    return _Doubt(low, high, noise.T / math.sqrt(len(noise) - 1), draws, warnings=found)
+    return _Uncertainty(low, high, noise.T / math.sqrt(len(noise) - 1), draws, warnings=found)
 
 
 def _ranks_within_groups(draws: Floats, groups: Ints, rng: np.random.Generator) -> Ints:

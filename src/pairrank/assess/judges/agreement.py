@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, log_expit, ndtri
 
+from pairrank.data.columns import take
 from pairrank.data.comparisons import Comparisons, judge_of_rows, judges_of
 from pairrank.data.pairs import Pairs
-from pairrank.methods.bradley_terry import PRIOR_SD, Posterior
+from pairrank.data.resampling import deal
+from pairrank.model.posterior import Fit
 from pairrank.numerics.arrays import Bools, Floats, Ints, sum_by
 from pairrank.progress import announce, listening
 
@@ -21,27 +23,24 @@ _VISITS = 2e7
 _LOPSIDED = 0.75
 
 
-def quick_scores(pairs: Pairs, start: Floats | None = None) -> Floats:
-    """Bradley-Terry's default scores, rounded so that items which the votes do not tell apart are equal."""
+def quick_scores(fit: Fit, pairs: Pairs, start: Floats | None = None) -> Floats:
+    """The scores from some of a fit's votes, under its prior; rounded, so that items with like votes are equal."""
     with listening(None):
-        return Posterior(pairs, PRIOR_SD**-2).maximise(1e-4, 100, start).scores.round(7)
+        return fit.posterior.given(pairs).mode(1e-4, start=start).scores.round(7)
 
 
-def expected_leads(votes: Comparisons, rng: np.random.Generator) -> Floats:
+def expected_leads(votes: Comparisons, fit: Fit, rng: np.random.Generator) -> Floats:
     """For each row, how far the left item leads in log-odds, by the votes of the other judges.
 
     With more judges than can be left out one by one, they are left out in random batches.
     """
-    judges, judge, pairs = judges_of(votes), judge_of_rows(votes), votes.pairs
-    pair, signs = pairs.locate(votes.left, votes.right)
-    fits = min(len(judges), int(np.clip(_VISITS / len(pairs), _FEWEST_FITS, _MOST_FITS)))
-    batch = (rng.permutation(len(judges)) % fits)[judge]
-    start, leads = quick_scores(pairs), np.zeros(len(judge))
+    judges, judge, pairs = judges_of(votes), judge_of_rows(votes), fit.posterior.design.pairs
+    fits = min(len(judges), int(np.clip(_VISITS / len(pairs) / fit.posterior.prior.passes, _FEWEST_FITS, _MOST_FITS)))
+    batch = deal(len(judges), fits, rng)[judge]
+    leads = np.zeros(len(judge))
     for done, rows in enumerate(np.split(np.argsort(batch), np.cumsum(np.bincount(batch))[:-1])):
         announce(f"Judges: refit {done + 1} of {fits}")
-        margin = None if votes.margin is None else signs[rows] * votes.margin[rows]
-        own = pairs.recounted(pair[rows], votes.count[rows], signs[rows] * votes.outcome[rows], margin)
-        scores = quick_scores(pairs.plus(-1, own), start)
+        scores = quick_scores(fit, pairs.plus(-1, take(votes, rows).totals_on(pairs)), fit.scores)
         leads[rows] = scores[votes.left[rows]] - scores[votes.right[rows]]
     return leads
 

@@ -7,10 +7,11 @@ from scipy.cluster.vq import kmeans, vq
 
 from pairrank.assess.judges.agreement import quick_scores
 from pairrank.data.comparisons import Comparisons, judge_of_rows, judges_of
-from pairrank.methods.crowd import CrowdRank
-from pairrank.methods.crowd.result import CrowdSolution
+from pairrank.methods.crowd.method import CrowdRank, CrowdSolution
+from pairrank.model.posterior import Fit
 from pairrank.numerics.arrays import Floats, Ints, sum_by
 from pairrank.progress import announce, listening
+from pairrank.results.model import Tastes
 
 MOST_CAMPS = 6
 
@@ -25,10 +26,10 @@ _CENTRES_FROM = 5000
 
 def fit_tastes(votes: Comparisons, seed: int) -> CrowdSolution:
     """The crowd model, fitted as closely as clustering and a picture need."""
-    return CrowdRank(tolerance=_TOLERANCE, seed=seed)._solve(votes)
+    return CrowdRank(tolerance=_TOLERANCE, seed=seed).solve(votes)
 
 
-def find_camps(votes: Comparisons, solution: CrowdSolution, seed: int) -> Ints:
+def find_camps(votes: Comparisons, fit: Fit, solution: CrowdSolution, seed: int) -> Ints:
     """Each judge's camp, numbered from 0, largest first.
 
     Judges are clustered by their rows of the crowd model. Any cloud of points can be cut in two, so a split counts
@@ -37,7 +38,7 @@ def find_camps(votes: Comparisons, solution: CrowdSolution, seed: int) -> Ints:
     judges = len(judges_of(votes))
     smallest = 2 if judges < 12 else 3
     numbers = range(1, min(MOST_CAMPS, judges // smallest) + 1)
-    tastes = _tastes(solution)
+    tastes = _points(solution.model)
     if len(numbers) < 2 or not tastes.size:
         return np.zeros(judges, np.int64)
 
@@ -49,8 +50,8 @@ def find_camps(votes: Comparisons, solution: CrowdSolution, seed: int) -> Ints:
         if not len(fitted) or not len(held):
             continue
         with listening(None):
-            points = _tastes(method._solve(fitted))
-            hits = [_hits(fitted, held, _cluster(points, number, smallest, rng)) for number in numbers]
+            points = _points(method.solve(fitted).model)
+            hits = [_hits(fit, fitted, held, _cluster(points, number, smallest, rng)) for number in numbers]
         trials.append(_Trial(judge_of_rows(held), held.count * np.abs(held.outcome), np.array(hits)))
     # A vote from a ranking is held out with either of its items, so about twice.
     dependence = votes.design_effects() * (1 if votes.origin == "votes" else 2)
@@ -74,9 +75,9 @@ class _Trial:
     hits: Floats
 
 
-def _tastes(solution: CrowdSolution) -> Floats:
+def _points(tastes: Tastes) -> Floats:
     """A point for each judge, as far from the others as their scores are."""
-    return np.asarray(solution.judge_factors * np.linalg.norm(solution.item_factors, axis=0), np.float64)
+    return np.asarray(tastes.judge_factors * np.linalg.norm(tastes.item_factors, axis=0), np.float64)
 
 
 def _cluster(points: Floats, number: int, smallest: int, rng: np.random.Generator) -> Ints:
@@ -89,10 +90,10 @@ def _cluster(points: Floats, number: int, smallest: int, rng: np.random.Generato
     return np.asarray(vq(points, centres[sizes >= smallest])[0], np.int64)
 
 
-def _hits(fitted: Comparisons, held: Comparisons, camp: Ints) -> Floats:
+def _hits(fit: Fit, fitted: Comparisons, held: Comparisons, camp: Ints) -> Floats:
     """1 where the judge's camp ranks the winner higher, 0 where lower, and a half where it cannot say."""
     own = camp[judge_of_rows(held)]
-    scores = np.array([quick_scores(fitted.of_judges(camp == one).pairs) for one in range(camp.max() + 1)])
+    scores = np.array([quick_scores(fit, fitted.of_judges(camp == one).pairs) for one in range(camp.max() + 1)])
     return np.asarray((1 + np.sign(scores[own, held.left] - scores[own, held.right]) * held.outcome) / 2)
 
 

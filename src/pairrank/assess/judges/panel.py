@@ -13,9 +13,11 @@ from pairrank.checks import require_whole
 from pairrank.data.comparisons import Comparisons, judges_of, merged
 from pairrank.errors import RankingWarning, warn
 from pairrank.methods.bradley_terry import BradleyTerry
-from pairrank.methods.crowd.result import CrowdSolution
+from pairrank.model.design import Design
+from pairrank.model.fitting import fit_design
 from pairrank.numerics.arrays import Floats, Ints
 from pairrank.readers import as_votes
+from pairrank.results.model import Tastes
 from pairrank.results.ranking import Ranking
 from pairrank.text import counted
 
@@ -39,11 +41,20 @@ class Panel:
     """The items on whose score the camps differ most, most first."""
     warnings: tuple[RankingWarning, ...]
     _judges: pl.DataFrame
-    _tastes: CrowdSolution
+    tastes: Tastes
+    """For pairrank's own pictures: each judge's scores by the crowd model."""
 
     def __repr__(self) -> str:
         flagged = int((self._judges["flags"].list.len() > 0).sum())
         return f"<Panel of {counted(len(self._judges), 'judge')} in {counted(self.camps, 'camp')}, {flagged} flagged>"
+
+    def numbered(self) -> "Panel":
+        """For pairrank's own report: with numbers for names. They follow agreement, as the names' order would tell."""
+        place = pl.struct(-pl.col("agreement").fill_null(0), "infit", "votes").rank("ordinal")
+        table = self._judges.with_columns(place=place)
+        order = table["place"].arg_sort().to_numpy()
+        table = table[order].with_columns(judge=pl.format("Judge {}", "place")).drop("place")
+        return replace(self, _judges=table, tastes=replace(self.tastes, judge_factors=self.tastes.judge_factors[order]))
 
     def to_frame(self) -> pl.DataFrame:
         """A Polars frame: `judge, votes, agreement, infit, side_bias, median_seconds, camp, flags`."""
@@ -74,14 +85,17 @@ def judges(votes: Any, *, seed: int = 0) -> Panel:
     require_whole("seed", seed)
     votes = as_votes(votes)
     labels, rng = judges_of(votes), np.random.default_rng(seed)
-    tastes = fit_tastes(votes, seed)
-    camp = find_camps(votes, tastes, seed)
+    fit, tastes = fit_design(Design(votes.pairs)), fit_tastes(votes, seed)
+    camp = find_camps(votes, fit, tastes, seed)
     rows = merged(votes)
-    record = Record(rows, expected_leads(rows, rng), votes.design_effects())
+    record = Record(rows, expected_leads(rows, fit, rng), votes.design_effects())
     parts = [votes.of_judges(camp == one).trimmed().with_warnings() for one in range(camp.max() + 1)]
-    leads = record.leads.copy()
-    for one, part in enumerate(parts if len(parts) > 1 else []):
-        leads[camp[rows.judge] == one] = expected_leads(merged(part), rng)
+    method, leads, rankings = BradleyTerry(), record.leads.copy(), []
+    for one, part in enumerate(parts):
+        solution = method.solve(part)
+        rankings.append(method.ranking(part, solution))
+        if len(parts) > 1 and solution.fit is not None:
+            leads[camp[rows.judge] == one] = expected_leads(merged(part), solution.fit, rng)
     flags = replace(record, leads=leads).flags(record)
     table = {
         "judge": labels.tolist(),
@@ -93,18 +107,16 @@ def judges(votes: Any, *, seed: int = 0) -> Panel:
         "camp": camp + 1,
         "flags": [[name for name, raised in flags.items() if raised[one]] for one in range(len(labels))],
     }
-    method = BradleyTerry()
-    rankings = tuple(method._ranking(part, method._solve(part)) for part in parts)
     found = votes.warnings if tastes.convergence.converged else (*votes.warnings, _UNFINISHED)
     warn(found)
     return Panel(
-        split_half=split_half(votes, rng),
-        ssr=scale_separation(votes),
+        split_half=split_half(votes, fit, rng),
+        ssr=scale_separation(fit),
         camps=len(parts),
-        camp_rankings=rankings,
+        camp_rankings=tuple(rankings),
         dividing_items=_dividing_items(rankings),
         warnings=found,
-        _tastes=tastes,
+        tastes=tastes.model,
         _judges=pl.DataFrame(table, schema_overrides={"flags": pl.List(pl.String)}).fill_nan(None),
     )
 
@@ -118,7 +130,7 @@ def _median_seconds(votes: Comparisons) -> Floats:
     return medians
 
 
-def _dividing_items(rankings: tuple[Ranking, ...]) -> tuple[Any, ...]:
+def _dividing_items(rankings: list[Ranking]) -> tuple[Any, ...]:
     if len(rankings) < 2:
         return ()
     scores = pl.concat([ranking.to_frame().filter(group=1) for ranking in rankings])

@@ -5,13 +5,13 @@ import numpy as np
 from pairrank.assess.judges.agreement import quick_scores
 from pairrank.data.comparisons import Comparisons, judges_of
 from pairrank.data.resampling import deal
-from pairrank.methods.bradley_terry import PRIOR_SD, Posterior
+from pairrank.model.posterior import Fit
 from pairrank.progress import announce
 
 _SPLITS = 25
 
 
-def split_half(votes: Comparisons, rng: np.random.Generator) -> float | None:
+def split_half(votes: Comparisons, fit: Fit, rng: np.random.Generator) -> float | None:
     """The median correlation between the scores that two random halves of the judges give the items both saw.
 
     It is not stepped up to the whole panel's size. None with one judge, or under three such items.
@@ -23,14 +23,12 @@ def split_half(votes: Comparisons, rng: np.random.Generator) -> float | None:
         halves = votes.of_judges(chosen).pairs, votes.of_judges(~chosen).pairs
         seen = np.logical_and(*(half.per_item(half.votes, half.votes) > 0 for half in halves))
         if seen.sum() >= 3:
-            scores = np.array([quick_scores(half)[seen] for half in halves])
+            scores = np.array([quick_scores(fit, half)[seen] for half in halves])
             found.append(np.corrcoef(scores)[0, 1] if np.ptp(scores, axis=1).all() else 0.0)
     return float(np.median(found)) if found else None
 
 
-def scale_separation(votes: Comparisons) -> float:
+def scale_separation(fit: Fit) -> float:
     """The share of the scores' variance that is not their squared standard error, and at least 0."""
-    pairs = votes.pairs
-    posterior, scores = Posterior(pairs, PRIOR_SD**-2), quick_scores(pairs)
-    noise = float(np.mean(1 / (posterior.slope(scores, 0.0).item_information + posterior.ridge)))
-    return 1 - noise / max(float(scores.var(ddof=1)), noise)
+    noise = float(np.mean(1 / fit.curvature))
+    return 1 - noise / max(float(fit.scores.var(ddof=1)), noise)

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import polars as pl
+
 from pairrank.assess.judges.panel import Panel
 from pairrank.text import counted, printable
 
@@ -20,9 +22,8 @@ _CELLS = {
 }
 
 
-def judge_columns(panel: Panel) -> dict[str, list[str]]:
-    """A row for each judge, without the columns that say nothing."""
-    frame = panel.to_frame()
+def judge_columns(frame: pl.DataFrame, camps: int) -> dict[str, list[str]]:
+    """These rows of a panel's frame, without the columns that say nothing."""
     columns = {"Judge": [printable(judge) for judge in frame["judge"]]}
     # Beside the names, where a narrow screen shows them.
     if any(flags := [", ".join(raised) for raised in frame["flags"].to_list()]):
@@ -30,7 +31,7 @@ def judge_columns(panel: Panel) -> dict[str, list[str]]:
     for name, (heading, shown) in _CELLS.items():
         if frame[name].null_count() < len(frame):
             columns[heading] = ["" if value is None else format(value, shown) for value in frame[name]]
-    if panel.camps > 1:
+    if camps > 1:
         columns["Camp"] = [str(camp) for camp in frame["camp"]]
     return columns
 

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pairrank.methods.crowd.factors import Factors
 from pairrank.methods.crowd.losses import Logistic
-from pairrank.methods.crowd.problem import TIGHT, Effort, Fit, Problem, feasible_share
-from pairrank.numerics.arrays import Floats, Ints, sum_by
-from pairrank.numerics.laplacian import dot
+from pairrank.methods.crowd.problem import TIGHT, Certified, Effort, Problem, feasible_share
+from pairrank.model.factors import Factors
+from pairrank.numerics.arrays import Floats, Ints, dot, sum_by
 from pairrank.progress import announce
 
 # The certificate costs about as much as a step.
@@ -23,7 +22,7 @@ def step_work(problem: Problem) -> float:
     return math.prod(problem.shape) * (min(problem.shape) + 200) + 1000 * len(problem) + 2e6
 
 
-def solve(problem: Problem, penalty: float, effort: Effort, start: Factors | None = None) -> Fit:
+def solve(problem: Problem, penalty: float, effort: Effort, start: Factors | None = None) -> Certified:
     """Step with backtracking, and drop the momentum whenever it points uphill.
 
     Nothing is random, and no step treats an item by its position, so items that the votes do not tell apart
@@ -83,8 +82,8 @@ class _Matrix:
         curvature = problem.weight * problem.loss.steepest
         cells = self._per_cell(self.winner, curvature) + self._per_cell(self.loser, curvature)
         # Each item's consensus gets a step of its own size. Shrinking singular values needs one for all of L.
-        self.item_stiffness = cells.sum(axis=0) + (problem.ridge or 0.0)
-        self.cell_stiffness = float(cells.max())
+        self.item_lipschitz = cells.sum(axis=0) + (problem.ridge or 0.0)
+        self.cell_lipschitz = float(cells.max())
 
     def point(self, factors: Factors) -> _Point:
         tastes = factors.judges @ factors.items.T
@@ -93,45 +92,45 @@ class _Matrix:
 
     def inner(self, first: _Point, second: _Point) -> float:
         """The inner product in which steps are measured."""
-        consensus = dot(self.item_stiffness * first.consensus, second.consensus)
-        return consensus + self.cell_stiffness * dot(first.tastes.ravel(), second.tastes.ravel())
+        consensus = dot(self.item_lipschitz * first.consensus, second.consensus)
+        return consensus + self.cell_lipschitz * dot(first.tastes.ravel(), second.tastes.ravel())
 
     def step(self, origin: _Point, length: float) -> tuple[Factors, _Point, float]:
         """One proximal step, halved until the loss curves no more along it than its length assumes."""
         problem = self.problem
-        pulls = problem.loss.at(origin.margins)[1]
-        forces = self._forces(pulls)
+        multipliers = problem.loss.at(origin.margins)[1]
+        residuals = self._residuals(multipliers)
         while True:
             consensus = origin.consensus
             if problem.ridge is not None:
-                slope = forces.sum(axis=0) - problem.ridge * consensus
-                consensus = consensus + slope / (self.item_stiffness / length + problem.ridge)
+                slope = residuals.sum(axis=0) - problem.ridge * consensus
+                consensus = consensus + slope / (self.item_lipschitz / length + problem.ridge)
                 consensus = problem.votes.pairs.centred(consensus)
-            size = length / self.cell_stiffness
-            factors = Factors(consensus, *shrink(origin.tastes + size * forces, size * self.penalty))
+            size = length / self.cell_lipschitz
+            factors = Factors(consensus, *shrink(origin.tastes + size * residuals, size * self.penalty))
             point = self.point(factors)
             move = point - origin
-            bend = dot(problem.weight * (pulls - problem.loss.at(point.margins)[1]), move.margins)
+            second_difference = dot(problem.weight * (multipliers - problem.loss.at(point.margins)[1]), move.margins)
             # A Laplacian is at most twice its diagonal, and s and L share each margin: a quarter is always safe.
-            if length <= 0.25 or bend * length <= self.inner(move, move):
+            if length <= 0.25 or second_difference * length <= self.inner(move, move):
                 return factors, point, min(length, 1e12)
             length /= 2
 
-    def certify(self, factors: Factors, point: _Point, iterations: int) -> Fit:
+    def certify(self, factors: Factors, point: _Point, iterations: int) -> Certified:
         problem = self.problem
-        losses, pulls = problem.loss.at(point.margins)
-        forces = self._forces(pulls)
-        tall = _tall(forces)
+        losses, multipliers = problem.loss.at(point.margins)
+        residuals = self._residuals(multipliers)
+        tall = _tall(residuals)
         norm = math.sqrt(max(np.linalg.eigvalsh(tall.T @ tall)[-1], 0.0))
         share = feasible_share(self.penalty, norm)
         objective = problem.objective(self.penalty, factors, dot(problem.weight, losses))
-        dual = dot(problem.weight, problem.loss.dual(share * pulls))
-        return Fit(factors, objective, problem.bound(dual, share * forces.sum(axis=0)), norm, iterations)
+        dual = dot(problem.weight, problem.loss.dual(share * multipliers))
+        return Certified(factors, objective, problem.bound(dual, share * residuals.sum(axis=0)), norm, iterations)
 
-    def _forces(self, pulls: Floats) -> Floats:
+    def _residuals(self, multipliers: Floats) -> Floats:
         """The matrix `A`."""
-        forces = self.problem.weight * pulls
-        return self._per_cell(self.winner, forces) - self._per_cell(self.loser, forces)
+        residuals = self.problem.weight * multipliers
+        return self._per_cell(self.winner, residuals) - self._per_cell(self.loser, residuals)
 
     def _per_cell(self, cells: Ints, values: Floats) -> Floats:
         return sum_by(cells, values, math.prod(self.problem.shape)).reshape(self.problem.shape)

@@ -6,8 +6,8 @@ fading, and asks for the certificate. Where `A` has singular values above the pe
 those directions become new patterns.
 
 Noise puts a crowd of singular values just above the penalty. Their patterns hardly lower the objective, but
-scaling the pulls by `1 - e` to cover them opens a gap in proportion to `e`. The optimum for a penalty that is
-higher by that share needs none of those patterns, and under the logistic loss its scaled pulls leave a gap of
+scaling the multipliers by `1 - e` to cover them opens a gap in proportion to `e`. The optimum for a penalty that is
+higher by that share needs none of those patterns, and under the logistic loss its scaled multipliers leave a gap of
 only about `e^2`. So the rounds work at a raised penalty, as far as the tolerance affords. A last round at the
 true one then lowers the objective, under the same bound.
 """
@@ -18,15 +18,15 @@ from itertools import islice
 
 import numpy as np
 
-from pairrank.methods.crowd.factors import Factors
 from pairrank.methods.crowd.passes import LANES
-from pairrank.methods.crowd.problem import TIGHT, Effort, Fit, Problem, feasible_share
+from pairrank.methods.crowd.problem import TIGHT, Certified, Effort, Problem, feasible_share
 from pairrank.methods.crowd.spectrum import norm_bounds, patterns_above
 from pairrank.methods.crowd.sweeps import Sweeps
-from pairrank.methods.crowd.tall import column_dots, cross
+from pairrank.model.factors import Factors
 from pairrank.numerics.arrays import Bools, Floats
 from pairrank.numerics.cores import quiet_blas
 from pairrank.numerics.lbfgs import descend
+from pairrank.numerics.tall import column_dots, cross
 from pairrank.progress import announce
 
 _SHORTEST_ROUND = 8
@@ -42,7 +42,7 @@ _FOR_THE_RAISE = 0.4
 _PROMISING = 0.9
 
 
-def solve(problem: Problem, penalty: float, effort: Effort, start: Factors | None = None) -> Fit:
+def solve(problem: Problem, penalty: float, effort: Effort, start: Factors | None = None) -> Certified:
     """Go round until the gap is within the tolerance, or the iterations, the patterns or the digits run out."""
     free_steps = _POLISH_WORK / (len(problem) + 1000) if effort.polish and len(problem) < 5000 else 0
     with quiet_blas:
@@ -53,7 +53,7 @@ def solve(problem: Problem, penalty: float, effort: Effort, start: Factors | Non
         while idle < _IDLE_ROUNDS:
             announce(f"Crowdranking: step {iterations}, rank {state.factors.rank}, duality gap {gap:.1e}")
             goal = min(effort.tolerance, TIGHT) if iterations < free_steps else effort.tolerance
-            state.afford(goal)
+            state.limit_raise(goal)
             taken = state.descend(min(steps, effort.max_iterations - iterations))
             iterations += max(taken, 1)
             fit, reached = state.certify(goal, iterations)
@@ -99,15 +99,15 @@ class _State:
         items[:, : self.shared], items[:, self.shared :] = factors.consensus[:, None], factors.items
         consensus = items[:, 0].astype(np.float64) if self.shared else factors.consensus
         self.factors = Factors(consensus, judges[:, self.shared :], items[:, self.shared :])
-        self.total_loss, self.forces = self.sweeps.evaluate(judges, items)
+        self.total_loss, self.residuals = self.sweeps.evaluate(judges, items)
         self.curvatures = self.sweeps.curvatures(judges, items)
 
-    def afford(self, goal: float) -> None:
-        """Lower the raise until scaling the pulls back by it opens only its share of the gap.
+    def limit_raise(self, goal: float) -> None:
+        """Lower the raise until scaling the multipliers back by it opens only its share of the gap.
 
-        With `z` the margins, that is the sum of `loss(z) + a z - dual(a)` over the scaled pulls `a`.
+        With `z` the margins, that is the sum of `loss(z) + a z - dual(a)` over the scaled multipliers `a`.
         """
-        along = float(column_dots(self.forces[self.judges :], self.table[self.judges :]).sum())
+        along = float(column_dots(self.residuals[self.judges :], self.table[self.judges :]).sum())
         allowed = _FOR_THE_RAISE * max(goal, TIGHT) * self._objective()
         self.raise_by = min(self.raise_by, math.sqrt(goal))
         while self.raise_by > goal and not math.isinf(self.penalty):
@@ -128,18 +128,18 @@ class _State:
             self.move_to(Factors(factors.consensus, factors.judges[:, lasting], factors.items[:, lasting]))
         return taken
 
-    def certify(self, goal: float, iterations: int) -> tuple[Fit, float]:
+    def certify(self, goal: float, iterations: int) -> tuple[Certified, float]:
         """The fit, and a value that the norm of `A` reaches.
 
         The norm is pinned down only as far as it takes to tell whether the gap is within the goal.
         """
         objective = self._objective()
 
-        def given(norm: float) -> Fit:
+        def given(norm: float) -> Certified:
             share = feasible_share(self.penalty, norm)
-            item_forces = share * self.forces[self.judges :, : self.shared].astype(np.float64).ravel()
-            bound = self.problem.bound(self.sweeps.dual(share), item_forces)
-            return Fit(self.factors, objective, bound - self.sweeps.rounding * objective, norm, iterations)
+            item_residuals = share * self.residuals[self.judges :, : self.shared].astype(np.float64).ravel()
+            bound = self.problem.bound(self.sweeps.dual(share), item_residuals)
+            return Certified(self.factors, objective, bound - self.sweeps.rounding * objective, norm, iterations)
 
         for lower, upper in norm_bounds(self.sweeps, self.rng):
             fit = given(upper)
@@ -156,7 +156,7 @@ class _State:
         within = self.level
         if self.factors.rank:
             roots = np.sqrt(self.factors.strengths)
-            for side in self._sides(self.forces[:, self.shared :]):
+            for side in self._sides(self.residuals[:, self.shared :]):
                 within = max(within, math.sqrt(np.linalg.eigvalsh(cross(side, side) / roots / roots[:, None])[-1]))
         return norm > self.level and norm - within > within - self.level
 
@@ -170,13 +170,13 @@ class _State:
         judges, values, items = patterns_above(self.sweeps, self.level, norm, known, number, self.rng)
         if not len(values):
             return False
-        bends = column_dots(self.sweeps.curvatures(judges, items)[self.judges :], items**2)
-        roots = np.sqrt((values - self.level) / bends)
+        curvatures = column_dots(self.sweeps.curvatures(judges, items)[self.judges :], items**2)
+        roots = np.sqrt((values - self.level) / curvatures)
         judges, items = np.hstack([factors.judges, judges * roots]), np.hstack([factors.items, items * roots])
         self.move_to(Factors(factors.consensus, judges, items))
         return True
 
-    def finish(self, fit: Fit, steps: int) -> Fit:
+    def finish(self, fit: Certified, steps: int) -> Certified:
         """The fit after up to that many steps at the true penalty. Its bound holds whatever the factors."""
         if not self.factors.rank or not steps:
             return fit
@@ -192,12 +192,12 @@ class _State:
         """The tidied factors after up to that many steps on the smooth objective, and the number taken."""
         ridges = np.array([self.problem.ridge] * self.shared + [self.level] * self.factors.rank, self.table.dtype)
 
-        def smooth(table: Floats, total_loss: float, forces: Floats) -> tuple[float, Floats]:
+        def smooth(table: Floats, total_loss: float, residuals: Floats) -> tuple[float, Floats]:
             """The objective and its negative gradient."""
-            restraint = table * ridges
-            restraint[: self.judges, : self.shared] = 0.0
-            value = total_loss + float(column_dots(restraint, table).sum()) / 2
-            return value, np.subtract(forces, restraint, out=restraint).ravel()
+            ridge_gradient = table * ridges
+            ridge_gradient[: self.judges, : self.shared] = 0.0
+            value = total_loss + float(column_dots(ridge_gradient, table).sum()) / 2
+            return value, np.subtract(residuals, ridge_gradient, out=ridge_gradient).ravel()
 
         def evaluate(point: Floats) -> tuple[float, Floats]:
             table = point.reshape(self.table.shape)
@@ -207,10 +207,10 @@ class _State:
         scale[: self.judges, : self.shared] = 0.0
         point: Floats = self.table.ravel()
         path = descend(
-            evaluate, point, *smooth(self.table, self.total_loss, self.forces), scale.ravel(), self.sweeps.rounding
+            evaluate, point, *smooth(self.table, self.total_loss, self.residuals), scale.ravel(), self.sweeps.rounding
         )
         taken = 0
-        del self.forces, self.curvatures  # Stale after one step, and the steps need the memory.
+        del self.residuals, self.curvatures  # Stale after one step, and the steps need the memory.
         for lower in islice(path, steps):
             point, taken = lower, taken + 1
         del path
@@ -219,9 +219,9 @@ class _State:
     def _lasting(self) -> Bools:
         """Which patterns keep some strength after a Newton step on that strength alone."""
         items, strengths = self.factors.items, self.factors.strengths
-        support = column_dots(self.forces[self.judges :, self.shared :], items) / strengths
-        bends = column_dots(self.curvatures[self.judges :, self.shared :], items**2) / strengths
-        return bends + support > self.level
+        support = column_dots(self.residuals[self.judges :, self.shared :], items) / strengths
+        curvatures = column_dots(self.curvatures[self.judges :, self.shared :], items**2) / strengths
+        return curvatures + support > self.level
 
     def _tidied(self, table: Floats) -> Factors:
         """The table's factors, centred and balanced, which changes no margin and can only lower the objective."""

@@ -9,7 +9,7 @@ from typing import Any
 
 from numba.extending import register_jitable
 
-from pairrank.methods.crowd.passes import LANES, Graph
+from pairrank.methods.crowd.passes import LANES, Rows
 from pairrank.numerics.arrays import Floats
 from pairrank.numerics.compiling import compiled
 
@@ -18,9 +18,9 @@ _add: Callable[[Any, Any], Any] = register_jitable(fastmath={"reassoc"})(lambda 
 
 
 @compiled
-def margins(graph: Graph, judges: Floats, items: Floats, out: Floats) -> None:
+def margins(votes: Rows, judges: Floats, items: Floats, out: Floats) -> None:
     """Set each row's `out` to `judges[u] . (items[winner] - items[loser])`."""
-    starts, winner, loser = graph
+    starts, winner, loser = votes
     width = items.shape[1] // LANES * LANES
     for judge in range(len(starts) - 1):
         for row in range(starts[judge], starts[judge + 1]):
@@ -31,40 +31,40 @@ def margins(graph: Graph, judges: Floats, items: Floats, out: Floats) -> None:
 
 
 @compiled
-def to_judges(graph: Graph, forces: Floats, sign: int, items: Floats, out: Floats) -> None:
+def to_judges(votes: Rows, residuals: Floats, sign: int, items: Floats, out: Floats) -> None:
     """Add `A @ items` to `out`."""
-    starts, winner, loser = graph
+    starts, winner, loser = votes
     width, turn = items.shape[1] // LANES * LANES, items.dtype.type(sign)
     for judge in range(len(starts) - 1):
         for row in range(starts[judge], starts[judge + 1]):
-            won, lost, force = winner[row], loser[row], forces[row]
+            won, lost, residual = winner[row], loser[row], residuals[row]
             for column in range(width):
-                out[judge, column] += force * (items[won, column] + turn * items[lost, column])
+                out[judge, column] += residual * (items[won, column] + turn * items[lost, column])
 
 
 @compiled
-def to_items(graph: Graph, forces: Floats, sign: int, judges: Floats, out: Floats) -> None:
+def to_items(votes: Rows, residuals: Floats, sign: int, judges: Floats, out: Floats) -> None:
     """Add `A' @ judges` to `out`."""
-    starts, winner, loser = graph
+    starts, winner, loser = votes
     width, turn = judges.shape[1] // LANES * LANES, judges.dtype.type(sign)
     for judge in range(len(starts) - 1):
         for row in range(starts[judge], starts[judge + 1]):
-            won, lost, force = winner[row], loser[row], forces[row]
+            won, lost, residual = winner[row], loser[row], residuals[row]
             for column in range(width):
-                out[won, column] += force * judges[judge, column]
+                out[won, column] += residual * judges[judge, column]
             for column in range(width):
-                out[lost, column] += turn * force * judges[judge, column]
+                out[lost, column] += turn * residual * judges[judge, column]
 
 
 @compiled
-def round_trip(graph: Graph, forces: Floats, vector: Floats, out: Floats) -> None:
+def round_trip(votes: Rows, residuals: Floats, vector: Floats, out: Floats) -> None:
     """Add `A' A vector` to `out`, for a sign of -1."""
-    starts, winner, loser = graph
+    starts, winner, loser = votes
     for judge in range(len(starts) - 1):
         total = 0.0
         for row in range(starts[judge], starts[judge + 1]):
-            total += forces[row] * (vector[winner[row]] - vector[loser[row]])
+            total += residuals[row] * (vector[winner[row]] - vector[loser[row]])
         for row in range(starts[judge], starts[judge + 1]):
-            won, lost, part = winner[row], loser[row], forces[row] * total
+            won, lost, part = winner[row], loser[row], residuals[row] * total
             out[won] += part
             out[lost] -= part

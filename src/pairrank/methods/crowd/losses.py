@@ -1,6 +1,6 @@
 """What a vote costs, as a function of the margin `z` by which its judge scores the winner above the loser.
 
-A vote's pull is `a = -loss'(z)`, between 0 and 1.
+A vote's Lagrange multiplier is `a = -loss'(z)`, between 0 and 1.
 """
 
 from typing import Protocol
@@ -17,13 +17,13 @@ class Loss(Protocol):
     """The largest second derivative."""
 
     def at(self, margins: Floats) -> tuple[Floats, Floats]:
-        """The loss and the pull at each margin."""
+        """The loss and the multiplier at each margin."""
 
-    def curvature(self, pulls: Floats) -> Floats:
-        """The second derivative where the pull is this, rounded up so that steps scaled by it fall short."""
+    def curvature(self, multipliers: Floats) -> Floats:
+        """The second derivative where the multiplier is this, rounded up so that steps scaled by it fall short."""
 
-    def dual(self, pulls: Floats) -> Floats:
-        """The least value of `loss(z) + a z` over all `z`, for each pull `a`."""
+    def dual(self, multipliers: Floats) -> Floats:
+        """The least value of `loss(z) + a z` over all `z`, for each multiplier `a`."""
 
 
 class Logistic:
@@ -37,12 +37,12 @@ class Logistic:
         odds = np.exp(np.minimum(deficits, 40.0))
         return np.maximum(np.log1p(odds), deficits), odds / (1 + odds)
 
-    def curvature(self, pulls: Floats) -> Floats:
-        return np.minimum(pulls, self.steepest)
+    def curvature(self, multipliers: Floats) -> Floats:
+        return np.minimum(multipliers, self.steepest)
 
-    def dual(self, pulls: Floats) -> Floats:
-        pulls = np.clip(pulls, 1e-30, 1 - np.finfo(pulls.dtype).epsneg)
-        return (pulls - 1) * np.log1p(-pulls) - pulls * np.log(pulls)
+    def dual(self, multipliers: Floats) -> Floats:
+        multipliers = np.clip(multipliers, 1e-30, 1 - np.finfo(multipliers.dtype).epsneg)
+        return (multipliers - 1) * np.log1p(-multipliers) - multipliers * np.log(multipliers)
 
 
 class Hinge:
@@ -52,14 +52,14 @@ class Hinge:
 
     def at(self, margins: Floats) -> tuple[Floats, Floats]:
         shortfalls = 1 - margins
-        pulls = np.clip(shortfalls, 0.0, 1.0)
-        return pulls * (shortfalls - pulls / 2), pulls
+        multipliers = np.clip(shortfalls, 0.0, 1.0)
+        return multipliers * (shortfalls - multipliers / 2), multipliers
 
-    def curvature(self, pulls: Floats) -> Floats:
-        return np.ceil(pulls)
+    def curvature(self, multipliers: Floats) -> Floats:
+        return np.ceil(multipliers)
 
-    def dual(self, pulls: Floats) -> Floats:
-        return pulls * (1 - pulls / 2)
+    def dual(self, multipliers: Floats) -> Floats:
+        return multipliers * (1 - multipliers / 2)
 
 
 LOSSES: dict[str, Loss] = {"logistic": Logistic(), "hinge": Hinge()}

@@ -2,30 +2,41 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import ClassVar, Literal, cast
+from typing import ClassVar, Literal, Self, cast
 
 import numpy as np
 
 from pairrank.checks import require_choice, require_positive, require_stopping_rule, require_truth, require_whole
-from pairrank.data.comparisons import Comparisons
+from pairrank.data.comparisons import Comparisons, judges_of
 from pairrank.errors import RankingWarning
-from pairrank.methods.base import Method, Solution, ranking_fields
-from pairrank.methods.bradley_terry import PRIOR_SD
+from pairrank.methods.base import Method
 from pairrank.methods.crowd import dense, factored
-from pairrank.methods.crowd.factors import Factors
 from pairrank.methods.crowd.losses import LOSSES
-from pairrank.methods.crowd.penalty import RUNG, choose, too_little
-from pairrank.methods.crowd.problem import Effort, Fit, Problem, Solver
-from pairrank.methods.crowd.result import CrowdRanking, CrowdSolution
-from pairrank.numerics.laplacian import dot
+from pairrank.methods.crowd.penalty import PATH_RATIO, choose, too_little
+from pairrank.methods.crowd.problem import Certified, Effort, Problem, Solver
+from pairrank.model.factors import Factors
+from pairrank.model.priors import PRIOR_SD
+from pairrank.numerics.arrays import dot
+from pairrank.numerics.convergence import Convergence
 from pairrank.options import option
-from pairrank.results.ranking import Convergence
+from pairrank.results.crowd import CrowdRanking
+from pairrank.results.model import Tastes
+from pairrank.results.solution import Solution
 
 DENSE_WORK = 3e7
 """Up to this much work a step, the dense solver is the faster."""
 
 # Both solvers treat alike the items that the votes do not tell apart, so only rounding parts their scores.
 _PRECISION = {"float64": 1e-8, "float32": 2e-6}
+
+
+@dataclass(frozen=True, eq=False)
+class CrowdSolution(Solution):
+    """The tastes, with the objective that they reach under the penalty."""
+
+    model: Tastes
+    objective: float = 0.0
+    penalty: float = 0.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,7 +62,7 @@ class CrowdRank(Method):
     """
 
     name: ClassVar[str] = "crowd"
-    _resamples: ClassVar[int] = 200
+    resamples: ClassVar[int] = 200
 
     penalty: float | Literal["auto"] = "auto"
     loss: Literal["logistic", "hinge"] = "logistic"
@@ -70,14 +81,22 @@ class CrowdRank(Method):
         require_whole("seed", self.seed)
 
     @property
-    def _needs_judges(self) -> bool:
+    def needs_judges(self) -> bool:
         return True
 
     def fit(self, comparisons: Comparisons) -> CrowdRanking:
-        """Rank the items for the group and for each judge. Warnings also go through `warnings.warn`."""
+        """Rank the items for the group and for each judge.
+
+        Returns:
+            The group's ranking, with the judges' behind it. Its warnings also go through `warnings.warn`.
+
+        Example:
+            >>> pairrank.CrowdRank().fit(pairrank.read("examples/committee.csv")).items[0]
+            'Haddad'
+        """
         return cast(CrowdRanking, super().fit(comparisons))
 
-    def _solve(self, votes: Comparisons) -> CrowdSolution:
+    def solve(self, votes: Comparisons) -> CrowdSolution:
         ridge = min(max(self.prior_sd, 1e-50), 1e50) ** -2.0 if self.consensus else None
         problem = Problem.of(votes, LOSSES[self.loss], ridge)
         effort = Effort(self.tolerance, self.max_iterations, problem.rank_limit, self.seed)
@@ -116,16 +135,18 @@ class CrowdRank(Method):
         )
         return choice.penalty, [RankingWarning("penalty-limited", message)] if choice.cut_short else []
 
-    def _least_taste(self, problem: Problem, solve: Solver, effort: Effort) -> tuple[float, Fit]:
+    def _least_taste(self, problem: Problem, solve: Solver, effort: Effort) -> tuple[float, Certified]:
         """The consensus alone, with a penalty that gives it. Without that term, the first step away from zero."""
         fit = solve(problem, math.inf, effort)
         if fit.norm < 1e-9:  # The votes cancel, so that every penalty gives this fit.
             return 1.0, fit
         if self.consensus:
             return fit.norm, fit
-        return RUNG * fit.norm, solve(problem, RUNG * fit.norm, effort)
+        return PATH_RATIO * fit.norm, solve(problem, PATH_RATIO * fit.norm, effort)
 
-    def _solution(self, problem: Problem, penalty: float, fit: Fit, warnings: list[RankingWarning]) -> CrowdSolution:
+    def _solution(
+        self, problem: Problem, penalty: float, fit: Certified, warnings: list[RankingWarning]
+    ) -> CrowdSolution:
         factors = fit.factors
         factors = Factors(factors.consensus, factors.judges.astype(float), factors.items.astype(float))
         voted = np.bincount(problem.judge, minlength=problem.shape[0]) > 0
@@ -134,34 +155,27 @@ class CrowdRank(Method):
             filled = np.where(voted[:, None], factors.judges, share @ factors.judges)
             factors = replace(factors, judges=filled).balanced()
         mean = share @ factors.judges
-        return CrowdSolution(
+        tastes = Tastes(
+            items=problem.votes.items,
             scores=factors.consensus + factors.items @ mean,
-            convergence=Convergence(fit.gap <= self.tolerance, fit.iterations, "duality gap", fit.gap, self.tolerance),
+            unit=1.0 if self.loss == "logistic" else None,
             precision=_PRECISION[fit.factors.items.dtype.name],
-            warnings=tuple(warnings),
-            objective=fit.objective,
-            penalty=penalty,
             consensus=factors.consensus,
             judge_factors=factors.judges,
             item_factors=factors.items,
             newcomer=np.zeros_like(mean) if self.consensus else mean,
         )
+        convergence = Convergence(fit.gap <= self.tolerance, fit.iterations, "duality gap", fit.gap, self.tolerance)
+        return CrowdSolution(tastes, convergence, tuple(warnings), objective=fit.objective, penalty=penalty)
 
-    def _ranking(self, votes: Comparisons, solution: Solution) -> CrowdRanking:
+    def ranking(self, votes: Comparisons, solution: Solution) -> CrowdRanking:
         assert isinstance(solution, CrowdSolution)
-        assert votes.judges is not None
-        return CrowdRanking(
-            **ranking_fields(self.name, votes, solution),
-            objective=solution.objective,
-            penalty=solution.penalty,
-            judges=votes.judges,
-            _votes=votes,
-            _solution=solution,
-        )
+        fields, objective, penalty = self._fields(votes, solution), solution.objective, solution.penalty
+        return CrowdRanking(**fields, objective=objective, penalty=penalty, judges=judges_of(votes), _votes=votes)
 
-    def _settled(self, solution: Solution) -> "CrowdRank":
+    def for_resample(self, solution: Solution, rng: np.random.Generator) -> Self:
         assert isinstance(solution, CrowdSolution)
-        return replace(self, penalty=solution.penalty)
+        return replace(self, penalty=solution.penalty, seed=int(rng.integers(2**32)))
 
 
 def solver_for(problem: Problem) -> Solver:
@@ -169,11 +183,11 @@ def solver_for(problem: Problem) -> Solver:
     return dense.solve if dense.step_work(problem) <= DENSE_WORK else factored.solve
 
 
-def _without_votes(problem: Problem, penalty: float, effort: Effort, start: Factors | None = None) -> Fit:
-    return Fit(problem.origin(), objective=0.0, bound=0.0, norm=0.0, iterations=0)
+def _without_votes(problem: Problem, penalty: float, effort: Effort, start: Factors | None = None) -> Certified:
+    return Certified(problem.origin(), objective=0.0, bound=0.0, norm=0.0, iterations=0)
 
 
-def _as_bradley_terry(problem: Problem, fit: Fit, steps: int) -> Fit:
+def _as_bradley_terry(problem: Problem, fit: Certified, steps: int) -> Certified:
     """A fit without tastes, finished by Newton steps. They lower the objective, and the bound still holds."""
     factors = problem.bradley_terry(steps, fit.factors.consensus)
     objective = problem.objective(0.0, factors, dot(problem.weight, problem.losses(factors)))

@@ -6,19 +6,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pairrank.methods.crowd.factors import Factors
 from pairrank.methods.crowd.problem import Effort, Problem, Solver
-from pairrank.numerics.arrays import Floats, sum_by
-from pairrank.numerics.laplacian import dot
+from pairrank.model.factors import Factors
+from pairrank.numerics.arrays import Floats, dot, sum_by
 from pairrank.progress import announce, listening
 
-RUNG = 0.7
+PATH_RATIO = 0.7
 """Each penalty tried is this share of the one before."""
 
 _FOLDS = 5
 _ENOUGH_HELD_OUT = 2000
 _FEWEST_VOTES = 20
-_MOST_RUNGS = 30
+_LONGEST_PATH = 30
 _PATIENCE = 3
 _CLEARLY_WORSE = 1.001
 _NOTHING_LEFT = 0.1
@@ -27,7 +26,7 @@ _TOLERANCE = 1e-2
 
 @dataclass(frozen=True)
 class Choice:
-    """Where the walk down the penalties ended."""
+    """Where the path down the penalties ended."""
 
     penalty: float | None
     """None for no tastes at all."""
@@ -58,18 +57,18 @@ def too_little(problem: Problem) -> str | None:
 def choose(problem: Problem, solve: Solver, effort: Effort) -> Choice:
     """The largest penalty whose held-out loss is within a standard error of the best.
 
-    The walk starts where the tastes vanish, and goes down with warm starts until the loss turns.
+    The path starts where the tastes vanish, and goes down with warm starts until the loss turns.
     """
     splits = _splits(problem, effort.seed)
     if not splits:
         return Choice(None)
-    # A smaller rank than the last fit may have keeps the walk short, and leaves that fit room to converge.
+    # A smaller rank than the last fit may have keeps the path short, and leaves that fit room to converge.
     effort = replace(effort, tolerance=_TOLERANCE, max_rank=effort.max_rank // 4, polish=False)
     weight = np.concatenate([held.weight for _, held in splits])
     trials: list[_Trial] = []
     starts: Sequence[Factors | None] = [None] * len(splits)
     penalty, cut_short = math.inf, False
-    while len(trials) < _MOST_RUNGS and penalty > 1e-9 and not _turned(trials):
+    while len(trials) < _LONGEST_PATH and penalty > 1e-9 and not _turned(trials):
         announce(f"Crowdranking: choosing the penalty, trial {len(trials) + 1}")
         with listening(None):
             fits = [solve(kept, penalty, effort, start) for (kept, _), start in zip(splits, starts, strict=True)]
@@ -79,7 +78,7 @@ def choose(problem: Problem, solve: Solver, effort: Effort) -> Choice:
             cut_short = not any(_indistinct(trial.losses - losses, weight) for trial in trials)
             break
         trials.append(_Trial(penalty, losses, dot(weight, losses)))
-        penalty = RUNG * min(penalty, max(fit.norm for fit in fits))
+        penalty = PATH_RATIO * min(penalty, max(fit.norm for fit in fits))
 
     best = min(trials, key=lambda trial: trial.total)
     chosen = next(trial for trial in trials if _indistinct(trial.losses - best.losses, weight))
@@ -105,7 +104,7 @@ def _splits(problem: Problem, seed: int) -> list[tuple[Problem, Problem]]:
 
 
 def _turned(trials: list[_Trial]) -> bool:
-    """Whether the walk is over. A slight rise in the loss may come from one busy judge, who is the first freed."""
+    """Whether the path is over. A slight rise in the loss may come from one busy judge, who is the first freed."""
     if not trials:
         return False
     totals = [trial.total for trial in trials]

@@ -4,7 +4,7 @@ With `F = 1 s' + L` and `z = F[judge, winner] - F[judge, loser]`, they minimise
 
     penalty * tracenorm(L) + ridge * |s|^2 / 2 + sum of weight * loss(z)
 
-`A` stands for the negative gradient of that sum in `F`: each row adds its force, `weight * pull`, to
+`A` stands for the negative gradient of that sum in `F`: each row adds its residual, `weight * multiplier`, to
 `A[judge, winner]` and takes it from `A[judge, loser]`.
 """
 
@@ -15,11 +15,12 @@ import numpy as np
 
 from pairrank.data.comparisons import Comparisons, merged, weighted_wins
 from pairrank.errors import InputError
-from pairrank.methods.bradley_terry import BradleyTerry, Posterior
-from pairrank.methods.crowd.factors import Factors
 from pairrank.methods.crowd.losses import Loss
-from pairrank.numerics.arrays import Floats, Ints
-from pairrank.numerics.laplacian import dot
+from pairrank.model.design import Design
+from pairrank.model.factors import Factors
+from pairrank.model.posterior import MAX_ITERATIONS, Posterior
+from pairrank.model.priors import Independent
+from pairrank.numerics.arrays import Floats, Ints, dot
 from pairrank.options import option
 from pairrank.progress import listening
 
@@ -78,25 +79,23 @@ class Problem:
         prior = (self.ridge or 0.0) * dot(factors.consensus, factors.consensus) / 2
         return total_loss + prior + (penalty * float(factors.strengths.sum()) if factors.rank else 0.0)
 
-    def bound(self, total_dual: float, item_forces: Floats) -> float:
-        """The dual value of some pulls, given their summed dual loss and the column sums of their `A`.
+    def bound(self, total_dual: float, item_residuals: Floats) -> float:
+        """The dual value of some multipliers, given their summed dual loss and the column sums of their `A`.
 
         No objective is lower, provided that no singular value of that `A` is above the penalty.
         """
-        return total_dual - (dot(item_forces, item_forces) / (2 * self.ridge) if self.ridge else 0.0)
+        return total_dual - (dot(item_residuals, item_residuals) / (2 * self.ridge) if self.ridge else 0.0)
 
     def bradley_terry(self, max_iterations: int, start: Floats | None = None) -> Factors:
         """Newton steps to the optimum without tastes, for the logistic loss with a consensus."""
-        posterior = Posterior(self.votes.pairs, self.ridge or 0.0)
+        posterior = Posterior(Design(self.votes.pairs), Independent(self.shape[1], (self.ridge or 0.0) ** -0.5))
         with listening(None):
-            solution = posterior.maximise(
-                BradleyTerry.tolerance, min(max_iterations, BradleyTerry.max_iterations), start
-            )
+            solution = posterior.mode(max_iterations=min(max_iterations, MAX_ITERATIONS), start=start)
         return Factors.unanimous(solution.scores, self.shape[0])
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class Certified:
     """Where a solver stopped, with balanced factors."""
 
     factors: Factors
@@ -134,10 +133,10 @@ class Effort:
 class Solver(Protocol):
     """Minimises the objective. An infinite penalty asks for the fit without tastes."""
 
-    def __call__(self, problem: Problem, penalty: float, effort: Effort, start: Factors | None = None) -> Fit:
+    def __call__(self, problem: Problem, penalty: float, effort: Effort, start: Factors | None = None) -> Certified:
         """The fit, from a start near it if there is one."""
 
 
 def feasible_share(penalty: float, norm: float) -> float:
-    """The factor on the pulls that brings the largest singular value of `A` within the penalty."""
+    """The factor on the multipliers that brings the largest singular value of `A` within the penalty."""
     return penalty / norm if norm > penalty else 1.0

@@ -7,9 +7,8 @@ import numpy as np
 from scipy.linalg import eigvalsh_tridiagonal
 
 from pairrank.methods.crowd.sweeps import Sweeps
-from pairrank.methods.crowd.tall import cross, orthonormalising, times
-from pairrank.numerics.arrays import Floats
-from pairrank.numerics.laplacian import dot
+from pairrank.numerics.arrays import Floats, dot
+from pairrank.numerics.tall import cross, orthonormalising, times
 
 RISK = 1e-6
 """The chance, over the random start, that any upper bound from one run of `norm_bounds` is too low."""

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from pairrank.methods.crowd import passes
-from pairrank.methods.crowd.passes import Graph, padded
+from pairrank.methods.crowd.passes import Rows, padded
 from pairrank.methods.crowd.problem import Problem
 from pairrank.numerics.arrays import Floats
 from pairrank.numerics.cores import in_threads, processors
@@ -27,9 +27,9 @@ class _Block:
     """The rows of a run of judges."""
 
     judges: slice
-    graph: Graph
+    votes: Rows
     weight: Floats
-    forces: Floats
+    residuals: Floats
 
     def weighed(self, values: Floats) -> float:
         """The weighted sum, in double precision."""
@@ -61,31 +61,31 @@ class Sweeps:
         self._shares: list[list[_Block]] = [[] for _ in range(threads)]
         for first, last in pairwise(edges):
             rows = slice(starts[first], starts[last])
-            graph = (
+            votes = (
                 (starts[first : last + 1] - rows.start).astype(np.uint64),
                 problem.winner[rows].view(np.uint32),
                 problem.loser[rows].view(np.uint32),
             )
             weight: Floats = problem.weight[rows].astype(self.dtype, copy=False)
-            block = _Block(slice(first, last), graph, weight, np.empty_like(weight))
+            block = _Block(slice(first, last), votes, weight, np.empty_like(weight))
             self._shares[(rows.start + rows.stop) * threads // (2 * len(problem) + 1)].append(block)
 
     def evaluate(self, judges: Floats, items: Floats) -> tuple[float, Floats]:
         """Move to `F = judges @ items.T`. Gives its summed loss, and `A @ items` on top of `A' @ judges`."""
         width, item_table = items.shape[1], self._table(items)
-        forces = np.empty((sum(self.shape), width), self.dtype)
+        residuals = np.empty((sum(self.shape), width), self.dtype)
 
         def visit(block: _Block, on_items: Floats) -> float:
             judge_table = self._table(judges[block.judges])
-            self._passes.margins(block.graph, judge_table, item_table, block.forces)
-            losses, pulls = self._loss.at(block.forces)
-            np.multiply(block.weight, pulls, out=block.forces)
-            forces[block.judges] = self._to_judges(block, block.forces, -1, item_table)[:, :width]
-            self._passes.to_items(block.graph, block.forces, -1, judge_table, on_items)
+            self._passes.margins(block.votes, judge_table, item_table, block.residuals)
+            losses, multipliers = self._loss.at(block.residuals)
+            np.multiply(block.weight, multipliers, out=block.residuals)
+            residuals[block.judges] = self._to_judges(block, block.residuals, -1, item_table)[:, :width]
+            self._passes.to_items(block.votes, block.residuals, -1, judge_table, on_items)
             return block.weighed(losses)
 
-        total, forces[len(judges) :] = self._onto_items(visit, width)
-        return total, forces
+        total, residuals[len(judges) :] = self._onto_items(visit, width)
+        return total, residuals
 
     def curvatures(self, judges: Floats, items: Floats) -> Floats:
         """About the summed loss's second derivative in each entry of `judges`, on top of that for `items`."""
@@ -93,18 +93,18 @@ class Sweeps:
         curvatures = np.empty((sum(self.shape), width), self.dtype)
 
         def visit(block: _Block, on_items: Floats) -> None:
-            bends = block.weight * self._loss.curvature(block.forces / block.weight)
-            curvatures[block.judges] = self._to_judges(block, bends, 1, item_squares)[:, :width]
-            self._passes.to_items(block.graph, bends, 1, self._table(judges[block.judges] ** 2), on_items)
+            second_derivatives = block.weight * self._loss.curvature(block.residuals / block.weight)
+            curvatures[block.judges] = self._to_judges(block, second_derivatives, 1, item_squares)[:, :width]
+            self._passes.to_items(block.votes, second_derivatives, 1, self._table(judges[block.judges] ** 2), on_items)
 
         curvatures[len(judges) :] = self._onto_items(visit, width)[1]
         return curvatures
 
     def dual(self, share: float) -> float:
-        """The summed dual loss of the pulls times `share`."""
+        """The summed dual loss of the multipliers times `share`."""
 
         def work(blocks: list[_Block]) -> float:
-            return sum(block.weighed(self._loss.dual(share * block.forces / block.weight)) for block in blocks)
+            return sum(block.weighed(self._loss.dual(share * block.residuals / block.weight)) for block in blocks)
 
         return sum(in_threads(work, self._shares))
 
@@ -115,7 +115,7 @@ class Sweeps:
 
         def work(blocks: list[_Block]) -> None:
             for block in blocks:
-                product[block.judges] = self._to_judges(block, block.forces, -1, table)[:, :width]
+                product[block.judges] = self._to_judges(block, block.residuals, -1, table)[:, :width]
 
         in_threads(work, self._shares)
         return product
@@ -124,7 +124,7 @@ class Sweeps:
         """`A' @ judges`."""
 
         def visit(block: _Block, on_items: Floats) -> None:
-            self._passes.to_items(block.graph, block.forces, -1, self._table(judges[block.judges]), on_items)
+            self._passes.to_items(block.votes, block.residuals, -1, self._table(judges[block.judges]), on_items)
 
         return self._onto_items(visit, judges.shape[1])[1]
 
@@ -134,14 +134,14 @@ class Sweeps:
         def work(blocks: list[_Block]) -> Floats:
             image = np.zeros(len(vector))
             for block in blocks:
-                self._passes.round_trip(block.graph, block.forces, vector, image)
+                self._passes.round_trip(block.votes, block.residuals, vector, image)
             return image
 
         return np.asarray(sum(in_threads(work, self._shares)))
 
-    def _to_judges(self, block: _Block, forces: Floats, sign: int, items: Floats) -> Floats:
+    def _to_judges(self, block: _Block, residuals: Floats, sign: int, items: Floats) -> Floats:
         product = self._zeros(block.judges.stop - block.judges.start, items.shape[1])
-        self._passes.to_judges(block.graph, forces, sign, items, product)
+        self._passes.to_judges(block.votes, residuals, sign, items, product)
         return product
 
     def _zeros(self, rows: int, columns: int) -> Floats:

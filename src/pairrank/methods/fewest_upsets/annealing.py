@@ -21,11 +21,11 @@ def search(leads: csr_array, strength: Floats, rng: np.random.Generator) -> tupl
     """
     net = csr_array(leads - leads.T)
     sweeps = int(np.clip(_VISITS / net.nnz, _FEWEST_SWEEPS, _SWEEPS))
-    heats = np.geomspace(1.5 * leads.data.mean(), 0.1 * leads.data.min(), sweeps)
-    annealed, used = _cool(net, np.argsort(-strength, kind="stable"), heats, rng)
-    # Moves of single items cannot unwind a long circle, which a walk along the wins breaks just once.
+    temperatures = np.geomspace(1.5 * leads.data.mean(), 0.1 * leads.data.min(), sweeps)
+    annealed, used = _cool(net, np.argsort(-strength, kind="stable"), temperatures, rng)
+    # Moves of single items cannot unwind a long cycle, which a walk along the wins breaks just once.
     walk = depth_first_order(leads, int(strength.argmax()), return_predecessors=False)
-    walked, _ = _cool(net, walk, heats[:0], rng)
+    walked, _ = _cool(net, walk, temperatures[:0], rng)
     winner, loser = leads.nonzero()
 
     def overruled(order: Ints) -> float:
@@ -35,20 +35,21 @@ def search(leads: csr_array, strength: Floats, rng: np.random.Generator) -> tupl
     return min(annealed, walked, key=overruled), used
 
 
-def _cool(net: csr_array, order: Ints, heats: Floats, rng: np.random.Generator) -> tuple[Ints, int]:
-    """A sweep at each heat, then cold ones until nothing moves."""
+def _cool(net: csr_array, order: Ints, temperatures: Floats, rng: np.random.Generator) -> tuple[Ints, int]:
+    """A sweep at each temperature, then cold ones until nothing moves."""
     graph = net.indptr.astype(np.int64), net.indices.astype(np.int64), net.data.copy()
     done, moved = 0, 1
-    while done <= len(heats) or moved:
+    while done <= len(temperatures) or moved:
         announce(f"Fewest upsets: sweep {done + 1}")
+        temperature = temperatures[done] if done < len(temperatures) else 0.0
         places = np.argsort(order).astype(np.float64)
-        moved = sweep(*graph, places, heats[done] if done < len(heats) else 0.0, rng.random((len(order), 2)))
+        moved = sweep(*graph, places, temperature, rng.random((len(order), 2)))
         order, done = np.argsort(places), done + 1
     return order, done
 
 
 @compiled
-def sweep(starts: Ints, rivals: Ints, margins: Floats, places: Floats, heat: float, draws: Floats) -> int:
+def sweep(starts: Ints, rivals: Ints, margins: Floats, places: Floats, temperature: float, draws: Floats) -> int:
     """Move each item into a gap between its rivals, and count the moves. Cold, only to a strictly better gap.
 
     Each item's rivals are kept sorted by place from sweep to sweep, where sorting by insertion has little to do.
@@ -69,10 +70,10 @@ def sweep(starts: Ints, rivals: Ints, margins: Floats, places: Floats, heat: flo
             costs[gap] = costs[gap - 1] + margins[first + gap - 1]
             here += places[rivals[first + gap - 1]] < places[item]
             best = gap if costs[gap] < costs[best] else best
-        if heat > 0:
+        if temperature > 0:
             lowest, total = costs[best], 0.0
             for gap in range(degree + 1):
-                total += np.exp((lowest - costs[gap]) / heat) if costs[gap] - lowest < 12 * heat else 0.0
+                total += np.exp((lowest - costs[gap]) / temperature) if costs[gap] - lowest < 12 * temperature else 0.0
                 costs[gap] = total
             best = 0
             while best < degree and costs[best] <= draws[item, 0] * total:

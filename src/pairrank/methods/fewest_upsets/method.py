@@ -1,8 +1,8 @@
 """The order that overrules the fewest votes: Kemeny's rule, or a minimum feedback arc set."""
 
 import heapq
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -11,23 +11,30 @@ from scipy.sparse.csgraph import connected_components
 from pairrank.checks import require_whole
 from pairrank.data.comparisons import Comparisons
 from pairrank.errors import RankingWarning
-from pairrank.methods.base import EXACT, Method, Solution
-from pairrank.methods.bradley_terry import PRIOR_SD, Posterior
+from pairrank.methods.base import Method
+from pairrank.model.design import Design
+from pairrank.model.fitting import fit_design
+from pairrank.model.priors import PRIOR_SD
 from pairrank.numerics.arrays import Floats, Ints, sum_by
+from pairrank.numerics.convergence import Convergence
 from pairrank.options import option
-from pairrank.results.ranking import Convergence, level_ties, order_and_ranks
+from pairrank.results.model import Model
+from pairrank.results.order import level_ties, order_and_ranks
+from pairrank.results.solution import Solution
 from pairrank.text import counted
 
 EXACT_ITEMS = 18
-"""The largest tangle of items whose best order is proved. The work doubles with each item."""
+"""The largest strongly connected component whose best order is proved. The work doubles with each item."""
+
+_LEAST_MARGIN = 2.0**-20
 
 
 @dataclass(frozen=True, kw_only=True)
 class FewestUpsets(Method):
     """The strict order in which the fewest votes are won by the lower item.
 
-    It describes the votes that were cast, and is no better as a forecast. Items are first split into tangles:
-    sets in which majorities run in circles. Small tangles are ordered exactly, and large ones by simulated
+    It describes the votes that were cast, and is no better as a forecast. Items are first split into the strongly
+    connected components of the graph of majorities. Small ones are ordered exactly, and large ones by simulated
     annealing, with an `approximate` warning. Among equally good orders it leans to Bradley-Terry's.
     An item's score is its place, counted up from the middle of its group.
 
@@ -36,55 +43,57 @@ class FewestUpsets(Method):
     """
 
     name: ClassVar[str] = "fewest-upsets"
-    _resamples: ClassVar[int] = 200
+    resamples: ClassVar[int] = 200
 
     seed: int = 0
 
     def __post_init__(self) -> None:
         require_whole("seed", self.seed)
 
-    def _solve(self, votes: Comparisons) -> Solution:
+    def solve(self, votes: Comparisons) -> Solution:
         pairs = votes.pairs
-        strength = level_ties(Posterior.of(votes, PRIOR_SD).maximise(1e-6, 100).scores, 1e-9)
-        margins = pairs.matrix(pairs.wins - pairs.losses)
+        strength = level_ties(fit_design(Design(pairs), PRIOR_SD).scores, 1e-9)
+        # Shares are rounded so that their sums are exact, as those of whole votes are.
+        margins = pairs.matrix(np.round(np.subtract(*pairs.points) / _LEAST_MARGIN) * _LEAST_MARGIN)
         leads = csr_array((margins - margins.T).maximum(0))
         leads.eliminate_zeros()
         rng = np.random.default_rng(self.seed)
         strength = strength + 1e-9 * rng.random(pairs.size)  # Equal items draw lots.
-        tangles, sweeps, searched = _tangles_in_order(leads, strength), 0, 0
-        for number, members in enumerate(tangles):
+        components, sweeps, searched = _components_in_order(leads, strength), 0, 0
+        for number, members in enumerate(components):
             if len(members) > EXACT_ITEMS:
                 from pairrank.methods.fewest_upsets.annealing import search
 
                 order, used = search(leads[members][:, members], strength[members], rng)
-                tangles[number], sweeps, searched = members[order], max(sweeps, used), searched + len(members)
+                components[number], sweeps, searched = members[order], max(sweeps, used), searched + len(members)
             elif len(members) > 1:
-                tangles[number] = members[_best_order(leads[members][:, members].toarray(), strength[members])]
-        order, ranks = order_and_ranks(-np.argsort(np.concatenate(tangles)).astype(np.float64), pairs.groups)
-        scores = pairs.centred(-ranks[np.argsort(order)].astype(np.float64))
+                components[number] = members[_best_order(leads[members][:, members].toarray(), strength[members])]
+        order, ranks = order_and_ranks(-np.argsort(np.concatenate(components)).astype(np.float64), pairs.groups)
+        model = Model(items=votes.items, scores=pairs.centred(-ranks[np.argsort(order)].astype(np.float64)))
         if not searched:
-            return Solution(scores=scores, convergence=EXACT, precision=0.0)
+            return Solution(model)
         message = (
-            f"Majorities run in circles among {counted(searched, 'item')}, too many to try every order. No single "
+            f"Majorities form cycles among {counted(searched, 'item')}, too many to try every order. No single "
             "item can be moved to overrule fewer votes, but a better order may exist; "
             f"another {option('seed')} may find it."
         )
         convergence = Convergence(True, sweeps, "improving moves", 0.0, 0.0)
-        return Solution(
-            scores=scores, convergence=convergence, precision=0.0, warnings=(RankingWarning("approximate", message),)
-        )
+        return Solution(model, convergence, (RankingWarning("approximate", message),))
+
+    def for_resample(self, solution: Solution, rng: np.random.Generator) -> Self:
+        return replace(self, seed=int(rng.integers(2**32)))
 
 
-def _tangles_in_order(leads: csr_array, strength: Floats) -> list[Ints]:
-    """The strongly connected sets, so that no later one leads an earlier one; the stronger first, where free."""
-    number, tangle = connected_components(leads, connection="strong")
-    sizes = np.bincount(tangle)
-    members = np.split(np.argsort(tangle, kind="stable"), np.cumsum(sizes)[:-1])
-    above, below = (tangle[end] for end in leads.nonzero())
+def _components_in_order(leads: csr_array, strength: Floats) -> list[Ints]:
+    """The strongly connected components, so that no later one leads an earlier one; the stronger first, where free."""
+    number, component = connected_components(leads, connection="strong")
+    sizes = np.bincount(component)
+    members = np.split(np.argsort(component, kind="stable"), np.cumsum(sizes)[:-1])
+    above, below = (component[end] for end in leads.nonzero())
     across = above != below
     graph = csr_array((np.ones(across.sum()), (above[across], below[across])), shape=(number, number))
     waiting = np.bincount(graph.indices, minlength=number).tolist()
-    weakness = (-sum_by(tangle, strength, number) / sizes).tolist()
+    weakness = (-sum_by(component, strength, number) / sizes).tolist()
     ready = sorted((weakness[one], one) for one in range(number) if not waiting[one])
     ordered: list[Ints] = []
     while ready:
@@ -101,8 +110,8 @@ def _best_order(leads: Floats, strength: Floats) -> Ints:
     """By dynamic programming over the sets of items that can stand first. A set is a number's bits."""
     size = len(leads)
     stronger = np.maximum(strength[:, None] - strength, 0)
-    # All of the tie-break together weighs less than one vote.
-    leads = leads + stronger / (2 * stronger.sum() + 1)
+    # All of the tie-break together weighs less than one vote, or than the least margin.
+    leads = leads + leads[leads > 0].min(initial=1.0) * stronger / (2 * stronger.sum() + 1)
     overruled = np.zeros((size, 1))  # By item and set: the cost of putting the item after the set.
     for item in range(size):
         overruled = np.hstack([overruled, overruled + leads[:, [item]]])

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 from pairrank.checks import require_choice, require_truth
 from pairrank.data.responses import as_answers, from_answers
 from pairrank.errors import InputError, RankingWarning, warn
-from pairrank.methods.base import ranking_fields
-from pairrank.methods.serialrank.method import SerialRank, unit_centred
+from pairrank.methods.cautions import warnings_of
+from pairrank.methods.serialrank.method import SIGNS, SerialRank, unit_centred
 from pairrank.numerics.arrays import Bools, Floats, Ints
 
 _TIE_RULES = ("competition", "competition_max", "dense", "avg")
@@ -59,7 +59,7 @@ def serial_rank(
     if attempted is None and not np.ptp(right):
         warn([_DEGENERATE])
         scores = right / correct.shape[1]
-    elif attempted is None and not (ranker._signs_only and return_scores):
+    elif attempted is None and not (comparison in SIGNS and return_scores):
         scores = unit_centred(right)
     else:
         scores, groups = _by_pairs(ranker, correct, np.ones_like(correct) if attempted is None else attempted, question)
@@ -76,14 +76,14 @@ def _by_pairs(ranker: SerialRank, correct: Bools, attempted: Bools, question: In
     if not answers.all():
         raise InputError(f"Model {answers.argmin()} attempted no question, so it has no rank. Leave out its row.")
     votes = from_answers(np.arange(len(correct)), correct, attempted, question)
-    solution = ranker._solve(votes)
-    found = ranking_fields(ranker.name, votes, solution)["warnings"]
+    solution = ranker.solve(votes)
+    found = warnings_of(ranker.name, votes, solution)
     warn(warning for warning in found if warning.code in ("disconnected", "not-converged"))
     if any(warning.code == "degenerate" for warning in found):
         warn([_DEGENERATE])
         return correct.sum(axis=1) / answers, votes.pairs.groups
     warn(warning for warning in found if warning.code == "unreliable")
-    return solution.scores, votes.pairs.groups
+    return solution.model.scores, votes.pairs.groups
 
 
 def _ranks(scores: Floats, rule: str) -> NDArray[Any]:

@@ -10,20 +10,27 @@ from pairrank.data.comparisons import Comparisons
 from pairrank.data.pairs import Pairs
 from pairrank.data.responses import Responses
 from pairrank.errors import InputError, RankingWarning
-from pairrank.methods.base import EXACT, Method, Solution
+from pairrank.methods.base import Method
 from pairrank.methods.baselines import win_rates
 from pairrank.numerics.arrays import Floats
+from pairrank.numerics.convergence import Convergence
 from pairrank.numerics.cores import in_blocks
 from pairrank.numerics.eigen import Eigenvector, lowest_dense, lowest_sparse
-from pairrank.numerics.laplacian import DENSE_ITEMS, Laplacian
+from pairrank.numerics.laplacian import Laplacian
+from pairrank.numerics.linear import DENSE_ITEMS
 from pairrank.numerics.passes import product_with
 from pairrank.options import option
 from pairrank.progress import announce
-from pairrank.results.ranking import Convergence, level_ties
+from pairrank.results.model import Model
+from pairrank.results.order import level_ties
+from pairrank.results.solution import Solution
 from pairrank.text import listed
 
 MAX_GLM_ITEMS = 5_000
 """The `glm` similarity is a dense matrix for each group."""
+
+SIGNS = ("sign", "majority")
+"""The comparisons that use only who leads."""
 
 _EXCESS_UPSETS = 0.05
 
@@ -59,24 +66,20 @@ class SerialRank(Method):
         require_choice("comparison", self.comparison, ("prob_diff", "sign", "fractional", "majority"))
         require_stopping_rule(self.tolerance, self.max_iterations)
 
-    @property
-    def _signs_only(self) -> bool:
-        return self.comparison in ("sign", "majority")
-
-    def _solve(self, votes: Comparisons) -> Solution:
+    def solve(self, votes: Comparisons) -> Solution:
         found = []
         if isinstance(votes, Responses) and self.similarity != "glm" and votes.attempted.all():
             found.append(_SAME_AS_ACCURACY)
             right = votes.correct.sum(axis=1)
-            if not self._signs_only and np.ptp(right):
-                return Solution(scores=unit_centred(right), convergence=EXACT, precision=0.0, warnings=tuple(found))
+            if self.comparison not in SIGNS and np.ptp(right):
+                return Solution(Model(items=votes.items, scores=unit_centred(right)), warnings=tuple(found))
 
         pairs = votes.pairs
         scores, degenerate = np.zeros(pairs.size), np.zeros(pairs.size, bool)
         residual, iterations = 0.0, 0
         for members, group in pairs.by_group():
-            margins = group.margins / group.votes
-            margins = np.sign(margins) if self._signs_only else margins
+            margins = np.subtract(*group.points) / group.votes
+            margins = np.sign(margins) if self.comparison in SIGNS else margins
             fiedler = self._fiedler(group, margins)
             ordered = None if fiedler.repeated else _oriented(group, margins, fiedler)
             scores[members] = win_rates(group) if ordered is None else ordered
@@ -91,7 +94,7 @@ class SerialRank(Method):
             found.append(RankingWarning("degenerate", message))
         found += self._check_against_least_squares(pairs, scores)
         convergence = Convergence(residual <= self.tolerance, iterations, "residual", residual, self.tolerance)
-        return Solution(scores=scores, convergence=convergence, precision=0.0, warnings=tuple(found))
+        return Solution(Model(items=votes.items, scores=scores), convergence, tuple(found))
 
     def _fiedler(self, pairs: Pairs, margins: Floats) -> Eigenvector:
         """One group's scores, up to their sign.
@@ -138,7 +141,7 @@ class SerialRank(Method):
     def _check_against_least_squares(self, pairs: Pairs, scores: Floats) -> list[RankingWarning]:
         """The eigenvalues do not show when the eigenvector is useless, but a simple rival's upsets do."""
         won, lost = pairs.item_points
-        rival, _ = Laplacian(pairs, pairs.votes, degrees=won + lost).solve(won - lost, 1e-3)
+        rival, _ = Laplacian(pairs, pairs.votes, won + lost).solve(won - lost, 1e-3)
         ours, theirs = pairs.upsets(scores), pairs.upsets(level_ties(rival, 1e-9))
         if ours <= theirs + _EXCESS_UPSETS:
             return []

@@ -7,7 +7,7 @@ from http import HTTPStatus
 
 from flask import Blueprint, Response, render_template, request
 
-from pairrank.results.ranking import readable_columns
+from pairrank.results.display import readable_columns
 from pairrank.study import summary
 from pairrank.study.export import as_csv, timestamp
 from pairrank.study.judging import Refusal, same_key, unknown_link

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pairrank.methods.crowd.tall import column_dots, orthonormalising, times
 from pairrank.numerics.arrays import Floats, Ints
+from pairrank.numerics.tall import column_dots, orthonormalising, times
 
 _CELLS_AT_ONCE = 2**18
 

@@ -1,0 +1,1 @@
+"""One posterior, made of a design, a likelihood and a prior."""

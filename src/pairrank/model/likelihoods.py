@@ -1,0 +1,72 @@
+"""Likelihoods: how probable the votes are, given each row's lead."""
+
+from typing import Protocol
+
+import numpy as np
+
+from pairrank.model.design import Design
+from pairrank.numerics.arrays import Floats, Ints, dot
+from pairrank.numerics.cores import in_blocks
+from pairrank.numerics.laplacian import Laplacian
+from pairrank.numerics.newton import Derivatives
+from pairrank.numerics.passes import frozen, is_large, summed
+
+# The exponentials of scores and their sums stay finite up to here.
+_LARGEST_SCORE = 300
+
+
+class Likelihood(Protocol):
+    """A negative log likelihood. Its members mean what those of `newton.Objective` do."""
+
+    convex: bool
+
+    def value(self, design: Design, point: Floats) -> float: ...
+
+    def derivatives(self, design: Design, point: Floats, scratch: dict[str, Floats]) -> Derivatives: ...
+
+
+class Logistic:
+    """With `p = logistic(lead)`, a vote whose outcome is the share `y` adds `-y log p - (1 - y) log(1 - p)`."""
+
+    convex = True
+
+    def value(self, design: Design, point: Floats) -> float:
+        won, lost = design.pairs.points
+
+        def loss(rows: slice) -> float:
+            leads = design.leads(point, rows)
+            softplus = np.log1p(np.exp(-np.abs(leads))) + np.maximum(leads, 0)
+            return dot(won[rows], softplus - leads) + dot(lost[rows], softplus)
+
+        return sum(in_blocks(len(won), loss))
+
+    def derivatives(self, design: Design, point: Floats, scratch: dict[str, Floats]) -> Derivatives:
+        pairs, (won, lost) = design.pairs, design.pairs.points
+        if design.covariates is not None or not is_large(pairs) or np.abs(point).max() > _LARGEST_SCORE:
+            residuals, information = residuals_and_information(design, point)
+            return Derivatives(-design.transposed(residuals), design.gram(information))
+        from pairrank.model import kernels
+
+        # Fresh memory of this size would cost as much as the pass.
+        information, strength = scratch.setdefault("information", np.empty(len(pairs))), np.exp(point)
+
+        def part(first: Ints, second: Ints, rows: slice, out: Floats) -> None:
+            kernels.logistic(first, second, frozen(won[rows]), frozen(lost[rows]), strength, information[rows], out)
+
+        gradient, degrees = summed(pairs, part, (pairs.size, 2)).T
+        return Derivatives(gradient, Laplacian(pairs, information, degrees.copy()))
+
+
+def residuals_and_information(design: Design, point: Floats) -> tuple[Floats, Floats]:
+    """For each row, the first item's points less those that the logistic model expects, and their variance under it."""
+    won, lost = design.pairs.points
+    residuals, information = np.empty((2, len(won)))
+
+    def fill(rows: slice) -> None:
+        odds = np.exp(np.clip(design.leads(point, rows), -_LARGEST_SCORE, _LARGEST_SCORE))
+        lose = 1 / (1 + odds)
+        win = odds * lose
+        residuals[rows], information[rows] = won[rows] * lose - lost[rows] * win, (won[rows] + lost[rows]) * win * lose
+
+    in_blocks(len(won), fill)
+    return residuals, information

@@ -1,0 +1,127 @@
+"""The posterior of the scores and the coefficients, and its mode."""
+
+import math
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from pairrank.data.pairs import Pairs
+from pairrank.model.design import Design
+from pairrank.model.likelihoods import Likelihood, Logistic, residuals_and_information
+from pairrank.model.priors import Prior
+from pairrank.numerics.arrays import Floats, dot
+from pairrank.numerics.convergence import Convergence
+from pairrank.numerics.graph import Graph
+from pairrank.numerics.linear import regular, solve
+from pairrank.numerics.matrices import Bordered, Matrix
+from pairrank.numerics.newton import Derivatives, minimise
+
+TOLERANCE = 1e-6
+MAX_ITERATIONS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior:
+    """The negative log posterior, as an objective for Newton's method."""
+
+    design: Design
+    prior: Prior
+    likelihood: Likelihood = field(default_factory=Logistic)
+    coefficient_sd: Floats | float = 10.0
+    """Of each coefficient's prior: wide enough to move no estimate, and still finite where one side won every vote."""
+    imitations: Floats | None = None
+    """For each coefficient, a column of scores whose multiple is added to the scores before the prior sees them."""
+
+    @property
+    def graph(self) -> Graph:
+        return self.design.pairs if self.prior.graph is None else self.prior.graph
+
+    @property
+    def convex(self) -> bool:
+        return self.likelihood.convex
+
+    @cached_property
+    def precision(self) -> Matrix:
+        """That of the prior on the scores and the coefficients together."""
+        if not (number := self.design.coefficients):
+            return self.prior
+        shifts = np.zeros((self.graph.size, number)) if self.imitations is None else self.imitations
+        edge = np.column_stack([self.prior @ column for column in shifts.T])
+        return Bordered(self.prior, edge, shifts.T @ edge + np.eye(number) / self.coefficient_sd**2)
+
+    def value(self, point: Floats) -> float:
+        return self.likelihood.value(self.design, point) + dot(point, self.precision @ point) / 2
+
+    def derivatives(self, point: Floats, scratch: dict[str, Floats] | None = None) -> Derivatives:
+        gradient, hessian = self.likelihood.derivatives(self.design, point, {} if scratch is None else scratch)
+        return Derivatives(gradient + self.precision @ point, hessian + self.precision)
+
+    def move(self, step: Floats, enough: float) -> float:
+        if self.design.covariates is None and (bound := float(np.ptp(step))) <= enough:
+            return bound
+        return float(np.abs(self.design.leads(step)).max(initial=0.0))
+
+    def given(self, pairs: Pairs) -> "Posterior":
+        """The same prior with other votes on the same items. Where there are covariates, the rows must be the same."""
+        return replace(self, design=replace(self.design, pairs=pairs))
+
+    def mode(
+        self, tolerance: float = TOLERANCE, max_iterations: int = MAX_ITERATIONS, start: Floats | None = None
+    ) -> "Fit":
+        """The most probable point or, where the likelihood is not convex, the peak that is nearest to the start."""
+        return Fit(self, *minimise(self, self._guess() if start is None else start, tolerance, max_iterations))
+
+    def _guess(self) -> Floats:
+        """The log-odds of each item's record, which are close to its score where opponents are drawn at random."""
+        (won, lost), even = self.design.pairs.item_points, 0.5 + 2 * self.prior.ridge
+        return np.append(self.graph.centred(np.log((won + even) / (lost + even))), np.zeros(self.design.coefficients))
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A posterior's mode. Laplace's approximation is the Gaussian that has the same mode and Hessian."""
+
+    posterior: Posterior
+    point: Floats
+    curvature: Floats
+    """The Hessian's diagonal, as it was before the last step."""
+    convergence: Convergence
+
+    @property
+    def scores(self) -> Floats:
+        return self.point[: self.posterior.graph.size]
+
+    @property
+    def coefficients(self) -> Floats:
+        return self.point[self.posterior.graph.size :]
+
+    @property
+    def precision(self) -> float:
+        """Scores closer than this are tied. The last step was taken too, which leaves a thousandth of it or less."""
+        return max(min(self.convergence.value, 1e-6) * 1e-3, 1e-12)
+
+    @cached_property
+    def information(self) -> Floats:
+        """The logistic likelihood's curvature along each row's lead."""
+        return residuals_and_information(self.posterior.design, self.point)[1]
+
+    def coefficient_errors(self) -> Floats:
+        """Their standard errors, for independent votes."""
+        hessian, graph = self.posterior.derivatives(self.point).hessian, self.posterior.graph
+        units = np.eye(len(self.coefficients), len(self.point), graph.size)
+        return np.sqrt(np.abs([dot(unit, solve(hessian, graph, unit, 1e-10)[0]) for unit in units]))
+
+    def dense_hessian(self) -> tuple[Floats, float]:
+        """The Hessian, made regular by raising the curvature of each group's mean, and that raised curvature."""
+        size = self.posterior.graph.size
+        matrix = regular(self.posterior.derivatives(self.point).hessian, self.posterior.graph)
+        return matrix, float(matrix[:size, :size].sum()) / size
+
+    def laplace(self) -> tuple[Floats, float]:
+        """The upper Cholesky factor of `dense_hessian`, and the log evidence for the spread, up to a constant."""
+        graph, (matrix, raised) = self.posterior.graph, self.dense_hessian()
+        factor, groups = np.linalg.cholesky(matrix, upper=True), int(graph.groups.max()) + 1
+        volume = float(np.log(factor.diagonal()).sum()) - groups * math.log(raised) / 2
+        width = (graph.size - groups) * math.log(self.posterior.prior.spread)
+        return factor, -self.posterior.value(self.point) - width - volume

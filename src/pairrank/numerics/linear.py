@@ -1,0 +1,113 @@
+"""Linear systems on a graph, whose solutions matter only up to a constant in each group of items.
+
+SciPy's conjugate gradients are not used: they do not report negative curvature, and their inner products wake the
+threads of BLAS.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from pairrank.numerics.arrays import Floats, dot
+from pairrank.numerics.graph import Graph
+from pairrank.numerics.matrices import Matrix
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+DENSE_ITEMS = 150
+"""Up to here, factoring the whole matrix is faster than iterating with one pass over the pairs a step."""
+
+# Conjugate gradients need tens of steps on a well-mixed graph, and as many as there are items on a chain.
+PATIENCE = 100
+_FACTOR_WORK = 2e10
+
+Operator = Callable[[Floats], Floats]
+
+
+class Iterate(NamedTuple):
+    """Where conjugate gradients stopped."""
+
+    solution: Floats
+    iterations: int
+    definite: bool = True
+    """False where they met a direction without positive curvature, which is then the solution's last term."""
+
+
+def conjugate_gradients(
+    matrix: Matrix, target: Floats, tolerance: float, max_iterations: int, precondition: Operator | None = None
+) -> Iterate:
+    """`tolerance` bounds the residual, relative to the target. By default the diagonal is the preconditioner."""
+    precondition = precondition or partial(np.multiply, 1 / np.where(matrix.diagonal > 0, matrix.diagonal, 1.0))
+    solution, residual = np.zeros_like(target), target.copy()
+    direction = precondition(residual)
+    energy, goal = dot(residual, direction), tolerance**2 * dot(residual, residual)
+    for iteration in range(max_iterations):
+        if dot(residual, residual) <= goal:
+            return Iterate(solution, iteration)
+        image = matrix @ direction
+        if (curvature := dot(direction, image)) <= 0:
+            return Iterate(solution + direction, iteration, definite=False)
+        residual -= np.multiply(image, energy / curvature, out=image)
+        solution += np.multiply(direction, energy / curvature, out=image)
+        scaled = precondition(residual)
+        previous, energy = energy, dot(residual, scaled)
+        direction *= energy / previous
+        direction += scaled
+    return Iterate(solution, max_iterations)
+
+
+def solve(
+    matrix: Matrix, graph: Graph, target: Floats, tolerance: float, max_iterations: int = 10_000
+) -> tuple[Floats, int]:
+    """The solution of a positive semidefinite system, and the iterations that it took.
+
+    The first unknowns belong to the graph's items. In the target and in the solution, they sum to zero in each group.
+    """
+    if graph.size**2 <= DENSE_ITEMS**2 * matrix.passes:
+        return np.linalg.solve(regular(matrix, graph), target), 1
+    target = graph.centred(target)
+    solution, iterations, _ = conjugate_gradients(matrix, target, tolerance, min(max_iterations, PATIENCE))
+    if iterations == PATIENCE < max_iterations:
+        residual = graph.centred(target - matrix @ solution)
+        tolerance *= (dot(target, target) / (dot(residual, residual) or 1.0)) ** 0.5
+        rest = conjugate_gradients(matrix, residual, tolerance, max_iterations - PATIENCE, _factored(matrix, graph))
+        solution, iterations = solution + rest.solution, iterations + rest.iterations
+    return graph.centred(solution), iterations
+
+
+def regular(matrix: Matrix, graph: Graph) -> Floats:
+    """The dense matrix with more curvature along each group's mean, which leaves centred solutions as they were."""
+    dense = matrix.dense()
+    dense[: graph.size, : graph.size] += max(float(matrix.diagonal.mean()), 1.0) * graph.group_means()
+    return dense
+
+
+def _factored(matrix: Matrix, graph: Graph) -> Operator | None:
+    from scipy.sparse import csr_array, diags_array
+
+    # A Laplacian is singular, and the least of shifts makes it regular.
+    shift = np.where(matrix.diagonal > 0, 1e-13 * matrix.diagonal, 1.0)
+    inverse = factor_if_thin(csr_array(matrix.sparse() + diags_array(shift)))
+    return inverse and (lambda residual: graph.centred(inverse(graph.centred(residual))))
+
+
+def factor_if_thin(matrix: "csr_array") -> Operator | None:
+    """A direct solver for a regular matrix that needs no pivoting, or None where it costs too much.
+
+    The graphs on which iterations crawl (chains, rings, ladders) are the ones whose factors stay sparse.
+    """
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import reverse_cuthill_mckee
+    from scipy.sparse.linalg import splu
+
+    pattern = csr_array(abs(matrix) + abs(matrix.T))
+    order = reverse_cuthill_mckee(pattern, symmetric_mode=True)
+    back = np.argsort(order)
+    widths = back - np.minimum.reduceat(back[pattern.indices], pattern.indptr[:-1])
+    if np.square(widths, dtype=np.float64).sum() > _FACTOR_WORK:
+        return None
+    factors = splu(matrix[order][:, order].tocsc(), permc_spec="NATURAL", diag_pivot_thresh=0.0)
+    return lambda target: factors.solve(target[order])[back]

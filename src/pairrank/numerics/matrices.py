@@ -1,0 +1,83 @@
+"""Symmetric matrices that are known by their products, and are written out only where that pays."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from pairrank.numerics.arrays import Floats
+
+
+class Matrix(ABC):
+    """A symmetric matrix."""
+
+    diagonal: Floats
+    """The diagonal or an estimate of it, with which to precondition."""
+    passes = 1
+    """How many passes over the pairs a product takes."""
+
+    @abstractmethod
+    def __matmul__(self, vector: Floats) -> Floats:
+        """The product, in a new array."""
+
+    def __add__(self, other: "Matrix") -> "Matrix":
+        return _Sum(self, other)
+
+    def dense(self) -> Floats:
+        """The whole matrix, in a new array."""
+        return np.array([self @ unit for unit in np.eye(len(self.diagonal))])
+
+    def sparse(self) -> Any:
+        """The matrix as a SciPy sparse array or, where it is not sparse, one that is within a small factor of it."""
+        from scipy.sparse import diags_array
+
+        return diags_array(self.diagonal)
+
+
+class Implicit(Matrix):
+    """The matrix of a function that multiplies by it."""
+
+    def __init__(self, multiply: Callable[[Floats], Floats], diagonal: Floats) -> None:
+        self.multiply, self.diagonal = multiply, diagonal
+
+    def __matmul__(self, vector: Floats) -> Floats:
+        return self.multiply(vector)
+
+
+class _Sum(Matrix):
+    def __init__(self, one: Matrix, other: Matrix) -> None:
+        self.one, self.other = one, other
+        self.diagonal, self.passes = one.diagonal + other.diagonal, max(one.passes, other.passes)
+
+    def __matmul__(self, vector: Floats) -> Floats:
+        image = self.one @ vector
+        return np.add(image, self.other @ vector, out=image)
+
+    def dense(self) -> Floats:
+        matrix = self.one.dense()
+        return np.add(matrix, self.other.dense(), out=matrix)
+
+    def sparse(self) -> Any:
+        return self.one.sparse() + self.other.sparse()
+
+
+class Bordered(Matrix):
+    """`[[core, edge], [edge', corner]]`, with a few dense columns in the edge."""
+
+    def __init__(self, core: Matrix, edge: Floats, corner: Floats) -> None:
+        self.core, self.edge, self.corner = core, edge, corner
+        self.diagonal, self.passes = np.append(core.diagonal, corner.diagonal()), core.passes
+
+    def __matmul__(self, vector: Floats) -> Floats:
+        head, tail = vector[: len(self.edge)], vector[len(self.edge) :]
+        upper = self.core @ head + np.einsum("ik,k->i", self.edge, tail)
+        return np.append(upper, np.einsum("ik,i->k", self.edge, head) + self.corner @ tail)
+
+    def dense(self) -> Floats:
+        return np.block([[self.core.dense(), self.edge], [self.edge.T, self.corner]])
+
+    def sparse(self) -> Any:
+        from scipy.sparse import block_diag, coo_array
+
+        return block_diag([self.core.sparse(), coo_array(self.corner)])

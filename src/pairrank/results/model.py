@@ -1,0 +1,74 @@
+"""The fitted model behind a ranking: what it takes to predict a vote, and nothing of the votes themselves."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from pairrank.data.comparisons import Comparisons
+from pairrank.model.factors import Factors
+from pairrank.numerics.arrays import Floats, Ints, Labels
+from pairrank.results.order import level_ties
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A fitted number and its standard error."""
+
+    value: float
+    error: float
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Model:
+    """A score for each item, in the order of the votes' labels."""
+
+    items: Labels
+    scores: Floats
+    precision: float = 0.0
+    """Scores closer than this are tied."""
+    unit: float | None = None
+    """The difference in score that is one in log-odds. None where scores give an order and no odds."""
+    side_bias: Estimate | None = None
+
+    @cached_property
+    def levelled(self) -> Floats:
+        """The scores, with tied ones made equal."""
+        return level_ties(self.scores, self.precision)
+
+    def predict(self, votes: Comparisons) -> Floats:
+        """For each row of other votes with the same labels, how far the left item is expected to lead."""
+        side = self.side_bias.value if self.side_bias else 0.0
+        return self.levelled[votes.left] - self.levelled[votes.right] + side
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Tastes(Model):
+    """Each judge's scores, `consensus + judge_factors @ item_factors.T`, whose mean row is `scores`.
+
+    Both factors have orthogonal columns of the same lengths, longest first.
+    """
+
+    consensus: Floats
+    """Zero where the model has no consensus term."""
+    judge_factors: Floats
+    item_factors: Floats
+    newcomer: Floats
+    """The factors of a judge without votes: zero where there is a consensus term, else the judges' mean."""
+
+    def predict(self, votes: Comparisons) -> Floats:
+        """For each row of other votes with the same labels, how far its judge puts the left item ahead."""
+        judge = np.full(len(votes.left), -1) if votes.judge is None else votes.judge
+        return self.margins(judge, votes.left, votes.right)
+
+    def margins(self, judge: Ints, left: Ints, right: Ints) -> Floats:
+        """How far each judge scores the left item above the right one, by position. Judge -1 is a newcomer."""
+        factors = Factors(self.consensus, np.vstack([self.judge_factors, self.newcomer]), self.item_factors)
+        margins = factors.margins(judge, left, right)
+        margins[np.abs(margins) <= self.precision] = 0.0
+        return margins
+
+    def of_judge(self, judge: int) -> Model:
+        """One judge's own scores."""
+        scores = self.consensus + self.item_factors @ self.judge_factors[judge]
+        return Model(items=self.items, scores=scores, precision=self.precision, unit=self.unit)

@@ -1,0 +1,124 @@
+"""A ranking and its model as a NumPy archive, without pickles and without votes.
+
+The archive holds `format_version`; `header`, the bytes of a JSON object with the labels and the single values; and
+the arrays that the header lists. Every later release must go on reading each version that was released.
+"""
+
+import io
+import json
+import os
+import tokenize
+import zipfile
+import zlib
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pairrank.checks import require_path
+from pairrank.data.labels import positions
+from pairrank.errors import InputError, RankingWarning
+from pairrank.files import write_atomically
+from pairrank.numerics.arrays import Labels
+from pairrank.numerics.convergence import Convergence
+from pairrank.results.crowd import CrowdRanking
+from pairrank.results.model import Estimate, Model, Tastes
+from pairrank.results.ranking import Ranking
+from pairrank.text import quoted
+
+FORMAT_VERSION = 1
+
+_VALUES = ("method", "comparisons", "upsets", "confidence", "top")
+_COLUMNS = ("scores", "ranks", "groups", "wins", "losses", "ties")
+_INTERVALS = ("score_error", "score_low", "score_high", "rank_low", "rank_high", "p_top", "_deviations")
+_FACTORS = ("consensus", "judge_factors", "item_factors", "newcomer")
+_DAMAGE = (ValueError, LookupError, TypeError, AttributeError, EOFError, OverflowError, RuntimeError, SyntaxError)
+
+
+def save(ranking: Ranking, path: str | os.PathLike[str]) -> None:
+    """As `Ranking.save`."""
+    require_path(path)
+    model = ranking._model or Model(items=ranking.items, scores=ranking.scores)
+    header = {name: getattr(ranking, name) for name in _VALUES} | {
+        "items": model.items.tolist(),
+        "precision": model.precision,
+        "unit": model.unit,
+        "convergence": asdict(ranking.convergence),
+        "warnings": [[warning.code, warning.template] for warning in ranking.warnings],
+        "side_bias": ranking.side_bias and asdict(ranking.side_bias),
+        "trust": ranking.trust and list(ranking.trust.items()),
+        "verdict": None if ranking.verdict is None else ranking.verdict.tolist(),
+    }
+    arrays = {name.lstrip("_"): getattr(ranking, name) for name in _COLUMNS + _INTERVALS}
+    arrays |= {"order": positions(model.items, ranking.items), "model_scores": model.scores}
+    if isinstance(ranking, CrowdRanking):
+        header |= {"objective": ranking.objective, "penalty": ranking.penalty, "judges": ranking.judges.tolist()}
+        arrays |= {name: getattr(model, name) for name in _FACTORS}
+    arrays = {name: array for name, array in arrays.items() if array is not None}
+    text = json.dumps(header | {"arrays": list(arrays)}, default=lambda number: number.item())
+    archive = io.BytesIO()
+    np.savez(archive, format_version=FORMAT_VERSION, header=np.frombuffer(text.encode(), np.uint8), **arrays)
+    write_atomically(path, archive.getvalue())
+
+
+def load(path: str | os.PathLike[str]) -> Ranking:
+    """Read a model that `Ranking.save` or `pairrank rank --save` wrote.
+
+    Returns:
+        The same `Ranking`, or `CrowdRanking`, with its intervals if it had them.
+
+    Raises:
+        InputError: The file is no saved model, is damaged, or comes from a newer pairrank.
+
+    Example:
+        >>> pairrank.rank("examples/committee.csv").save("model.npz")
+        >>> round(pairrank.load("model.npz").probability("Haddad", "Kowalski"), 2)
+        0.87
+    """
+    require_path(path)
+    try:
+        content = Path(path).read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {quoted(path)}: {error.strerror}. Check the path.") from error
+    try:
+        with np.lib.npyio.NpzFile(io.BytesIO(content), allow_pickle=False) as archive:
+            if (version := int(archive["format_version"])) <= FORMAT_VERSION:
+                header = json.loads(archive["header"].tobytes())
+                return _restored(header, {name: archive[name] for name in header["arrays"]})
+    except (*_DAMAGE, OSError, MemoryError, tokenize.TokenError, zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(
+            f"{quoted(path)} is not a model that pairrank saved, or it is cut short or damaged. "
+            "Copy it again, or rank the votes again and save that."
+        ) from error
+    raise InputError(
+        f"{quoted(path)} has format {version}, from a newer pairrank; this release reads formats up to "
+        f"{FORMAT_VERSION}. Upgrade pairrank to open it."
+    )
+
+
+def _restored(header: dict[str, Any], arrays: dict[str, Any]) -> Ranking:
+    items, side_bias = _labels(header["items"]), header["side_bias"] and Estimate(**header["side_bias"])
+    for name, array in arrays.items():
+        if array.dtype.kind not in "if" or (name not in ("judge_factors", "newcomer") and len(array) != len(items)):
+            raise ValueError(f"The array {name} does not fit the items.")
+    fields = {name: header[name] for name in _VALUES} | {name: arrays[name] for name in _COLUMNS}
+    fields |= {name: arrays.get(name.lstrip("_")) for name in _INTERVALS} | {
+        "items": items[arrays["order"]],
+        "convergence": Convergence(**header["convergence"]),
+        "warnings": tuple(RankingWarning(*warning) for warning in header["warnings"]),
+        "side_bias": side_bias,
+        "trust": header["trust"] and dict(header["trust"]),
+        "verdict": header["verdict"] and _labels(header["verdict"]),
+    }
+    model = {"items": items, "scores": arrays["model_scores"], "side_bias": side_bias}
+    model |= {name: header[name] for name in ("precision", "unit")}
+    if "judges" not in header:
+        return Ranking(**fields, _model=Model(**model))
+    tastes = Tastes(**model, **{name: arrays[name] for name in _FACTORS})
+    fields |= {"objective": header["objective"], "penalty": header["penalty"], "judges": _labels(header["judges"])}
+    return CrowdRanking(**fields, _model=tastes)
+
+
+def _labels(labels: list[Any]) -> Labels:
+    return np.array(labels, object if isinstance(labels[0], str) else np.int64)

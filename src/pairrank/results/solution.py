@@ -1,0 +1,46 @@
+"""What a method's solver finds, and the fields of the ranking that follow from it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pairrank.data.pairs import Pairs
+from pairrank.errors import RankingWarning
+from pairrank.model.posterior import Fit
+from pairrank.numerics.arrays import Ints
+from pairrank.numerics.convergence import EXACT, Convergence
+from pairrank.results.model import Model
+from pairrank.results.order import order_and_ranks
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """A fitted model, and what else the solver has to say."""
+
+    model: Model
+    convergence: Convergence = EXACT
+    warnings: tuple[RankingWarning, ...] = ()
+    fit: Fit | None = None
+    """The posterior's mode, where Laplace's approximation gives the intervals. Without one, they are resampled."""
+    trust: Mapping[Any, float] | None = None
+
+
+def tallied(model: Model, pairs: Pairs, groups: Ints) -> dict[str, Any]:
+    """The fields of a `Ranking` that the model and the votes' totals settle, within these groups."""
+    order, ranks = order_and_ranks(model.levelled, groups)
+    wins, losses, ties = (counts.astype(np.int64) for counts in pairs.record)
+    return {
+        "items": model.items[order],
+        "scores": model.levelled[order],
+        "ranks": ranks,
+        "groups": groups[order].astype(np.int64) + 1,
+        "wins": wins[order],
+        "losses": losses[order],
+        "ties": ties[order],
+        "comparisons": int(wins.sum() + ties.sum() // 2),
+        "upsets": pairs.upsets(model.levelled),
+        "side_bias": model.side_bias,
+        "_model": model,
+    }
