@@ -6,7 +6,7 @@ from importlib import import_module
 
 from pairrank import RankingWarning
 
-SUITES = ("peers", "prediction", "sparse_votes", "scale", "crowd_scale", "reading", "uncertainty", "study")
+SUITES = ("peers", "prediction", "sparse_votes", "scale", "crowd_scale", "reading", "uncertainty", "coverage", "study")
 
 
 def row(figure):

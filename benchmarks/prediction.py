@@ -11,6 +11,7 @@ METHODS = {
     "bradley-terry": pairrank.BradleyTerry(),
     "serialrank": pairrank.SerialRank(),
 }
+OPTIONS = {"icehockey.csv": {"left": "visitor", "right": "opponent", "left_score": "v_goals", "right_score": "o_goals"}}
 
 
 def held_out(votes, method):
@@ -25,7 +26,31 @@ def held_out(votes, method):
     return np.mean(results, axis=0)
 
 
+def log_loss(train, test, prior_sd):
+    lead = pairrank.BradleyTerry(prior_sd=prior_sd).solve(train).model.predict(test)
+    return np.average(np.logaddexp(0, lead) - lead * test.share, weights=test.count)
+
+
+def priors():
+    """On each public file that can be read, what `auto` loses against a prior of 2."""
+    folder = public_data("")
+    for path in sorted(folder.glob("*.*")) if folder else []:
+        try:
+            votes = pairrank.read(path, **OPTIONS.get(path.name, {}))
+        except pairrank.InputError:
+            continue
+        splits = (next(votes.splits(5, seed)) for seed in range(20))
+        auto, fixed = np.array([[log_loss(*split, sd) for sd in ("auto", 2.0)] for split in splits]).T
+        allowed = round(max(0.003, 2 * np.std(auto - fixed, ddof=1) / np.sqrt(20)), 4)
+        work, detail = (
+            f"{path.name}: log loss of `auto` less that of 2",
+            f"{auto.mean():.4f} against {fixed.mean():.4f}",
+        )
+        yield Figure(work, round(np.mean(auto - fixed), 4), at_most=allowed, detail=detail)
+
+
 def figures():
+    yield from priors()
     for name, floor in (
         ("cems.csv", 0.82),
         ("topmodel.csv", 0.75),

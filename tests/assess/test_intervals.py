@@ -1,5 +1,6 @@
 import json
 import math
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -15,6 +16,7 @@ from pairrank.assess.intervals.covariance import covariance
 from pairrank.assess.intervals.draws import refitted
 from pairrank.methods import METHODS
 from pairrank.methods.base import Method
+from pairrank.model.priors import Independent
 from tests.helpers import public_data, random_rows, votes, warned
 
 PLAIN = BradleyTerry(prior_sd=math.inf)
@@ -57,7 +59,8 @@ def test_bootstrapped_rank_intervals_hold_the_true_rank_too():
 @pytest.mark.parametrize(("items", "spread"), [(300, 0.3), (700, 2.5)])
 def test_the_draws_find_the_true_spread(items, spread):
     data = Comparisons.from_sides(**random_rows(0, items, 30 * items, spread=spread, ties=0))
-    assert refitted(BradleyTerry().solve(data).fit, np.random.default_rng(0)).std() == pytest.approx(spread, rel=0.1)
+    draws = refitted(BradleyTerry().solve(data).fit, partial(Independent, items), np.random.default_rng(0))
+    assert draws.std() == pytest.approx(spread, rel=0.1)
 
 
 def test_coin_tosses_put_nothing_in():

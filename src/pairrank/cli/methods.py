@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from pairrank.methods.base import Method
 
 
-def _penalty(ctx: click.Context, param: click.Parameter, value: str | None) -> str | float | None:
+def _number_or_auto(ctx: click.Context, param: click.Parameter, value: str | None) -> str | float | None:
     try:
         return value if value in (None, "auto") else float(str(value))
     except ValueError:
@@ -25,8 +25,10 @@ def _penalty(ctx: click.Context, param: click.Parameter, value: str | None) -> s
 # Keyed by the field that each sets. None has a default here: the methods' own apply.
 _OPTIONS: dict[str, dict[str, Any]] = {
     "prior_sd": {
-        "type": float,
-        "help": "bradley-terry, crowd: the prior's width; for bradley-terry, inf is maximum likelihood.  [default: 2]",
+        "callback": _number_or_auto,
+        "metavar": "auto|X|inf",
+        "help": "bradley-terry: the prior's width, where inf is maximum likelihood.  [default: auto]  "
+        "crowd: that of the consensus, a number.  [default: 2]",
     },
     "side_bias": {"is_flag": True, "help": "bradley-terry: fit an advantage for the left or home side."},
     "weigh_judges": {"is_flag": True, "help": "bradley-terry: learn how far to trust each judge."},
@@ -44,7 +46,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "help": "serialrank: use each pair's margin, or only who leads.  [default: prob_diff]",
     },
     "penalty": {
-        "callback": _penalty,
+        "callback": _number_or_auto,
         "metavar": "auto|X",
         "help": "crowd: how strongly judges' tastes are held together.  [default: auto]",
     },

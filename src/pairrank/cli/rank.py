@@ -105,6 +105,8 @@ def ranking_table(ranking: "Ranking") -> str:
         lines.append(
             f"The left or home side's advantage is {bias.value:{shown}} (standard error {bias.error:{shown}})."
         )
+    if ranking.top is not None and ranking.groups.max() > 1:
+        lines.append("The verdicts hold within the largest group. The short list is not settled until the groups meet.")
     if ranking.trust is not None:
         least = sorted(ranking.trust.items(), key=lambda entry: entry[1])[:5]
         shares = ", ".join(f"{quoted(judge)} {trust:.2f}" for judge, trust in least)

@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from pairrank.data.mixing import is_well_mixed
 from pairrank.numerics.arrays import Floats, Ints, is_ones, sum_by
 from pairrank.numerics.cores import in_blocks
 from pairrank.numerics.graph import Graph
@@ -105,6 +106,11 @@ class Pairs(Graph):
         order = np.argsort(keys)
         return keys[order], order
 
+    def with_ties(self, ties: Floats) -> "Pairs":
+        """These totals and so many more ties in each row."""
+        graded = None if self.graded is None else self.graded + np.outer([0.5, 0.5, 1, 1], ties)
+        return replace(self, ties=self.ties + ties, graded=graded)
+
     def plus(self, factor: float, other: "Pairs") -> "Pairs":
         """These totals and a multiple of other totals of the same pairs."""
         names = ["wins", "losses", "ties"] + ["graded"] * (self.graded is not None)
@@ -153,6 +159,11 @@ class Pairs(Graph):
             return self.per_item(*self.points), self.per_item(*self.points[::-1])
         wins, losses, ties = self.record
         return wins + ties / 2, losses + ties / 2
+
+    @cached_property
+    def well_mixed(self) -> bool:
+        """Whether the items meet much as they would by lot."""
+        return is_well_mixed(self)
 
     def upsets(self, scores: Floats) -> float:
         """The share of decided votes whose winner does not have the higher score."""

@@ -1,19 +1,20 @@
 """Bradley-Terry, the default method."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 import numpy as np
 
 from pairrank.checks import require_choice, require_positive, require_stopping_rule, require_truth
+from pairrank.data import mixing
 from pairrank.data.comparisons import Comparisons, judges_of
-from pairrank.errors import InputError
+from pairrank.errors import InputError, RankingWarning
 from pairrank.methods.base import Method
 from pairrank.model.design import Design
-from pairrank.model.fitting import fit_design
+from pairrank.model.fitting import PriorSd, fit_design
 from pairrank.model.posterior import MAX_ITERATIONS, TOLERANCE, Fit, Posterior
-from pairrank.model.priors import PRIOR_SD
 from pairrank.options import option
 from pairrank.results.model import Estimate, Model
 from pairrank.results.solution import Solution
@@ -22,6 +23,8 @@ from pairrank.text import listed
 ELO_CENTRE = 1000.0
 ELO_PER_LOGIT = 400 / math.log(10)
 
+# Beside the votes, rounding hides a prior that is wider than this.
+_WIDEST_PRIOR = 1e8
 # Without a prior, an error above this belongs to an advantage that has no finite estimate.
 _UNBOUNDED_ERROR = 100.0
 
@@ -33,8 +36,10 @@ class BradleyTerry(Method):
     A tie is half a win each. Scores have mean zero in each group.
 
     Args:
-        prior_sd: The standard deviation of a Gaussian prior on the scores, in log-odds. It keeps undefeated
-            and winless items finite. `inf` gives maximum likelihood.
+        prior_sd: A Gaussian prior keeps undefeated and winless items finite. A number is the standard deviation,
+            in log-odds, of an independent prior on each score, and `inf` gives maximum likelihood. `auto` is 2
+            where opponents are well mixed. It does not assume that leagues or the rungs of a ladder are equal, and
+            it widens where scores are far apart.
         side_bias: Also fit an advantage for the left or home side, added to its score.
         weigh_judges: Also learn how far to trust each judge, from how their votes agree with the others'.
         scale: `logit` for log-odds; `elo` for 400 points to a factor of ten in the odds, centred on 1000.
@@ -44,7 +49,7 @@ class BradleyTerry(Method):
 
     name: ClassVar[str] = "bradley-terry"
 
-    prior_sd: float = PRIOR_SD
+    prior_sd: PriorSd = "auto"
     side_bias: bool = False
     weigh_judges: bool = False
     scale: Literal["logit", "elo"] = "logit"
@@ -52,12 +57,12 @@ class BradleyTerry(Method):
     max_iterations: int = MAX_ITERATIONS
 
     def __post_init__(self) -> None:
-        require_positive("prior_sd", self.prior_sd, infinite=True)
+        require_positive("prior_sd", self.prior_sd, auto=True, infinite=True)
         require_truth("side_bias", self.side_bias)
         require_truth("weigh_judges", self.weigh_judges)
         require_choice("scale", self.scale, ("logit", "elo"))
         require_stopping_rule(self.tolerance, self.max_iterations)
-        if self.weigh_judges and (self.side_bias or math.isinf(self.prior_sd)):
+        if self.weigh_judges and (self.side_bias or self.prior_sd == math.inf):
             raise InputError(
                 f"{option('weigh_judges', True)} takes neither {option('side_bias', True)} nor "
                 f"{option('prior_sd', math.inf)}. Leave one of them out."
@@ -73,17 +78,41 @@ class BradleyTerry(Method):
                 "Side bias needs the side on which each item was shown, and these votes have no sides. "
                 f"Give left, right and winner columns, or leave out {option('side_bias', True)}."
             )
-        if math.isinf(self.prior_sd):
+        design = Design.of(votes, self.side_bias)
+        if self.prior_sd != "auto" and self.prior_sd > _WIDEST_PRIOR:
             _require_finite_maximum(votes)
-        fit = fit_design(Design.of(votes, self.side_bias), self.prior_sd, self.tolerance, self.max_iterations)
+            if self.side_bias and self.prior_sd == math.inf and design.imitation.share[0] < 1e-8:
+                raise _no_side_estimate()
+        fit = fit_design(design, self.prior_sd, self.tolerance, self.max_iterations)
+        found = tuple(self._warnings(votes, fit))
         if not self.weigh_judges:
-            return Solution(self._model(votes, fit, fit.precision), fit.convergence, fit=fit)
+            return Solution(self._model(votes, fit, fit.precision), fit.convergence, found, fit)
         from pairrank.model.trust import Trust
 
         trust = Trust(votes)
         fit = Posterior(trust.design, fit.posterior.prior, trust).mode(self.tolerance, self.max_iterations, fit.scores)
         means = dict(zip(judges_of(votes).tolist(), trust.means(fit.point).tolist(), strict=True))
-        return Solution(self._model(votes, fit, 1e-7), fit.convergence, trust=means)
+        return Solution(self._model(votes, fit, 1e-7), fit.convergence, found, trust=means)
+
+    def _warnings(self, votes: Comparisons, fit: Fit) -> Iterator[RankingWarning]:
+        design = fit.posterior.design
+        if self.prior_sd == "auto" and fit.posterior.prior.graph is None and not design.pairs.well_mixed:
+            message = (
+                "Some sets of items seldom meet the rest, and the prior draws each such set towards the average, "
+                f"so the gaps between them may be too small. It is relaxed only up to {mixing.MAX_PAIRS:,} pairs, and "
+                f"these votes have {len(design.pairs):,}. Rank a part of the items, or see whether a wider prior such "
+                f"as {option('prior_sd', 20)} changes the order."
+            )
+            yield RankingWarning("prior-not-relaxed", message)
+        if self.side_bias and design.imitation.confounded[0]:
+            lean = np.abs(design.imitation.scores[:, 0] - np.median(design.imitation.scores[:, 0]))
+            apart = votes.items[np.argsort(-lean, kind="stable")[: max(1, int((lean > 0.25).sum()))]]
+            message = (
+                "The side's advantage cannot be told from the items' scores, because which side an item is on follows "
+                f"from which items meet, as with {listed(apart)}. The advantage and those scores rest on the prior. "
+                f"Show the items on both sides, or leave out {option('side_bias', True)}."
+            )
+            yield RankingWarning("side-confounded", message)
 
     def _model(self, votes: Comparisons, fit: Fit, precision: float) -> Model:
         centre, unit = (ELO_CENTRE, ELO_PER_LOGIT) if self.scale == "elo" else (0.0, 1.0)
@@ -120,6 +149,6 @@ def _require_finite_maximum(votes: Comparisons) -> None:
     )
     names, verb = (votes.items[top], "lost to") if top.sum() <= bottom.sum() else (votes.items[bottom], "beat")
     raise InputError(
-        f"Maximum likelihood has no finite scores here, because {listed(names)} never {verb} or tied with any "
-        f"other item. Use a finite prior, such as the default {option('prior_sd', 2)}."
+        f"With no prior, or one so wide, there are no finite scores here: {listed(names)} never {verb} or tied with "
+        f"any other item. Use a narrower prior, such as the default {option('prior_sd', 'auto')}."
     )

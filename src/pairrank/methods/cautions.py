@@ -2,17 +2,23 @@
 
 from collections.abc import Iterator
 
-from pairrank.data.comparisons import Comparisons
+import numpy as np
+
+from pairrank.data import mixing
+from pairrank.data.comparisons import Comparisons, judges_of
 from pairrank.errors import RankingWarning
+from pairrank.model.dominance import dominant_judges
+from pairrank.numerics.arrays import Bools, Floats, Ints
 from pairrank.numerics.convergence import Convergence
 from pairrank.options import option
 from pairrank.results.solution import Solution
-from pairrank.text import counted, listed
+from pairrank.text import counted, listed, quoted
 
 
 def warnings_of(method: str, votes: Comparisons, solution: Solution) -> tuple[RankingWarning, ...]:
     """Those of reading, then those about the votes, then the solver's."""
-    found = [*votes.warnings, *_disconnected(votes), *_unbounded(votes), *solution.warnings]
+    found = [*votes.warnings, *_disconnected(votes), *_unbounded(votes)]
+    found += [*_weak_link(votes, solution.model.scores), *_dominant_judges(votes), *solution.warnings]
     if not solution.convergence.converged:
         found.append(_not_converged(method, solution.convergence))
     return tuple(found)
@@ -36,6 +42,47 @@ def _unbounded(votes: Comparisons) -> Iterator[RankingWarning]:
                 f"{'it is' if len(items) == 1 else 'they are'} {side}: {listed(items)}."
             )
             yield RankingWarning(code, message)
+
+
+def _weak_link(votes: Comparisons, scores: Floats) -> Iterator[RankingWarning]:
+    if len(votes.pairs) > mixing.MAX_PAIRS or votes.pairs.well_mixed:
+        return
+    members, pairs = next(votes.pairs.by_group())
+    if (link := mixing.weakest_link(pairs)) is None:
+        return
+    order = np.argsort(-scores[members], kind="stable")
+    items, scores, across = votes.items[members[order]], scores[members[order]], link[1]
+    upper = link[0][order] == link[0][order[0]]
+    examples = "; ".join(
+        f"{quoted(items[one])} against {quoted(items[other])}" for one, other in _closest(scores, upper)
+    )
+    message = (
+        f"The order of two parts rests on {counted(across, 'vote')} between them. One part is {listed(items[upper])}. "
+        f"The other is {listed(items[~upper])}. Add votes between the parts, such as {examples}."
+    )
+    yield RankingWarning("weak-link", message)
+
+
+def _closest(scores: Floats, upper: Bools) -> Iterator[Ints]:
+    """A few pairs across two parts, without an item in common. Close scores make the most informative votes."""
+    left = np.arange(len(scores))
+    for _ in range(min(3, int(upper.sum()), int((~upper).sum()))):
+        gaps = np.where(np.diff(upper[left]), -np.diff(scores[left]), np.inf)
+        place = int(gaps.argmin())
+        yield left[place : place + 2]
+        left = np.delete(left, [place, place + 1])
+
+
+def _dominant_judges(votes: Comparisons) -> Iterator[RankingWarning]:
+    judges, share = dominant_judges(votes)
+    if len(judges):
+        who = "judge who disagrees" if len(judges) == 1 else "judges who disagree"
+        message = (
+            f"{len(judges)} {who} with the rest cast {share:.0%} of the votes: {listed(judges_of(votes)[judges])}. "
+            "The ranking leans to their taste, and intervals that treat the votes as independent are too narrow. "
+            f"Cluster the votes by judge, by naming the judges' column with {option('cluster')}."
+        )
+        yield RankingWarning("dominant-judges", message)
 
 
 def _not_converged(method: str, convergence: Convergence) -> RankingWarning:

@@ -8,11 +8,13 @@ The side's advantage is the coefficient of a covariate that is always 1.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from pairrank.data.comparisons import Comparisons, merged
 from pairrank.data.pairs import Pairs
+from pairrank.model.imitation import Imitation
 from pairrank.numerics.arrays import Floats
 from pairrank.numerics.laplacian import Laplacian
 from pairrank.numerics.matrices import Bordered, Matrix
@@ -43,6 +45,11 @@ class Design:
     def coefficients(self) -> int:
         """How many unknowns follow the scores."""
         return 0 if self.covariates is None else self.covariates.shape[1]
+
+    @cached_property
+    def imitation(self) -> Imitation:
+        """How far the scores can imitate each covariate."""
+        return Imitation.of(self.pairs, self.gram(self.pairs.votes))
 
     def leads(self, point: Floats, rows: slice = slice(None)) -> Floats:
         """The log-odds that each row's first item wins."""

@@ -1,21 +1,95 @@
-"""From votes to the posterior's mode, under the prior that was asked for."""
+"""From a design to the posterior's mode, under the prior that was asked for or that the votes call for."""
 
 import math
 from dataclasses import replace
+from typing import Literal
 
+import numpy as np
+
+from pairrank.data import mixing
+from pairrank.data.pairs import Pairs
 from pairrank.model.design import Design
 from pairrank.model.posterior import MAX_ITERATIONS, TOLERANCE, Fit, Posterior
-from pairrank.model.priors import PRIOR_SD, Independent
+from pairrank.model.priors import PRIOR_SD, Independent, Relaxed
+from pairrank.numerics.arrays import Floats, dot
+
+PriorSd = float | Literal["auto"]
 
 # As good as no prior, and a coefficient without a finite estimate still stops, with a vast error.
 _FLAT_SD = 3e4
+_CONFOUNDED_SD = 1.0
+_WIDEST = 50.0
+# Below this first estimate of the spread, the evidence is not worth asking.
+_SURELY_NARROW = 1.6
+_EXACT_ITEMS = 1000
 
 
 def fit_design(
-    design: Design, prior_sd: float = PRIOR_SD, tolerance: float = TOLERANCE, max_iterations: int = MAX_ITERATIONS
+    design: Design, prior_sd: PriorSd = "auto", tolerance: float = TOLERANCE, max_iterations: int = MAX_ITERATIONS
 ) -> Fit:
-    """The most probable scores and coefficients."""
-    posterior = Posterior(design, Independent(design.pairs.size, prior_sd))
-    if math.isinf(prior_sd):
-        posterior = replace(posterior, coefficient_sd=_FLAT_SD)
-    return posterior.mode(tolerance, max_iterations)
+    """The most probable scores and coefficients.
+
+    A number gives the independent prior. `auto` starts from that of `PRIOR_SD`, relaxes it where the votes are not
+    well mixed, and widens it where the scores are further apart.
+    """
+    pairs = design.pairs
+    if prior_sd != "auto":
+        posterior = Posterior(design, Independent(pairs.size, prior_sd))
+        posterior = replace(posterior, coefficient_sd=_FLAT_SD) if math.isinf(prior_sd) else posterior
+        return posterior.mode(tolerance, max_iterations)
+    posterior = Posterior(design, Relaxed(pairs, PRIOR_SD) if relaxes(pairs) else Independent(pairs.size, PRIOR_SD))
+    if design.coefficients and (confounded := design.imitation.confounded).any():
+        # The prior on the scores must not favour one way of sharing a lead between them and a coefficient.
+        widths = np.where(confounded, _CONFOUNDED_SD, posterior.coefficient_sd)
+        posterior = replace(posterior, imitations=design.imitation.scores * confounded, coefficient_sd=widths)
+    fit = posterior.mode(tolerance, max_iterations)
+    return _widened(fit, max_iterations) if fit.convergence.converged and _may_be_wider(fit) else fit
+
+
+def relaxes(pairs: Pairs) -> bool:
+    """Whether `auto` relaxes the prior on these votes."""
+    return len(pairs) <= mixing.MAX_PAIRS and not pairs.well_mixed
+
+
+def _may_be_wider(fit: Fit) -> bool:
+    """By MacKay's estimate of the spread: the scores' sum of squares over the number of them that the votes fix."""
+    prior = fit.posterior.prior
+    fixed = dot(_free_shares(fit), 1 - prior.ridge / fit.curvature[: len(fit.scores)])
+    return dot(fit.scores, prior @ fit.scores) / prior.ridge > _SURELY_NARROW**2 * max(fixed, 1e-9)
+
+
+def _widened(fit: Fit, max_iterations: int) -> Fit:
+    """The fit at the most probable spread, if that is wider. Each factor in the spread costs that factor in odds."""
+
+    def refit(near: Fit, log_spread: float) -> Fit:
+        posterior = replace(fit.posterior, prior=fit.posterior.prior.widened(math.exp(log_spread)))
+        return posterior.mode(fit.convergence.tolerance, max_iterations, near.point)
+
+    logs, trial = [math.log(PRIOR_SD)], fit
+    heights = [_log_evidence(fit) - logs[0]]
+    # The first step only asks which way the evidence slopes.
+    while len(logs) == 1 or heights[-1] > heights[-2]:
+        if logs[-1] >= math.log(_WIDEST):
+            return trial
+        logs.append(logs[-1] + (0.05 if len(logs) == 1 else 0.3))
+        trial = refit(trial, logs[-1])
+        heights.append(_log_evidence(trial) - logs[-1])
+    if len(logs) == 2:
+        return fit
+    square, linear, _ = np.polyfit(logs[-3:], np.subtract(heights[-3:], heights[-2]), 2)
+    return refit(trial, float(-linear / (2 * square)))
+
+
+def _log_evidence(fit: Fit) -> float:
+    """By Laplace's approximation. With many items, the Hessian's diagonal stands in for its eigenvalues."""
+    posterior, size = fit.posterior, len(fit.scores)
+    if size <= _EXACT_ITEMS:
+        return fit.laplace()[1]
+    curvature = posterior.derivatives(fit.point).hessian.diagonal[:size]
+    return -posterior.value(fit.point) - dot(_free_shares(fit), np.log(curvature / posterior.prior.ridge)) / 2
+
+
+def _free_shares(fit: Fit) -> Floats:
+    """How much of a free unknown each score is, given that its group's mean is zero."""
+    groups = fit.posterior.graph.groups
+    return (1 - 1 / np.bincount(groups))[groups]

@@ -123,5 +123,5 @@ class Fit:
         graph, (matrix, raised) = self.posterior.graph, self.dense_hessian()
         factor, groups = np.linalg.cholesky(matrix, upper=True), int(graph.groups.max()) + 1
         volume = float(np.log(factor.diagonal()).sum()) - groups * math.log(raised) / 2
-        width = (graph.size - groups) * math.log(self.posterior.prior.spread)
+        width = self.posterior.prior.log_volume(graph.size - groups)
         return factor, -self.posterior.value(self.point) - width - volume

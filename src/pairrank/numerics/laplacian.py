@@ -16,7 +16,7 @@ class Laplacian(Matrix):
     """`L`, where `x' L x` is the sum over pairs of `weight (x[first] - x[second])^2`."""
 
     def __init__(self, graph: Graph, weights: Floats, degrees: Floats | None = None) -> None:
-        """`degrees`, the sum of each item's weights, may be given where it is known."""
+        """`degrees`, the sum of each item's weights, may be given where it is known. It becomes the diagonal."""
         self.graph, self.weights = graph, weights
         self.diagonal = graph.per_item(weights, weights) if degrees is None else degrees
 

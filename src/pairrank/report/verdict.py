@@ -12,6 +12,10 @@ _NAMED = 12
 _CAUTIONS = {
     "not-converged": "The fit did not converge, so this ranking is not final.",
     "disconnected": "Some items never met the rest, even indirectly. Only the largest group can be placed.",
+    "weak-link": "The order of two parts of the ranking rests on few votes. The warnings name votes that would help.",
+    "poorly-mixed": "Some sets of items seldom meet the rest, and the scores may understate the gaps between them.",
+    "side-confounded": "The side's advantage cannot be told from the items' scores.",
+    "dominant-judges": "A few judges who disagree with the rest cast many of the votes. The intervals are too narrow.",
     "no-votes": "Some items have no votes yet, and are missing from this ranking. The warnings name them.",
     "unreliable": "The method chosen fits these votes badly.",
     "few-clusters": "The votes come from few independent sources, so the intervals are rough.",
@@ -22,7 +26,12 @@ def verdict(ranking: Ranking) -> list[str]:
     """A headline, then the sentences that complete it."""
     assert ranking.confidence is not None
     sure = f"{100 * ranking.confidence:g}% confidence"
-    return _leader(ranking, sure) if ranking.top is None else _short_list(ranking, ranking.top, sure)
+    headline, *lines = _leader(ranking, sure) if ranking.top is None else _short_list(ranking, ranking.top, sure)
+    if (groups := int(ranking.groups.max())) == 1:
+        return [headline, *lines]
+    stake = "First place" if ranking.top is None else f"The short list of {ranking.top}"
+    within = f"What follows holds within the largest of the {groups:,} groups."
+    return [f"{stake} is not settled until the groups meet.", within, *[headline] * (ranking.top is None), *lines]
 
 
 def cautions(ranking: Ranking, panel: Panel | None) -> list[str]:

@@ -10,6 +10,11 @@ from pairrank.data.comparisons import Comparisons, merged
 from pairrank.model.design import covariates_of
 from pairrank.model.posterior import Fit
 from pairrank.numerics.arrays import Floats, sum_by
+from pairrank.progress import listening
+
+# The expansion behind `systematic_errors` fails for a gap whose variance is much above this.
+_WIDEST_EXPANSION = 8.0
+_MANY_WINS = 5
 
 
 def covariance(votes: Comparisons, fit: Fit) -> Floats:
@@ -28,6 +33,40 @@ def covariance(votes: Comparisons, fit: Fit) -> Floats:
     scatter = design.gram(variance).dense() if votes.clusters is None else _clustered_scatter(votes, fit, variance)
     scatter += fit.posterior.precision.dense()
     return np.asarray(inverse @ scatter @ inverse)
+
+
+def systematic_errors(fit: Fit, matrix: Floats) -> Floats:
+    """Two columns of errors that the covariance leaves out, each to first order.
+
+    One is how far the posterior's mean lies from its mode. Where one side nearly always wins, the votes bound a gap
+    from below and hardly from above, so the posterior is skewed. The other is how far the prior has moved the mode,
+    which is in doubt where the prior was itself chosen from the votes.
+    """
+    design, variances = fit.posterior.design, _gap_variances(fit, matrix)
+    third_derivatives = -fit.information * np.tanh(design.leads(fit.point) / 2)
+    skew = -design.transposed(third_derivatives * np.minimum(variances, _WIDEST_EXPANSION)) / 2
+    return np.asarray(matrix @ np.column_stack([skew, fit.posterior.precision @ fit.point]))
+
+
+def firth_corrected(fit: Fit, matrix: Floats) -> Fit | None:
+    """The fit with Firth's correction for pairs of which one side won all of many votes; None where that is negligible.
+
+    Under a wide prior such a gap is large and hardly bounded from above. A Gaussian is as wide below, and would
+    doubt who leads even after 40 wins to none. The correction adds part of a tie: a whole one where no other votes
+    bear on the gap.
+    """
+    pairs = fit.posterior.design.pairs
+    unanimous = (np.minimum(*pairs.points) == 0) & (pairs.wins + pairs.losses >= _MANY_WINS)
+    ties = unanimous * np.minimum(fit.information * _gap_variances(fit, matrix), 1.0)
+    if ties.sum() < 0.1:
+        return None
+    with listening(None):
+        return fit.posterior.given(pairs.with_ties(ties)).mode(start=fit.point)
+
+
+def _gap_variances(fit: Fit, matrix: Floats) -> Floats:
+    first, second = fit.posterior.design.pairs.first, fit.posterior.design.pairs.second
+    return matrix[first, first] + matrix[second, second] - 2 * matrix[first, second]
 
 
 def _clustered_scatter(votes: Comparisons, fit: Fit, variance: Floats) -> Floats:

@@ -5,6 +5,7 @@ first takes the true scores' spread `t` from its posterior, under a flat prior, 
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -12,20 +13,23 @@ from scipy.interpolate import CubicSpline
 from scipy.linalg import solve_triangular
 
 from pairrank.model.posterior import Fit
-from pairrank.model.priors import Independent
+from pairrank.model.priors import Prior
 from pairrank.numerics.arrays import Floats
 from pairrank.progress import announce, listening
 
 DRAWS = 4000
 
 _GRID = 400
+# The grid of spreads is even in the square root, so that it is fine where a small spread must be told from none.
+_ROOTS = (np.arange(_GRID)[:, None] + 0.5) / _GRID
+_TOLERANCE = 1e-4
 _TRIALS = 12
 # With more items than this the spread is known closely, and a few values of it are enough.
 _MANY_ITEMS = 500
 
 
-def refitted(fit: Fit, rng: np.random.Generator) -> Floats:
-    """For independent votes under an independent prior: a refit at each spread, weighted by its Laplace evidence."""
+def refitted(fit: Fit, prior_of: Callable[[float], Prior], rng: np.random.Generator) -> Floats:
+    """For independent votes: a refit under the prior of each spread, weighted by its Laplace evidence."""
     pairs, information, scores = fit.posterior.design.pairs, fit.information, fit.scores
     # Where ties make votes scatter less than the model has it, each says that much more.
     worth = information.sum() / pairs.variances(information).sum()
@@ -36,7 +40,7 @@ def refitted(fit: Fit, rng: np.random.Generator) -> Floats:
         """The mode, the Cholesky factor of the curvature there, and the log evidence."""
         announce(f"Intervals: trying a spread of {math.exp(log_spread):.2g}")
         with listening(None):
-            mode = replace(posterior, prior=Independent(pairs.size, math.exp(log_spread))).mode()
+            mode = replace(posterior, prior=prior_of(math.exp(log_spread))).mode(_TOLERANCE, start=fit.point)
         return mode.scores, *mode.laplace()
 
     # Where the votes are very many, they tell apart spreads far below one.
@@ -63,12 +67,34 @@ def shrunk(estimates: Floats, variances: Floats, noise: Floats, ridge: float, rn
     Swapping that prior for one of width `t` multiplies each precision by `1 + variance (t^-2 - ridge)`.
     """
     widest = max(2 * math.sqrt(np.mean(estimates**2 + variances)), min(ridge**-0.5, 10.0) if ridge else 0.0) or 1.0
-    # The grid is even in the square root, so that it is fine where a small spread must be told from none.
-    roots = (np.arange(_GRID)[:, None] + 0.5) / _GRID
-    precisions = (widest * roots**2) ** -2.0
+    precisions = (widest * _ROOTS**2) ** -2.0
     factors = np.maximum(1 - variances * ridge, 0) + np.maximum(variances, 1e-20 * widest**2) * precisions
     terms = np.log(precisions / factors) - estimates**2 * (precisions - ridge) / factors
-    log_weights = terms.sum(axis=1) / 2 + np.log(roots[:, 0])
+    return _mixed(estimates, noise, factors, terms, rng)
+
+
+def relaxed(fit: Fit, variances: Floats, directions: Floats, rng: np.random.Generator) -> Floats:
+    """As `shrunk`, for a fit under the relaxed prior whose covariance has these eigenvalues and eigenvectors.
+
+    The prior of each spread is that of `Relaxed.with_true_spread`.
+    """
+    prior, errors = fit.posterior.prior, np.sqrt(np.maximum(variances, 1e-30))
+    shape = prior.dense() / prior.ridge
+    image = shape @ (directions * errors)
+    # In these coordinates the estimates are independent with unit variance, under every spread.
+    gains, turn = np.linalg.eigh(image.T @ image)
+    del image
+    added = (_ROOTS**-4 - 1) * prior.ridge
+    estimates, factors = (fit.scores @ directions / errors) @ turn, 1 + added * np.maximum(gains, 0)
+    volumes = np.log1p(added / prior.ridge * np.maximum(np.linalg.eigvalsh(shape)[-len(errors) :], 0))
+    terms = volumes - np.log(factors) - estimates**2 * (1 - 1 / factors)
+    noise = rng.standard_normal((DRAWS, len(directions))) @ directions @ turn
+    return np.asarray((_mixed(estimates, noise, factors, terms, rng) @ turn.T * errors) @ directions.T)
+
+
+def _mixed(estimates: Floats, noise: Floats, factors: Floats, terms: Floats, rng: np.random.Generator) -> Floats:
+    """Each spread has a row of `factors` on the precisions, and one of `terms` that sum to twice its log evidence."""
+    log_weights = terms.sum(axis=1) / 2 + np.log(_ROOTS[:, 0])
     weights = np.exp(log_weights - log_weights.max())
     chosen = factors[rng.choice(_GRID, len(noise), p=weights / weights.sum())]
     return np.asarray(estimates / chosen + noise / np.sqrt(chosen))

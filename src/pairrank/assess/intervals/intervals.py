@@ -1,29 +1,22 @@
 """Intervals on scores and on ranks, and the short list."""
 
-import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
 
-from pairrank.assess.intervals.covariance import covariance
-from pairrank.assess.intervals.draws import DRAWS, refitted, shrunk
+from pairrank.assess.intervals.uncertainty import uncertainty_of
 from pairrank.checks import require_whole
 from pairrank.data.comparisons import Comparisons
 from pairrank.data.labels import positions
 from pairrank.errors import InputError, RankingWarning, warn
 from pairrank.methods import DEFAULT, as_method
 from pairrank.methods.base import Method
-from pairrank.model.posterior import Fit
 from pairrank.numerics.arrays import Floats, Ints
 from pairrank.options import option
-from pairrank.progress import announce
 from pairrank.readers import as_votes
-from pairrank.results.model import Estimate, Model
 from pairrank.results.ranking import Ranking
-from pairrank.results.solution import Solution
 from pairrank.text import counted
 
 MAX_ITEMS = 10_000
@@ -53,10 +46,7 @@ def intervals(
     solution = method.solve(votes)
     ranking = method.ranking(votes, solution)
     rng = np.random.default_rng(seed)
-    if solution.fit is not None:
-        uncertainty = _analytic(votes, solution.model, solution.fit, confidence, rng)
-    else:
-        uncertainty = _bootstrapped(votes, method, solution, confidence, seed, rng)
+    uncertainty = uncertainty_of(votes, method, solution, confidence, seed, rng)
     order = positions(votes.items, ranking.items)
     ranks = _ranks_within_groups(uncertainty.draws[:, order], ranking.groups, rng)
     tail = (1 - confidence) / 2
@@ -78,19 +68,6 @@ def intervals(
     return ranking
 
 
-@dataclass(frozen=True, eq=False)
-class _Uncertainty:
-    """What the scores might have been, in the order of the votes' items."""
-
-    low: Floats
-    high: Floats
-    deviations: Floats
-    draws: Floats
-    """Rows of scores that might be the true ones."""
-    side_bias: Estimate | None = None
-    warnings: tuple[RankingWarning, ...] = ()
-
-
 def _check(items: int, top: object, confidence: object, seed: object) -> None:
     require_whole("seed", seed)
     if not isinstance(confidence, Real) or not 0.5 <= float(confidence) <= 0.999:
@@ -104,45 +81,6 @@ def _check(items: int, top: object, confidence: object, seed: object) -> None:
             f"Intervals take at most {MAX_ITEMS:,} items, and these votes have {items:,}. Rank them without "
             "intervals, then ask for intervals on the votes among the items that matter."
         )
-
-
-def _analytic(votes: Comparisons, model: Model, fit: Fit, confidence: float, rng: np.random.Generator) -> _Uncertainty:
-    announce("Intervals: the scores' covariance")
-    scores, unit, bias = fit.scores, model.unit or 1.0, model.side_bias
-    matrix = covariance(votes, fit)
-    variances, directions = np.linalg.eigh(matrix[: len(scores), : len(scores)])
-    fixed = int(votes.pairs.groups.max()) + 1  # Each group's mean does not vary.
-    variances, directions = np.maximum(variances[fixed:], 0), directions[:, fixed:]
-    deviations = directions * np.sqrt(variances)
-    if votes.clusters is None:
-        draws = refitted(fit, rng)
-    else:
-        # Drawn by item and then turned, the noise does not depend on the signs that LAPACK gives the directions.
-        noise = rng.standard_normal((DRAWS, len(scores))) @ deviations
-        draws = shrunk(scores @ directions, variances, noise, fit.posterior.prior.ridge, rng) @ directions.T
-    deviations *= unit
-    reach = ndtri((1 + confidence) / 2) * np.linalg.norm(deviations, axis=1)
-    bias = bias and Estimate(bias.value, unit * math.sqrt(matrix[len(scores), len(scores)]))
-    return _Uncertainty(model.scores - reach, model.scores + reach, deviations, draws, bias)
-
-
-def _bootstrapped(
-    votes: Comparisons, method: Method, solution: Solution, confidence: float, seed: int, rng: np.random.Generator
-) -> _Uncertainty:
-    from pairrank.assess.intervals.bootstrap import bootstrap
-
-    refits, unfinished = bootstrap(votes, method, solution, seed)
-    low, high = np.quantile(refits, [(1 - confidence) / 2, (1 + confidence) / 2], axis=0)
-    noise = refits - refits.mean(axis=0)
-    # Each resample serves several times, and both ways, with another draw of the true spread.
-    repeated = np.tile(np.vstack([noise, -noise]), (max(1, DRAWS // (2 * len(noise))), 1))
-    draws = shrunk(votes.pairs.centred(solution.model.scores), noise.var(axis=0), repeated, 0.0, rng)
-    message = (
-        f"{unfinished:,} of {len(refits):,} fits to resampled votes did not converge, so the intervals are not "
-        f"final. Raise {option('max_iterations')}, or loosen {option('tolerance')}."
-    )
-    found = (RankingWarning("not-converged", message),) if unfinished else ()
-    return _Uncertainty(low, high, noise.T / math.sqrt(len(noise) - 1), draws, warnings=found)
 
 
 def _ranks_within_groups(draws: Floats, groups: Ints, rng: np.random.Generator) -> Ints:
