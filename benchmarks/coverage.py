@@ -5,6 +5,10 @@ from functools import partial
 import numpy as np
 
 import pairrank
+from benchmarks.designs import DESIGNS, ladder, leagues, one_busy_judge
+from benchmarks.measure import Figure
+
+RUNS = 100
 
 
 def outcome(sample, method="bradley-terry"):
@@ -33,9 +37,7 @@ def measured(design, runs, method="bradley-terry"):
 
 
 def described(found):
-    return (
-        f"ranks {found['ranks']:.3f}, {found['places']:.1f} places wide; {found['wrong']} of {found['verdicts']} wrong"
-    )
+    return "ranks {ranks:.3f}, {places:.1f} places wide; {wrong} of {verdicts} verdicts wrong".format(**found)
 
 
 def figures():
@@ -51,10 +53,9 @@ def figures():
     for method in ("win-rate", "least-squares", "serialrank", pairrank.BradleyTerry(prior_sd=2.0)):
         for name, design in (("leagues", partial(leagues, between=20)), ("the ladder", ladder)):
             found = measured(design, 10, method)
+            work = f"{getattr(method, 'name', method)} on {name}: ranks held"
             detail = f"{described(found)}; warned of in {found['warned']} of 10 runs"
-            yield Figure(
-                f"{getattr(method, 'name', method)} on {name}: ranks held", found["ranks"], "", 0.93, None, detail
-            )
+            yield Figure(work, found["ranks"], "", 0.93, None, detail)
     for name, options in {"differs": {}, "differs, clustered": {"clustered": True}, "agrees": {"taste": 0}}.items():
         found = measured(partial(one_busy_judge, **options), RUNS)
         work = f"One judge with half the votes {name}: runs of {RUNS} that warn"

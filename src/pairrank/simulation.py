@@ -50,6 +50,13 @@ def simulate(
         camps: Deal the other judges into this many camps, each with unrelated true scores.
         ties: The share of votes, drawn at random, that are ties.
         seed: The same seed gives the same votes.
+
+    Returns:
+        An object with three Polars frames: the `votes`, the items' `truth` and the `judges`.
+
+    Example:
+        >>> pairrank.simulate(items=5, judges=2, votes_per_judge=10).votes.shape
+        (20, 4)
     """
     items = _count("items", items, 2, MAX_SCORES)
     judges = _count("judges", judges, 1, MAX_VOTES)

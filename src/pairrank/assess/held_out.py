@@ -11,6 +11,7 @@ import polars as pl
 
 from pairrank.checks import require_whole
 from pairrank.data.comparisons import Comparisons
+from pairrank.data.sources import Votes
 from pairrank.errors import InputError, RankingWarning, warn
 from pairrank.methods import METHODS, as_method
 from pairrank.methods.base import Method
@@ -25,7 +26,16 @@ FOLDS = 5
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Contest:
-    """What `compare` finds."""
+    """What `compare` finds.
+
+    Attributes:
+        skipped: Why a method could not be tried, by its name.
+        warnings: Those of the votes and of each method.
+
+    Example:
+        >>> pairrank.compare([("tea", "coffee")] * 30, ["win-rate", "crowd"]).skipped.keys()
+        dict_keys(['crowd'])
+    """
 
     warnings: tuple[RankingWarning, ...]
     _results: tuple[dict[str, Any], ...]
@@ -41,7 +51,15 @@ class Contest:
         return "\n".join(["<Accuracy on held-out votes>", *lines])
 
     def to_frame(self) -> pl.DataFrame:
-        """A Polars frame, best first: `method, accuracy, error, seconds`, and `tau_NAME` for each method."""
+        """The methods as a table.
+
+        Returns:
+            A Polars frame, best first: `method, accuracy, error, seconds`, and `tau_NAME` for each method.
+
+        Example:
+            >>> pairrank.compare("examples/committee.csv", ["win-rate"]).to_frame().columns
+            ['method', 'accuracy', 'error', 'seconds', 'tau_win-rate']
+        """
         return pl.DataFrame(
             [
                 {name: value for name, value in row.items() if name != "tau"}
@@ -51,7 +69,15 @@ class Contest:
         )
 
     def to_dict(self) -> dict[str, Any]:
-        """What `pairrank compare --format json` prints."""
+        """The contest as plain lists and dictionaries.
+
+        Returns:
+            What `pairrank compare --format json` prints.
+
+        Example:
+            >>> pairrank.compare("examples/committee.csv", ["win-rate"]).to_dict()["folds"]
+            5
+        """
         return {
             "folds": FOLDS,
             "warnings": [warning.to_dict() for warning in self.warnings],
@@ -60,7 +86,7 @@ class Contest:
         }
 
 
-def compare(votes: Any, methods: Iterable[str | Method] | None = None, *, seed: int = 0) -> Contest:
+def compare(votes: Votes, methods: Iterable[str | Method] | None = None, *, seed: int = 0) -> Contest:
     """Fit each method to four fifths of the votes and predict the rest, five times over.
 
     `accuracy` is the share of held-out decided votes predicted, with half a point where the method ties the two
@@ -71,6 +97,16 @@ def compare(votes: Any, methods: Iterable[str | Method] | None = None, *, seed: 
         votes: As for `rank`. Dependent votes are held out together.
         methods: Names, or methods with their options. By default, every method that takes these votes.
         seed: Fixes the held-out votes, which are the same for all methods.
+
+    Returns:
+        A `Contest`, with the best method first.
+
+    Raises:
+        InputError: There are too few votes to hold any out, or no method takes them.
+
+    Example:
+        >>> pairrank.compare("examples/committee.csv", ["bradley-terry", "win-rate"]).to_frame().height
+        2
     """
     require_whole("seed", seed)
     votes = as_votes(votes)

@@ -13,7 +13,6 @@ from pairrank.numerics.arrays import Bools, sum_by
 from pairrank.numerics.cores import in_blocks
 from pairrank.numerics.laplacian import Laplacian
 from pairrank.numerics.linear import DENSE_ITEMS, PATIENCE, conjugate_gradients, regular
-from pairrank.numerics.matrices import Implicit
 
 if TYPE_CHECKING:
     from pairrank.data.pairs import Pairs
@@ -48,11 +47,14 @@ def is_well_mixed(pairs: "Pairs") -> bool:
         return bool(np.linalg.eigvalsh(regular(laplacian, pairs))[0] >= LEAST_EIGENVALUE - 1e-9)
     shifted = Laplacian(pairs, laplacian.weights, laplacian.diagonal - LEAST_EIGENVALUE * (laplacian.diagonal > 0))
     # Each group's constant vector has become a negative direction too, and centring keeps it out.
-    matrix = Implicit(lambda vector: pairs.centred(shifted @ pairs.centred(vector)), shifted.diagonal)
+    inverse = 1 / np.where(shifted.diagonal > 0, shifted.diagonal, 1.0)
     # Conjugate gradients shrink no part of a random target that lies along a negative eigenvalue. That part grows
     # until they meet negative curvature, so they cannot converge unless it was vanishingly small.
     target = pairs.centred(np.random.default_rng(0).random(pairs.size))
-    _, iterations, definite = conjugate_gradients(matrix, target, 1e-4 if len(pairs) <= MAX_PAIRS else 3e-3, PATIENCE)
+    tolerance = 1e-3 if len(pairs) <= MAX_PAIRS else 3e-3
+    _, iterations, definite = conjugate_gradients(
+        shifted, target, tolerance, PATIENCE, lambda residual: pairs.centred(inverse * residual)
+    )
     return definite and iterations < PATIENCE
 
 

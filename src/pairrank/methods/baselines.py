@@ -22,7 +22,15 @@ from pairrank.results.solution import Solution
 
 @dataclass(frozen=True)
 class WinRate(Method):
-    """The share of its votes that each item won, a tie counting half. It ignores who the opponents were."""
+    """The share of its votes that each item won, a tie counting half. It ignores who the opponents were.
+
+    Returns:
+        A method for `rank` and `intervals`, or to `fit` by itself.
+
+    Example:
+        >>> pairrank.rank([("tea", "coffee")] * 3 + [("coffee", "tea")], pairrank.WinRate()).scores
+        array([0.75, 0.25])
+    """
 
     name: ClassVar[str] = "win-rate"
 
@@ -48,6 +56,13 @@ class LeastSquares(_Iterative):
     Args:
         tolerance: Bounds the residual of the normal equations, relative to their right side.
         max_iterations: The most conjugate-gradient steps.
+
+    Returns:
+        A method for `rank` and `intervals`, or to `fit` by itself.
+
+    Example:
+        >>> pairrank.rank([("tea", "coffee")] * 3 + [("coffee", "tea")], pairrank.LeastSquares()).scores
+        array([ 0.25, -0.25])
     """
 
     name: ClassVar[str] = "least-squares"
@@ -77,6 +92,13 @@ class RankCentrality(_Iterative):
     Args:
         tolerance: Bounds the relative difference between each item's inflow and outflow.
         max_iterations: The most steps of the walk.
+
+    Returns:
+        A method for `rank` and `intervals`, or to `fit` by itself.
+
+    Example:
+        >>> pairrank.rank([("tea", "coffee")] * 3 + [("coffee", "tea")], pairrank.RankCentrality()).scores.round(2)
+        array([ 0.55, -0.55])
     """
 
     name: ClassVar[str] = "rank-centrality"

@@ -45,6 +45,14 @@ class BradleyTerry(Method):
         scale: `logit` for log-odds; `elo` for 400 points to a factor of ten in the odds, centred on 1000.
         tolerance: Bounds the last Newton step, which estimates each score's error in log-odds.
         max_iterations: The most Newton steps.
+
+    Returns:
+        A method for `rank` and `intervals`, or to `fit` by itself.
+
+    Example:
+        >>> votes = [("tea", "coffee")] * 10 + [("coffee", "tea")]
+        >>> pairrank.rank(votes, pairrank.BradleyTerry(prior_sd=float("inf"), scale="elo")).scores.round()
+        array([1200.,  800.])
     """
 
     name: ClassVar[str] = "bradley-terry"

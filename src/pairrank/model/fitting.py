@@ -59,7 +59,7 @@ def _may_be_wider(fit: Fit) -> bool:
 
 
 def _widened(fit: Fit, max_iterations: int) -> Fit:
-    """The fit at the most probable spread, if that is wider. Each factor in the spread costs that factor in odds."""
+    """The fit at the most probable spread, if that is wider. A priori, twice the spread is half as likely."""
 
     def refit(near: Fit, log_spread: float) -> Fit:
         posterior = replace(fit.posterior, prior=fit.posterior.prior.widened(math.exp(log_spread)))

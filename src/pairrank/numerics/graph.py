@@ -11,13 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pairrank.numerics.arrays import Floats, Ints, lock_arrays, sum_by
-from pairrank.numerics.cores import in_blocks, in_threads
+from pairrank.numerics.cores import in_blocks
+from pairrank.numerics.passes import per_item
 
 if TYPE_CHECKING:
     from scipy.sparse import coo_array
-
-# Below this many pairs, making a sparse matrix costs about as much as it saves.
-_FEW = 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +40,7 @@ class Graph:
 
     def per_item(self, as_first: Floats, as_second: Floats) -> Floats:
         """For each item, the sum of `as_first` where it is first and of `as_second` where it is second."""
-        firsts, seconds = self._by_end(as_first, as_second)
-        return firsts + seconds
+        return per_item(self, as_first, as_second, 1)
 
     def opponents(self) -> Floats:
         """How many other items each has met."""
@@ -52,16 +49,7 @@ class Graph:
 
     def net(self, values: Floats) -> Floats:
         """For each item, the sum of the values where it is first less their sum where it is second."""
-        firsts, seconds = self._by_end(values, values)
-        return firsts - seconds
-
-    def _by_end(self, as_first: Floats, as_second: Floats) -> tuple[Floats, Floats]:
-        if len(self) < _FEW:
-            return sum_by(self.first, as_first, self.size), sum_by(self.second, as_second, self.size)
-        everyone = np.ones(self.size)
-        matrices = self.matrix(as_first), self.matrix(as_second).T
-        firsts, seconds = in_threads(lambda matrix: matrix @ everyone, matrices, len(self))
-        return firsts, seconds
+        return per_item(self, values, values, -1)
 
     def gaps(self, scores: NDArray[Any], rows: slice = slice(None)) -> Floats:
         """Each pair's first score less its second."""
@@ -88,10 +76,19 @@ class Graph:
         """The items' values less their group's mean. Any further values stay as they are."""
         if len(values) > self.size:
             return np.append(self.centred(values[: self.size]), values[self.size :])
-        if not self.groups.any():
+        # The largest group usually holds nearly all items, and needs no look-ups.
+        others, groups, sizes = self._outside_largest
+        if not len(others):
             return values - float(values.mean())
-        sizes = np.bincount(self.groups)
-        return values - (sum_by(self.groups, values, len(sizes)) / sizes)[self.groups]
+        sums = sum_by(groups, values[others], len(sizes))
+        centred = values - (values.sum() - sums.sum()) / sizes[0]
+        centred[others] = values[others] - (sums / sizes)[groups]
+        return np.asarray(centred)
+
+    @cached_property
+    def _outside_largest(self) -> tuple[Ints, Ints, Ints]:
+        others = np.flatnonzero(self.groups)
+        return others, self.groups[others], np.bincount(self.groups)
 
     def group_means(self) -> Floats | float:
         """The matrix that replaces each item's value by its group's mean; for one group, the one number in it."""

@@ -1,7 +1,15 @@
-"""The product of `passes`, compiled. Positions are unsigned, which spares each look-up a test for a negative one."""
+"""The passes of `passes`, compiled. Positions are unsigned, which spares each look-up a test for a negative one."""
 
 from pairrank.numerics.arrays import Floats, Ints
 from pairrank.numerics.compiling import compiled
+
+
+@compiled
+def per_item(first: Ints, second: Ints, as_first: Floats, as_second: Floats, sign: float, out: Floats) -> None:
+    """Add each row's values to `out` at its two items."""
+    for row in range(len(first)):
+        out[first[row]] += as_first[row]
+        out[second[row]] += sign * as_second[row]
 
 
 @compiled

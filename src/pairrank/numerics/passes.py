@@ -1,14 +1,16 @@
 """Passes over the pairs, in which large fits spend their time: in NumPy, or compiled and in threads."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pairrank.numerics.arrays import Floats, Ints
+from pairrank.numerics.arrays import Floats, Ints, sum_by
 from pairrank.numerics.cores import WORTH_THREADS, in_threads, processors
-from pairrank.numerics.graph import Graph
+
+if TYPE_CHECKING:
+    from pairrank.numerics.graph import Graph
 
 PLAIN_PAIRS = 50_000
 """Up to here the passes run in NumPy, so that small jobs never wait for Numba."""
@@ -17,12 +19,24 @@ PLAIN_PAIRS = 50_000
 _MOST_THREADS = 4
 
 
-def is_large(graph: Graph) -> bool:
+def is_large(graph: "Graph") -> bool:
     """Whether compiled passes repay the wait for Numba."""
     return len(graph) > PLAIN_PAIRS
 
 
-def product_with(graph: Graph, weights: Floats, sign: float) -> Callable[[Floats], Floats]:
+def per_item(graph: "Graph", as_first: Floats, as_second: Floats, sign: float) -> Floats:
+    """For each item, the sum of `as_first` where it is first, and `sign` times that of `as_second` where second."""
+    if not is_large(graph):
+        return sum_by(graph.first, as_first, graph.size) + sign * sum_by(graph.second, as_second, graph.size)
+    from pairrank.numerics import kernels
+
+    def part(first: Ints, second: Ints, rows: slice, out: Floats) -> None:
+        kernels.per_item(first, second, frozen(as_first[rows]), frozen(as_second[rows]), float(sign), out)
+
+    return summed(graph, part, (graph.size,))
+
+
+def product_with(graph: "Graph", weights: Floats, sign: float) -> Callable[[Floats], Floats]:
     """Multiplies by `W + sign W'`, where `W` has each pair's weight at `[first, second]`. The vector may be complex."""
     if not is_large(graph):
         upper = graph.matrix(weights)
@@ -40,7 +54,7 @@ def product_with(graph: Graph, weights: Floats, sign: float) -> Callable[[Floats
 
 
 def summed(
-    graph: Graph, kernel: Callable[[Ints, Ints, slice, Floats], None], shape: tuple[int, ...], dtype: Any = np.float64
+    graph: "Graph", kernel: Callable[[Ints, Ints, slice, Floats], None], shape: tuple[int, ...], dtype: Any = np.float64
 ) -> Floats:
     """The sum of what a compiled pass adds to an array of zeros, given the ends and the rows of some of the pairs."""
     threads = min(_MOST_THREADS, processors()) if len(graph) >= WORTH_THREADS else 1

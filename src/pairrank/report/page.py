@@ -24,6 +24,7 @@ from pairrank.assess.judges.panel import Panel, judges
 from pairrank.checks import require_path, require_truth
 from pairrank.data.columns import columns_of
 from pairrank.data.comparisons import Comparisons, merged
+from pairrank.data.sources import Votes
 from pairrank.errors import InputError, RankingWarning
 from pairrank.files import write_atomically
 from pairrank.methods import DEFAULT, as_method
@@ -52,7 +53,7 @@ _DRAWING = threading.Lock()
 
 
 def write_report(
-    votes: Any,
+    votes: Votes,
     path: str | os.PathLike[str],
     method: str | Method = DEFAULT,
     *,
@@ -70,6 +71,15 @@ def write_report(
         method: As for `intervals`, and so are `top`, `confidence` and `seed`.
         anonymous: Number the judges instead of naming them.
         title: The page's heading.
+
+    Returns:
+        Nothing. The file is written whole or not at all.
+
+    Raises:
+        InputError: As for `intervals`; or the path cannot be written, or holds the votes.
+
+    Example:
+        >>> pairrank.write_report("examples/committee.csv", "report.html", top=4)
     """
     require_path(path)
     require_truth("anonymous", anonymous)

@@ -15,6 +15,7 @@ from pairrank.assess.judges.panel import Panel, judges
 from pairrank.checks import require_choice
 from pairrank.data.comparisons import Comparisons
 from pairrank.data.labels import positions
+from pairrank.data.sources import Votes
 from pairrank.errors import InputError
 from pairrank.numerics.arrays import Floats, Ints, sum_by
 from pairrank.readers import read
@@ -40,15 +41,21 @@ class _Figure(Figure):
 
 
 def plot(
-    ranking: Ranking, kind: Literal["ranking", "head-to-head", "judges"] = "ranking", *, votes: Any = None
+    ranking: Ranking, kind: Literal["ranking", "head-to-head", "judges"] = "ranking", *, votes: Votes | None = None
 ) -> Figure:
-    """A Matplotlib figure, to show in a notebook or to `savefig`.
+    """Draw a Matplotlib figure, to show in a notebook or to `savefig`.
 
     Args:
         ranking: Gives the items' order.
         kind: `ranking` has the scores, with their intervals and verdicts where the ranking has them.
             `head-to-head` has each pair's share of wins. `judges` has each judge's scores by crowdranking.
         votes: The votes that were ranked, which the last two kinds need.
+
+    Returns:
+        The figure. It is not registered with `pyplot`.
+
+    Example:
+        >>> pairrank.plot(pairrank.intervals("examples/committee.csv", top=4)).savefig("ranking.png")
     """
     require_choice("kind of plot", kind, ("ranking", "head-to-head", "judges"))
     if not isinstance(ranking, Ranking):

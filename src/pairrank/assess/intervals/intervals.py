@@ -10,6 +10,7 @@ from pairrank.assess.intervals.uncertainty import uncertainty_of
 from pairrank.checks import require_whole
 from pairrank.data.comparisons import Comparisons
 from pairrank.data.labels import positions
+from pairrank.data.sources import Votes
 from pairrank.errors import InputError, RankingWarning, warn
 from pairrank.methods import DEFAULT, as_method
 from pairrank.methods.base import Method
@@ -26,7 +27,12 @@ CONFIDENCE = 0.95
 
 
 def intervals(
-    votes: Any, method: str | Method = DEFAULT, *, top: int | None = None, confidence: float = CONFIDENCE, seed: int = 0
+    votes: Votes,
+    method: str | Method = DEFAULT,
+    *,
+    top: int | None = None,
+    confidence: float = CONFIDENCE,
+    seed: int = 0,
 ) -> Ranking:
     """The ranking that `rank` gives, with an interval for each score and each rank.
 
@@ -40,6 +46,17 @@ def intervals(
             that chance reaches the confidence, `out` where the opposite chance does, else `borderline`.
         confidence: How often an interval should hold the truth.
         seed: The same seed gives the same intervals.
+
+    Returns:
+        A `Ranking` with `score_low`, `score_high`, `rank_low`, `rank_high` and, with `top`, `p_top` and `verdict`.
+
+    Raises:
+        InputError: As for `rank`; or an option is out of range, or there are more than 10,000 items.
+
+    Example:
+        >>> first = pairrank.intervals("examples/committee.csv", top=4)["Haddad"]
+        >>> first.rank_low, first.rank_high, first.verdict
+        (1, 1, 'in')
     """
     method, votes = as_method(method), as_votes(votes)
     _check(len(votes.items), top, confidence, seed)
@@ -48,9 +65,9 @@ def intervals(
     rng = np.random.default_rng(seed)
     uncertainty = uncertainty_of(votes, method, solution, confidence, seed, rng)
     order = positions(votes.items, ranking.items)
-    ranks = _ranks_within_groups(uncertainty.draws[:, order], ranking.groups, rng)
+    ranks = [_ranks_within_groups(draws[:, order], ranking.groups, rng) for draws in uncertainty.draws]
     tail = (1 - confidence) / 2
-    best, worst = np.quantile(ranks, [tail, 1 - tail], axis=0, method="inverted_cdf").astype(np.int64)
+    best, worst = np.quantile(np.vstack(ranks), [tail, 1 - tail], axis=0, method="inverted_cdf").astype(np.int64)
     ranking = replace(
         ranking,
         confidence=float(confidence),
@@ -94,12 +111,13 @@ def _ranks_within_groups(draws: Floats, groups: Ints, rng: np.random.Generator) 
     return ranks
 
 
-def _short_list(ranking: Ranking, ranks: Ints, top: int, confidence: float) -> dict[str, Any]:
-    chance = np.where(ranking.groups == 1, (ranks <= top).mean(axis=0), np.nan)
-    verdict = np.full(len(chance), "borderline", object)
-    verdict[(chance >= confidence) & (ranking.ranks <= top)] = "in"
-    verdict[(1 - chance >= confidence) & (ranking.ranks > top)] = "out"
-    return {"top": top, "p_top": chance, "verdict": verdict}
+def _short_list(ranking: Ranking, ranks: list[Ints], top: int, confidence: float) -> dict[str, Any]:
+    """Where several models have a say, the chance is the mean of theirs, and a verdict needs them all."""
+    chances = np.where(ranking.groups == 1, [(own <= top).mean(axis=0) for own in ranks], np.nan)
+    verdict = np.full(len(ranking), "borderline", object)
+    verdict[(chances >= confidence).all(axis=0) & (ranking.ranks <= top)] = "in"
+    verdict[(1 - chances >= confidence).all(axis=0) & (ranking.ranks > top)] = "out"
+    return {"top": top, "p_top": chances.mean(axis=0), "verdict": verdict}
 
 
 def _few_clusters(votes: Comparisons) -> list[RankingWarning]:

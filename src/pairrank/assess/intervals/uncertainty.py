@@ -33,8 +33,8 @@ class Uncertainty:
     low: Floats
     high: Floats
     deviations: Floats
-    draws: Floats
-    """Rows of scores that might be the true ones."""
+    draws: list[Floats]
+    """Rows of scores that might be the true ones, under each model that has a say."""
     side_bias: Estimate | None = None
     warnings: tuple[RankingWarning, ...] = ()
 
@@ -60,7 +60,7 @@ def uncertainty_of(
         default = fit_design(Design.of(votes) if fit is None else fit.posterior.design)
         draws = _analytic(votes, solution.model, default, confidence, rng).draws
         # An independent prior adds nothing to these draws. Another method's order has errors of its own.
-        found = replace(found, draws=np.vstack([draws, found.draws]) if fit is None else draws)
+        found = replace(found, draws=draws + found.draws if fit is None else draws)
         if fit is not None and not fit.posterior.prior.ridge:
             return found
         message += f"The ranks' intervals and the verdicts do. Use bradley-terry with {option('prior_sd', 'auto')}."
@@ -92,20 +92,20 @@ def _principal_axes(fit: Fit, matrix: Floats) -> tuple[Floats, Floats]:
     return np.maximum(variances[fixed:], 0), directions[:, fixed:]
 
 
-def _draws(votes: Comparisons, fit: Fit, axes: tuple[Floats, Floats] | None, rng: np.random.Generator) -> Floats:
+def _draws(votes: Comparisons, fit: Fit, axes: tuple[Floats, Floats] | None, rng: np.random.Generator) -> list[Floats]:
     prior = fit.posterior.prior
     if votes.clusters is None:
         draws = refitted(fit, prior.with_true_spread, rng)
         if prior.graph is not None and 2 * len(votes) < _SPARSE_VOTES * len(votes.items):
             # So few votes cannot show whether like meets like, and both priors get their say.
-            return np.vstack([draws, refitted(fit, partial(Independent, len(votes.items)), rng)])
-        return draws
+            return [draws, refitted(fit, partial(Independent, len(votes.items)), rng)]
+        return [draws]
     variances, directions = axes or _principal_axes(fit, covariance(votes, fit))
     if prior.graph is not None:
-        return relaxed(fit, variances, directions, rng)
+        return [relaxed(fit, variances, directions, rng)]
     # Drawn by item and then turned, the noise does not depend on the signs that LAPACK gives the directions.
     noise = rng.standard_normal((DRAWS, len(directions))) @ (directions * np.sqrt(variances))
-    return shrunk(fit.scores @ directions, variances, noise, prior.ridge, rng) @ directions.T
+    return [shrunk(fit.scores @ directions, variances, noise, prior.ridge, rng) @ directions.T]
 
 
 def _bootstrapped(
@@ -124,4 +124,4 @@ def _bootstrapped(
         f"final. Raise {option('max_iterations')}, or loosen {option('tolerance')}."
     )
     found = (RankingWarning("not-converged", message),) if unfinished else ()
-    return Uncertainty(low, high, noise.T / math.sqrt(len(noise) - 1), draws, warnings=found)
+    return Uncertainty(low, high, noise.T / math.sqrt(len(noise) - 1), [draws], warnings=found)

@@ -11,6 +11,7 @@ from pairrank.assess.judges.camps import find_camps, fit_tastes
 from pairrank.assess.judges.reliability import scale_separation, split_half
 from pairrank.checks import require_whole
 from pairrank.data.comparisons import Comparisons, judges_of, merged
+from pairrank.data.sources import Votes
 from pairrank.errors import RankingWarning, warn
 from pairrank.methods.bradley_terry import BradleyTerry
 from pairrank.model.design import Design
@@ -27,18 +28,26 @@ _UNFINISHED = RankingWarning("not-converged", "The judges' tastes did not conver
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Panel:
-    """What `judges` finds. All of it rests on Bradley-Terry's scores."""
+    """What `judges` finds. All of it rests on Bradley-Terry's scores.
+
+    Attributes:
+        split_half: The correlation between the scores from two halves of the judges; None where it cannot be found.
+        ssr: Scale separation reliability. Adaptive pairing inflates it, so read `split_half` beside it.
+        camps: How many groups of taste there are: 1 where there is no real split.
+        camp_rankings: Each camp's ranking, from its own votes alone, largest camp first.
+        dividing_items: The items on whose score the camps differ most, most first.
+        warnings: What to know before relying on the rest.
+
+    Example:
+        >>> pairrank.judges("examples/committee.csv").camps
+        1
+    """
 
     split_half: float | None
-    """The correlation between the scores from two halves of the judges; None where it cannot be found."""
     ssr: float
-    """Scale separation reliability. Adaptive pairing inflates it, so read `split_half` beside it."""
     camps: int
-    """How many groups of taste there are: 1 where there is no real split."""
     camp_rankings: tuple[Ranking, ...]
-    """Each camp's ranking, from its own votes alone, largest camp first."""
     dividing_items: tuple[Any, ...]
-    """The items on whose score the camps differ most, most first."""
     warnings: tuple[RankingWarning, ...]
     _judges: pl.DataFrame
     tastes: Tastes
@@ -57,11 +66,27 @@ class Panel:
         return replace(self, _judges=table, tastes=replace(self.tastes, judge_factors=self.tastes.judge_factors[order]))
 
     def to_frame(self) -> pl.DataFrame:
-        """A Polars frame: `judge, votes, agreement, infit, side_bias, median_seconds, camp, flags`."""
+        """The judges as a table.
+
+        Returns:
+            A Polars frame: `judge, votes, agreement, infit, side_bias, median_seconds, camp, flags`.
+
+        Example:
+            >>> pairrank.judges("examples/committee.csv").to_frame()["votes"].sum()
+            252
+        """
         return self._judges.clone()
 
     def to_dict(self) -> dict[str, Any]:
-        """What `pairrank judges --format json` prints."""
+        """The panel as plain lists and dictionaries.
+
+        Returns:
+            What `pairrank judges --format json` prints.
+
+        Example:
+            >>> pairrank.judges("examples/committee.csv").to_dict()["camps"]
+            1
+        """
         return {
             "split_half": self.split_half,
             "ssr": self.ssr,
@@ -73,7 +98,7 @@ class Panel:
         }
 
 
-def judges(votes: Any, *, seed: int = 0) -> Panel:
+def judges(votes: Votes, *, seed: int = 0) -> Panel:
     """Hold each judge against the ranking fitted without them, and look for camps of taste.
 
     Where there are camps, a judge's flags come from their own camp, so that a minority's taste is not a fault.
@@ -81,6 +106,16 @@ def judges(votes: Any, *, seed: int = 0) -> Panel:
     Args:
         votes: As for `rank`. They must say who cast them.
         seed: The same seed gives the same result.
+
+    Returns:
+        A `Panel`, whose `to_frame()` has a row for each judge.
+
+    Raises:
+        InputError: The votes cannot be read, or do not say who cast them.
+
+    Example:
+        >>> pairrank.judges("examples/tastes.csv").camps
+        2
     """
     require_whole("seed", seed)
     votes = as_votes(votes)

@@ -59,6 +59,13 @@ class CrowdRank(Method):
         tolerance: Bounds the duality gap, and so the objective's distance from its optimum, as a share of it.
         max_iterations: The most steps in one fit.
         seed: Fixes the held-out votes, and the random starts on large problems.
+
+    Returns:
+        A method for `rank` and `intervals`, or to `fit` by itself.
+
+    Example:
+        >>> pairrank.rank("examples/tastes.csv", pairrank.CrowdRank(penalty=2.0)).convergence.converged
+        True
     """
 
     name: ClassVar[str] = "crowd"

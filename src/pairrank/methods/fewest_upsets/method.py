@@ -40,6 +40,13 @@ class FewestUpsets(Method):
 
     Args:
         seed: Fixes the annealing, and the lots that part equal items.
+
+    Returns:
+        A method for `rank` and `intervals`, or to `fit` by itself.
+
+    Example:
+        >>> pairrank.rank([("a", "b"), ("b", "c")] * 2 + [("c", "a")], pairrank.FewestUpsets()).upsets
+        0.2
     """
 
     name: ClassVar[str] = "fewest-upsets"

@@ -45,6 +45,13 @@ def serial_rank(
         method: How ties are numbered: `competition` (1, 2, 2, 4), `competition_max` (1, 3, 3, 4),
             `dense` (1, 2, 2, 3) or `avg` (1, 2.5, 2.5, 4).
         return_scores: Return `(ranks, scores)`. Where SerialRank defines no order, the scores are the accuracies.
+
+    Returns:
+        An array of ranks or, with `return_scores`, that and an array of scores.
+
+    Example:
+        >>> pairrank.serial_rank([[1, 0, 0], [1, 1, 1], [0, 1, 1]]).tolist()
+        [3, 1, 2]
     """
     require_choice("method", method, _TIE_RULES)
     require_truth("return_scores", return_scores)

@@ -52,6 +52,13 @@ class SerialRank(Method):
         tolerance: Bounds the eigenvector's residual, relative to the largest eigenvalue of the part of the
             Laplacian that depends on the votes.
         max_iterations: The most steps of the eigensolver.
+
+    Returns:
+        A method for `rank` and `intervals`, or to `fit` by itself.
+
+    Example:
+        >>> pairrank.rank("examples/committee.csv", pairrank.SerialRank(similarity="balanced")).items[0]
+        'Haddad'
     """
 
     name: ClassVar[str] = "serialrank"
