@@ -26,6 +26,7 @@ GUIDES = [
     "commands.md",
     "python.md",
     "migrating.md",
+    "architecture.md",
 ]
 # CI itself runs the test command, and the server has tests of its own.
 NOT_RUN = re.compile(r".*(-m pytest|study serve).*|python -m pip install \. && ")

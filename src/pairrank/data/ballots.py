@@ -18,6 +18,8 @@ from pairrank.numerics.arrays import Bools, Floats, Ints, Labels, ones, run_star
 BLOCK_VOTES = 2**24
 """About this many votes are derived at a time."""
 
+_DERIVED = {"judge", "cluster", "left", "right", "outcome", "count"}
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Entries:
@@ -51,12 +53,12 @@ class Ballots(Comparisons):
 
     def __init__(self, entries: Entries, origin: Origin, warnings: tuple[RankingWarning, ...] = ()) -> None:
         vars(self).update(entries=entries, items=entries.items, judges=entries.judges, origin=origin, warnings=warnings)
-        vars(self).update(margin=None, covariates=None, weight=None, seconds=None)
+        vars(self).update(dict.fromkeys(declared(Comparisons).keys() - _DERIVED))
 
     if not TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> Any:
-            if name not in declared(Comparisons):
+            if name not in _DERIVED:
                 raise AttributeError(name)
             return getattr(self._rows, name)
 
