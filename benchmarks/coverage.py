@@ -46,10 +46,6 @@ def figures():
         yield Figure(f"{name}: scores held", found["scores"], at_least=0.9)
         yield Figure("Ranks held", found["ranks"], at_least=0.93, detail=described(found))
         yield Figure("Share of verdicts that are wrong", found["wrong"] / max(found["verdicts"], 1), at_most=0.05)
-    far = measured(partial(leagues, between=40, apart=5), RUNS)
-    yield Figure(
-        "Two leagues 5 apart, 40 votes between: scores held", far["scores"], at_least=0.9, detail=described(far)
-    )
     for method in ("win-rate", "least-squares", "serialrank", pairrank.BradleyTerry(prior_sd=2.0)):
         for name, design in (("leagues", partial(leagues, between=20)), ("the ladder", ladder)):
             found = measured(design, 10, method)

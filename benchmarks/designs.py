@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from pairrank import Comparisons
+from pairrank import Comparisons, read
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,28 @@ def leagues(rng, between, number=2, size=20, spread=0.5, apart=2.0):
 def ladder(rng, items=30, step=0.3, votes=50):
     lower = np.repeat(np.arange(items - 1), votes)
     return played(rng, step * np.arange(items), lower + 1, lower, top=5)
+
+
+def uneven_ladder(rng):
+    """Each rung is 0.6 above the last, but for the one at the short list's cut, which is a little below."""
+    lower = np.repeat(np.arange(29), 50)
+    return played(rng, np.cumsum(np.where(np.arange(30) == 25, -0.1, 0.6)), lower + 1, lower, top=5)
+
+
+def weak_opponents(rng):
+    """Two leagues with 5 votes between them, all of whose teams also meet three far weaker ones."""
+    sample = leagues(rng, 5)
+    team, weak = np.repeat(np.arange(40), 30), np.tile([40, 41, 42], 400)
+    pairs = np.append(sample.votes.left, team), np.append(sample.votes.right, weak)
+    return played(rng, np.append(sample.truth, [-9.0] * 3), *pairs, top=20)
+
+
+def one_shared_ballot(rng):
+    """80 judges each rank one of two sets of 10 items. One more ranks both, with a liking of their own for each."""
+    truth = rng.normal(0, 1, 20) - np.repeat([0, 1], 10)
+    liking = truth + rng.normal(0, 1, (81, 20)) + np.repeat(rng.normal(0, 1.5, (81, 2)), 10, axis=1)
+    liking[:40, 10:] = liking[40:80, :10] = np.nan
+    return Sample(read(liking, shape="ratings"), truth, top=10)
 
 
 def band(rng, items, votes, places, spread=1.5):
@@ -105,6 +127,10 @@ DESIGNS = {
     "Five leagues of 12, 1 apart, 6 votes between": partial(leagues, between=6, number=5, size=12, apart=1),
     "A ladder of 30, steps of 0.3, 50 votes a rung": ladder,
     "A ladder of 30, steps of 1, 8 votes a rung": partial(ladder, step=1, votes=8),
+    "A ladder of 30, steps of 0.6, one rung a little down": uneven_ladder,
+    "Two leagues, 5 votes between, and weak opponents for all": weak_opponents,
+    "Two leagues of 20, 5 apart, 40 votes between": partial(leagues, between=40, apart=5),
+    "Two sets of 10, rated apart but for one ballot": one_shared_ballot,
     "A band: 60 items, 1,500 votes, opponents within 4 places": partial(band, items=60, votes=1500, places=4),
     "A band: 120 items, 600 votes, opponents within 10 places": partial(band, items=120, votes=600, places=10),
     "A star: 30 items, 30 votes each against one baseline": partial(stars, hubs=1, each=30, votes=30),

@@ -11,10 +11,11 @@ if TYPE_CHECKING:
     from pairrank.assess.held_out import Contest, compare
     from pairrank.assess.intervals.intervals import intervals
     from pairrank.assess.judges.panel import Panel, judges
+    from pairrank.assess.versus import versus
     from pairrank.data.comparisons import Comparisons
     from pairrank.errors import InputError, RankingWarning
     from pairrank.methods.baselines import LeastSquares, RankCentrality, WinRate
-    from pairrank.methods.bradley_terry import BradleyTerry
+    from pairrank.methods.bradley_terry.method import BradleyTerry
     from pairrank.methods.crowd.method import CrowdRank
     from pairrank.methods.fewest_upsets.method import FewestUpsets
     from pairrank.methods.serialrank.benchmark import serial_rank
@@ -54,12 +55,13 @@ __all__ = [
     "read",
     "serial_rank",
     "simulate",
+    "versus",
     "write_report",
 ]
 
 # Names load on first use, so that `pairrank --help` waits for no numerical library.
 _HOMES = {
-    "BradleyTerry": "methods.bradley_terry",
+    "BradleyTerry": "methods.bradley_terry.method",
     "Comparisons": "data.comparisons",
     "Contest": "assess.held_out",
     "Convergence": "numerics.convergence",
@@ -83,6 +85,7 @@ _HOMES = {
     "read": "readers",
     "serial_rank": "methods.serialrank.benchmark",
     "simulate": "simulation",
+    "versus": "assess.versus",
     "write_report": "report",
 }
 

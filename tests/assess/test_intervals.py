@@ -12,10 +12,10 @@ from scipy.special import expit, ndtr
 import pairrank
 from pairrank import BradleyTerry, Comparisons, InputError
 from pairrank.assess.intervals import bootstrap
-from pairrank.assess.intervals.covariance import covariance
 from pairrank.assess.intervals.draws import refitted
 from pairrank.methods import METHODS
 from pairrank.methods.base import Method
+from pairrank.model.covariance import covariance
 from pairrank.model.priors import Independent
 from tests.helpers import public_data, random_rows, votes, warned
 

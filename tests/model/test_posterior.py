@@ -70,7 +70,7 @@ def test_covariates_get_the_coefficients_of_the_objective_written_vote_by_vote(i
     rows = random_rows(1, items, 15 * items)
     covariates = np.random.default_rng(0).normal(size=(15 * items, 2)) + rows["outcomes"][:, None]
     design = np.c_[np.eye(items)[rows["left"]] - np.eye(items)[rows["right"]], covariates]
-    ridge = np.r_[np.full(items, 2.0**-2), np.full(2, 10.0**-2)]
+    ridge = np.r_[np.full(items, 2.0**-2), (covariates**2).mean(axis=0) / 10**2]
 
     def objective(point):
         lead = design @ point
@@ -79,7 +79,8 @@ def test_covariates_get_the_coefficients_of_the_objective_written_vote_by_vote(i
 
     expected = minimize(objective, np.zeros(items + 2), jac=True, method="L-BFGS-B", tol=1e-15).x
     votes = dataclasses.replace(Comparisons.from_sides(**rows), covariates=covariates, sided=False)
-    assert fit_design(Design.of(votes), 2.0).point == pytest.approx(expected, abs=1e-5)
+    fit = fit_design(Design.of(votes), 2.0)
+    assert np.r_[fit.scores, fit.coefficients / fit.posterior.design.sizes] == pytest.approx(expected, abs=1e-5)
 
 
 @pytest.mark.parametrize("dense_items", [0, 1000], ids=["conjugate gradients", "dense"])

@@ -147,6 +147,40 @@ def test_intervals_and_verdicts_keep_their_word(name):
     assert found["wrong"] <= 0.05 * found["verdicts"]
 
 
+def test_a_drawn_rung_on_an_even_ladder_is_left_open():
+    wins, lower = np.where(np.arange(29) == 24, 25, 32), np.arange(29)
+    data = Comparisons.from_pairs(np.r_[lower + 1, lower], np.r_[lower, lower + 1], counts=np.r_[wins, 50 - wins])
+    ranking = pairrank.intervals(data, top=5)
+    for row in (ranking[24], ranking[25]):
+        assert row.verdict == "borderline"
+        assert row.rank_low <= 5 < row.rank_high
+
+
+def test_an_opponent_that_all_beat_does_not_join_two_leagues():
+    own = two_leagues()
+    winners, losers = np.r_[own.items[own.left], own.items], np.r_[own.items[own.right], ["bot"] * 40]
+    ranking = pairrank.intervals(Comparisons.from_pairs(winners, losers, counts=np.r_[own.count, [50] * 40]), top=20)
+    assert {(item[0], ranking[item].verdict) for item in ranking}.isdisjoint({("B", "in"), ("A", "out")})
+    assert "rests on 5 votes" in warned(ranking)["weak-link"]
+
+
+def test_one_ballot_between_two_sets_is_one_judges_word():
+    sample = designs.one_shared_ballot(np.random.default_rng(0))
+    assert "100 votes between them, all from 1 judge" in warned(pairrank.rank(sample.votes))["weak-link"]
+    found = measured(designs.one_shared_ballot, 20)
+    assert found["ranks"] >= 0.93
+    assert found["wrong"] <= 0.05 * found["verdicts"]
+
+
+def test_a_busy_judge_is_not_blamed_for_the_sides_on_which_they_saw_the_items():
+    rng = np.random.default_rng(0)
+    judge = np.where(np.arange(4000) < 2000, 0, rng.integers(1, 200, 4000))
+    left, right = designs.among(rng, np.arange(12), 4000)
+    left, right = np.where(judge == 0, np.sort([left, right], axis=0), [left, right])
+    data = Comparisons.from_sides(left, right, rng.logistic(1.0, size=4000) > 0, judge)
+    assert "dominant-judges" not in warned(BradleyTerry(side_bias=True).fit(data))
+
+
 def test_clustered_votes_on_a_ladder_keep_it_in_order():
     sample = designs.ladder(np.random.default_rng(0))
     own = sample.votes

@@ -118,9 +118,13 @@ def compare(votes: Votes, methods: Iterable[str | Method] | None = None, *, seed
     for name, method in entrants.items():
         try:
             announce(f"Comparing: {name} on all votes")
+            own = [
+                (fitted, held) if method.takes_covariates else (fitted.without_covariates(), held.without_covariates())
+                for fitted, held in splits
+            ]
             with listening(None):
-                whole = method.solve(votes)
-            results[name], converged = _try_out(name, method, splits)
+                whole = method.solve(votes if method.takes_covariates else votes.without_covariates())
+            results[name], converged = _try_out(name, method, own)
         except InputError as error:
             skipped[name] = error
             continue
@@ -128,6 +132,9 @@ def compare(votes: Votes, methods: Iterable[str | Method] | None = None, *, seed
         found += _cautions(name, whole, converged)
     if not results:
         raise InputError(" ".join(error.template for error in skipped.values()))
+    if votes.covariates is not None and (others := [name for name in results if not entrants[name].takes_covariates]):
+        message = f"These methods take no covariates, and were tried without them: {', '.join(others)}."
+        found.append(RankingWarning("unused-covariates", message))
     order = sorted(results, key=lambda name: -results[name]["accuracy"])
     rows = ({"method": a, **results[a], "tau": {b: _tau(scores[a], scores[b]) for b in order}} for a in order)
     warn(found)

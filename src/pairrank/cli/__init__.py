@@ -10,11 +10,12 @@ from pairrank.cli.rank import rank
 from pairrank.cli.report import report
 from pairrank.cli.simulate import simulate
 from pairrank.cli.study import study
+from pairrank.cli.versus import versus
 
 
 @click.group(
     cls=Commands,
-    commands=[rank, judges, compare, report, simulate, study],
+    commands=[rank, versus, judges, compare, report, simulate, study],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="pairrank")

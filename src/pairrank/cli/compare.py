@@ -10,7 +10,7 @@ from pairrank.cli.methods import seed_option
 from pairrank.cli.output import check_output, emit_result, format_options
 from pairrank.cli.reading import Source, reading_options
 from pairrank.methods import METHODS
-from pairrank.tables import as_table
+from pairrank.tables import Block, TextTable
 
 if TYPE_CHECKING:
     from pairrank.assess.held_out import Contest
@@ -48,7 +48,7 @@ def compare(
     emit_result(contest, _contest_table, output_format, output)
 
 
-def _contest_table(contest: "Contest") -> str:
+def _contest_table(contest: "Contest") -> list[Block]:
     rows = contest.to_dict()["methods"]
     columns = {
         "#": [str(number) for number in range(1, len(rows) + 1)],
@@ -59,7 +59,8 @@ def _contest_table(contest: "Contest") -> str:
     }
     for number, other in enumerate(columns["Method"], 1):
         columns[f"vs {number}"] = ["" if (tau := row["tau"][other]) is None else f"{tau:.2f}" for row in rows]
-    return as_table(columns, ["Method"]) + (
-        "\nAccuracy is the share of held-out decided votes predicted; a lead within about two errors may be luck.\n"
-        "The vs columns give Kendall's tau between two methods' orders: 1 is the same order.\n"
-    )
+    notes = [
+        "Accuracy is the share of held-out decided votes predicted; a lead within about two errors may be luck.",
+        "The vs columns give Kendall's tau between two methods' orders: 1 is the same order.",
+    ]
+    return [TextTable(columns, ["Method"]), notes]

@@ -53,6 +53,17 @@ def say_warnings(found: Iterable[RankingWarning]) -> None:
 
 
 @contextmanager
+def recorded_warnings() -> Iterator[list[RankingWarning]]:
+    """For work whose result holds no warnings: a list that has them once the block ends, when they are also printed."""
+    found: list[RankingWarning] = []
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", RankingWarning)
+        yield found
+    found += dict.fromkeys(one.message for one in caught if isinstance(one.message, RankingWarning))
+    say_warnings(found)
+
+
+@contextmanager
 def showing_progress() -> Iterator[None]:
     """Show what long work is doing: as a spinner on a terminal, and as an occasional line in a log."""
     started = logged = time.monotonic()

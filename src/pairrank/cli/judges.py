@@ -9,7 +9,7 @@ from pairrank.cli.console import say_warnings, showing_progress
 from pairrank.cli.methods import seed_option
 from pairrank.cli.output import check_output, emit_result, format_options
 from pairrank.cli.reading import Source, reading_options
-from pairrank.tables import as_table
+from pairrank.tables import Block, TextTable
 
 if TYPE_CHECKING:
     from pairrank.assess.judges.panel import Panel
@@ -36,16 +36,16 @@ def judges(source: Source, seed: int, output_format: str | None, output: Path | 
     emit_result(found, _panel_table, output_format, output)
 
 
-def _panel_table(panel: "Panel") -> str:
+def _panel_table(panel: "Panel") -> list[Block]:
     from pairrank.assess.judges.wording import camp_columns, dividing_columns, judge_columns, panel_summary
 
-    columns = judge_columns(panel.to_frame(), panel.camps)
-    parts = [as_table(columns, ["Judge", "Flags"]), "\n".join(panel_summary(panel)) + "\n"]
+    parts: list[Block] = [
+        TextTable(judge_columns(panel.to_frame(), panel.camps), ["Judge", "Flags"]),
+        panel_summary(panel),
+    ]
     if panel.camps > 1:
         camps = camp_columns(panel, 10)
-        parts.append("Each camp's first items:\n" + as_table(camps, list(camps)[1:]))
+        parts.append(TextTable(camps, list(camps)[1:], "Each camp's first items:"))
     if panel.dividing_items:
-        parts.append(
-            "The items that divide them most, with their ranks:\n" + as_table(dividing_columns(panel), ["Item"])
-        )
-    return "\n".join(parts)
+        parts.append(TextTable(dividing_columns(panel), ["Item"], "The items that divide them most, with their ranks:"))
+    return parts

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,7 @@ import click
 from pairrank.errors import InputError
 from pairrank.methods import DEFAULT, METHODS, method_class
 from pairrank.options import flag
+from pairrank.text import from_argument, quoted
 
 if TYPE_CHECKING:
     from pairrank.methods.base import Method
@@ -20,6 +22,19 @@ def _number_or_auto(ctx: click.Context, param: click.Parameter, value: str | Non
         return value if value in (None, "auto") else float(str(value))
     except ValueError:
         raise click.BadParameter(f"{value!r} is neither a number nor 'auto'.") from None
+
+
+def _anchors(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> dict[str, float] | None:
+    anchors: dict[str, float] = {}
+    for value in values:
+        item, sign, score = from_argument(value).rpartition("=")
+        try:
+            number = float(score if sign else "")
+        except ValueError:
+            raise click.BadParameter(f"{quoted(value)} is not ITEM=SCORE, such as baseline=0.") from None
+        if anchors.setdefault(item, number) != number and not math.isnan(number):
+            raise click.BadParameter(f"{quoted(item)} is given two scores.")
+    return anchors or None
 
 
 # Keyed by the field that each sets. None has a default here: the methods' own apply.
@@ -36,6 +51,13 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "type": click.Choice(["logit", "elo"]),
         "help": "bradley-terry: the scores' scale.  [default: logit]",
     },
+    "anchor": {
+        "callback": _anchors,
+        "multiple": True,
+        "metavar": "ITEM=SCORE",
+        "help": "bradley-terry: one shifts the scale, and gives win rates against it; several are held fixed.",
+    },
+    "fit_statistics": {"is_flag": True, "help": "bradley-terry: add each item's infit and outfit."},
     "similarity": {
         "type": click.Choice(["match", "glm", "balanced"]),
         "help": "serialrank: use balanced where most pairs never met.  [default: match]",

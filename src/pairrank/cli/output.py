@@ -12,6 +12,7 @@ import click
 
 from pairrank.errors import InputError
 from pairrank.files import write_atomically
+from pairrank.tables import Block, as_document
 from pairrank.text import guard_formula, printable, quoted
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -26,7 +27,7 @@ def format_options(command: Command) -> Command:
     return click.option(
         "--format",
         "output_format",
-        type=click.Choice(["table", "csv", "json"]),
+        type=click.Choice(["table", "csv", "json", "markdown", "latex"]),
         help="[default: by the extension of -o, else table]",
     )(output_option(command))
 
@@ -34,7 +35,7 @@ def format_options(command: Command) -> Command:
 def chosen_format(output_format: str | None, output: Path | None) -> str:
     """The format asked for, or the one that the output file's name implies."""
     extension = output.suffix.lower().lstrip(".") if output else ""
-    return output_format or (extension if extension in ("csv", "json") else "table")
+    return output_format or {"csv": "csv", "json": "json", "md": "markdown", "tex": "latex"}.get(extension, "table")
 
 
 def check_output(output: Path | None, inputs: Iterable[str | Path] = (), flag: str = "-o") -> None:
@@ -62,15 +63,17 @@ def emit(text: str, output: Path | None, *, for_people: bool = False) -> None:
         click.echo(text.encode(), nl=False)
 
 
-def emit_result(result: Any, table: Callable[[Any], str], output_format: str | None, output: Path | None) -> None:
-    """Write a result that has `to_dict` and `to_frame` in the format asked for."""
+def emit_result(
+    result: Any, blocks: Callable[[Any], list[Block]], output_format: str | None, output: Path | None, frame: Any = None
+) -> None:
+    """Write a result that has `to_dict` and `to_frame` in the format asked for. CSV may hold another `frame`."""
     match chosen_format(output_format, output):
         case "json":
             emit(as_json(result.to_dict()), output)
         case "csv":
-            emit(as_csv(result.to_frame().to_dict(as_series=False)), output)
-        case _:
-            emit(table(result), output, for_people=True)
+            emit(as_csv((result.to_frame() if frame is None else frame).to_dict(as_series=False)), output)
+        case style:
+            emit(as_document(blocks(result), style), output, for_people=style == "table")
 
 
 def as_json(value: object) -> str:

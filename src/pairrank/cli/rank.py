@@ -9,14 +9,12 @@ from pairrank.cli.console import say_warnings, showing_progress
 from pairrank.cli.methods import method_options
 from pairrank.cli.output import Command, check_output, emit_result, format_options
 from pairrank.cli.reading import Source, reading_options
-from pairrank.errors import InputError
-from pairrank.tables import as_table
-from pairrank.text import counted, from_argument, quoted, score_format
+from pairrank.errors import InputError, RankingWarning
+from pairrank.text import from_argument, quoted
 
 if TYPE_CHECKING:
     from pairrank.data.comparisons import Comparisons
     from pairrank.methods.base import Method
-    from pairrank.results.ranking import Ranking
 
 
 def ranking_options(command: Command) -> Command:
@@ -67,6 +65,8 @@ def rank(
       pairrank rank battles.jsonl --scale elo --intervals -o leaderboard.csv
       pairrank rank votes.csv --method crowd --for-judge ana
     """
+    from pairrank.results.display import blocks, frame_by_category
+
     intervals = intervals or top is not None or confidence is not None
     if for_judge is not None and method.name != "crowd":
         raise InputError(f"--for-judge does not apply to {method.name}. Leave it out, or use --method crowd.")
@@ -78,6 +78,8 @@ def rank(
         raise InputError("The model needs a file of its own. Give --save a name such as model.npz.")
     with showing_progress():
         votes = load_without(source, without_judge)
+        if for_judge is not None and votes.categories is not None:
+            raise InputError("Categories are for the group's ranking. Leave out either --by or --for-judge.")
         if intervals:
             from pairrank.assess.intervals import intervals as assess
 
@@ -89,28 +91,7 @@ def rank(
     if save is not None:
         ranking.save(save)
     say_warnings(shown.warnings)
-    emit_result(shown, ranking_table, output_format, output)
-
-
-def ranking_table(ranking: "Ranking") -> str:
-    """The ranking as people read it, with a line on the fit below."""
-    from pairrank.results.display import TEXT_COLUMNS, readable_columns
-
-    lines = [
-        f"{ranking.method}: {counted(len(ranking), 'item')}, {counted(ranking.comparisons, 'vote')}. "
-        f"The order contradicts {ranking.upsets:.1%} of the decided votes."
-    ]
-    if ranking.side_bias is not None:
-        bias, shown = ranking.side_bias, score_format(float(abs(ranking.scores).max()))
-        lines.append(
-            f"The left or home side's advantage is {bias.value:{shown}} (standard error {bias.error:{shown}})."
-        )
-    if ranking.top is not None and ranking.groups.max() > 1:
-        lines.append("The verdicts hold within the largest group. The short list is not settled until the groups meet.")
-    if ranking.trust is not None:
-        least = sorted(ranking.trust.items(), key=lambda entry: entry[1])[:5]
-        shares = ", ".join(f"{quoted(judge)} {trust:.2f}" for judge, trust in least)
-        lines.append(f"The least trusted judges, where 0.50 is a coin: {shares}.")
-    if not ranking.convergence.converged:
-        lines.append("NOT CONVERGED: this ranking is not final.")
-    return as_table(readable_columns(ranking), TEXT_COLUMNS) + "\n" + "\n".join(lines) + "\n"
+    for category, own in shown.by.items():
+        for warning in (warning for warning in own.warnings if warning.code != "small-category"):
+            say_warnings([RankingWarning(warning.code, f"In {quoted(category)}: {warning.template}")])
+    emit_result(shown, blocks, output_format, output, frame_by_category(shown) if shown.by else None)

@@ -1,19 +1,17 @@
 """`pairrank report`."""
 
 import shlex
-import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 from click.core import ParameterSource
 
-from pairrank.cli.console import say, say_warnings, showing_progress
+from pairrank.cli.console import recorded_warnings, say, showing_progress
 from pairrank.cli.methods import method_options
 from pairrank.cli.output import check_output, emit
 from pairrank.cli.rank import load_without, ranking_options
 from pairrank.cli.reading import Source, reading_options
-from pairrank.errors import RankingWarning
 from pairrank.text import quoted
 
 if TYPE_CHECKING:
@@ -57,8 +55,7 @@ def report(
     check_output(output, source.paths)
     if source.study is not None:
         top, title = source.study.drawable_top() if top is None else top, title or source.study.progress["title"]
-    with showing_progress(), warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", RankingWarning)
+    with recorded_warnings(), showing_progress():
         page = render_report(
             load_without(source, without_judge),
             method,
@@ -70,7 +67,6 @@ def report(
             command=_command_line(click.get_current_context(), anonymous),
             checksum=source.checksum(),
         )
-    say_warnings(dict.fromkeys(one.message for one in caught if isinstance(one.message, RankingWarning)))
     emit(page, output)
     if str(output) != "-":
         say(f"Wrote {quoted(output)}.")
@@ -89,6 +85,7 @@ def _command_line(context: click.Context, anonymous: bool) -> str:
             words.append(option.opts[0] if value else option.secondary_opts[0])
         else:
             hidden = anonymous and option.name == "without_judge"
+            value = [f"{item}={score!r}" for item, score in value.items()] if option.name == "anchor" else value
             for one in value if option.multiple else [value]:
-                words += [option.opts[0], "NAME" if hidden else str(one)]
+                words += [option.opts[0], *(["NAME"] if hidden else map(str, one if option.nargs > 1 else [one]))]
     return shlex.join(words)

@@ -19,8 +19,8 @@ from pairrank.cli.output import (
     output_option,
 )
 from pairrank.errors import InputError
-from pairrank.tables import as_table
-from pairrank.text import counted, listed, printable, quoted
+from pairrank.tables import Block, TextTable, as_document
+from pairrank.text import counted, listed, quoted
 
 if TYPE_CHECKING:
     from pairrank.study.chair import Additions
@@ -271,8 +271,8 @@ def status(folder: Path, output_format: str | None, output: Path | None) -> None
         case "csv":
             names = ("judge", "votes", "counted", "skips", "last_active", "withdrawn", "agreement", "flags")
             emit(as_csv({name: [row[name] for row in now["judges"]] for name in names}), output)
-        case _:
-            emit(_status_text(snapshot), output, for_people=True)
+        case style:
+            emit(as_document(_status_blocks(snapshot), style), output, for_people=style == "table")
 
 
 @study.command()
@@ -307,15 +307,14 @@ def close(folder: Path) -> None:
     say("The voting is closed.")
 
 
-def _status_text(snapshot: "Snapshot") -> str:
+def _status_blocks(snapshot: "Snapshot") -> list[Block]:
     from pairrank.results.display import readable_columns
     from pairrank.study import summary
 
     now, ranking = snapshot.status, snapshot.ranking
     tables = [summary.judge_columns(now), *([] if ranking is None else [readable_columns(ranking)])]
-    notes = "".join(f"{printable(note)}\n" for note in [*summary.notes(now), now["outlook"]["message"]])
-    heading = f"{printable(now['title'])}: {summary.headline(now)}\n"
-    return "\n".join([heading, *(as_table(table, summary.TEXT_COLUMNS) for table in tables), notes])
+    heading, notes = f"{now['title']}: {summary.headline(now)}", [*summary.notes(now), now["outlook"]["message"]]
+    return [[heading], *(TextTable(table, summary.TEXT_COLUMNS) for table in tables), notes]
 
 
 def _open(folder: Path) -> "Study":

@@ -30,6 +30,8 @@ class Entries:
     ballot: Ints = column("key", required=True)
     judge: Ints | None = column("key", labels="judges")
     cluster: Ints = column("key", required=True)
+    categories: Labels | None = None
+    category: Ints | None = column("key", labels="categories")
     item: Ints = column("key", labels="items", required=True)
     merit: Ints = column("signed", required=True)
     """Higher is better."""
@@ -53,7 +55,7 @@ class Ballots(Comparisons):
 
     def __init__(self, entries: Entries, origin: Origin, warnings: tuple[RankingWarning, ...] = ()) -> None:
         vars(self).update(entries=entries, items=entries.items, judges=entries.judges, origin=origin, warnings=warnings)
-        vars(self).update(dict.fromkeys(declared(Comparisons).keys() - _DERIVED))
+        vars(self).update(dict.fromkeys(declared(Comparisons).keys() - _DERIVED), categories=entries.categories)
 
     if not TYPE_CHECKING:
 
@@ -87,6 +89,11 @@ class Ballots(Comparisons):
 
     def of_judges(self, kept: Bools) -> "Ballots":
         return self._of(take(self.entries, kept[self.entries.judge]))
+
+    def of_category(self, number: int) -> "Ballots":
+        """Only a ballot's items of the same category are compared."""
+        own = self.entries.among(np.asarray(self.entries.category == number))
+        return self._of(replace(own, categories=None, category=None))
 
     def trimmed(self) -> "Ballots":
         return self._of(without_unused(self.entries))

@@ -11,12 +11,14 @@ from numpy.typing import ArrayLike
 
 from pairrank.data.columns import column, columns_of, distinct, seal, signed_by, take, without_unused
 from pairrank.data.labels import encode, find
+from pairrank.data.links import WeakLink, weak_link
 from pairrank.data.pairs import Pairs
 from pairrank.data.resampling import deal, draw_clusters, judges_within_clusters, reversal_chance
 from pairrank.data.sequences import MAX_VOTES, common_length, is_count, numbers
 from pairrank.errors import InputError, RankingWarning
 from pairrank.numerics.arrays import Bools, Floats, Ints, Labels, is_ones, ones, sum_by
 from pairrank.numerics.graph import Graph
+from pairrank.numerics.passes import PLAIN_PAIRS
 from pairrank.options import option
 from pairrank.text import counted, listed, quoted
 
@@ -44,6 +46,9 @@ class Comparisons:
     judge: Ints | None = column("key", labels="judges")
     cluster: Ints | None = column("key")
     """Numbers the sets of rows that depend on each other. None where all votes are independent."""
+    categories: Labels | None = None
+    category: Ints | None = column("key", labels="categories")
+    """Each category gets a ranking of its own, beside the overall one."""
     left: Ints = column("key", labels="items", required=True)
     right: Ints = column("key", labels="items", required=True)
     outcome: Ints = column("signed", required=True)
@@ -52,6 +57,11 @@ class Comparisons:
     """The left item's share less the right one's. None where that is the `outcome` in every row."""
     covariates: Floats | None = column("signed")
     """For each row, numbers whose multiples are added to the left item's log-odds."""
+    covariate_names: tuple[str, ...] = ()
+    neutral: Ints | None = column("number")
+    """1 where neither item had the side's advantage."""
+    strong: Ints | None = column("number")
+    """1 where the preference was a strong one. It is one win all the same, except in a win rate against a baseline."""
     weight: Floats | None = column("number")
     """Multiplies each of the row's votes in the likelihood. Unlike a count, it does not make them more votes."""
     count: Ints = column("count", required=True)
@@ -180,32 +190,50 @@ class Comparisons:
 
     def unsummed(self) -> Pairs:
         """Totals with a row for each of these rows."""
-        return self._summed(Graph(len(self.items), self.left, self.right), np.arange(len(self.left)), np.int8(1))
+        return self._summed(Graph(len(self.items), self.left, self.right), None, 1)
 
-    def _summed(self, graph: Graph, rows: Ints, signs: Any) -> Pairs:
+    def _summed(self, graph: Graph, rows: Ints | None, signs: Any) -> Pairs:
+        single = is_ones(self.count)
+
         def total(values: Any) -> Floats:
-            return sum_by(rows, self.count * values, len(graph))
+            values = np.broadcast_to(values if single else self.count * values, len(self.left))
+            return values.astype(np.float64) if rows is None else sum_by(rows, values, len(graph))
 
         graded = None
         if self.margin is not None or self.weight is not None:
             share, weight = np.where(signs > 0, self.share, 1 - self.share), 1.0 if self.weight is None else self.weight
             sums = weight * share, weight * (1 - share), weight**2, 4 * weight**2 * share * (1 - share)
             graded = np.array([total(values) for values in sums])
-        wins, losses, ties = (total(signs * self.outcome == kind) for kind in (1, -1, 0))
-        return Pairs(graph.size, graph.first, graph.second, wins, losses, ties, graded)
+        outcome = signs * self.outcome
+        ties = np.broadcast_to(0.0, len(graph)) if outcome.all() else total(outcome == 0)
+        return Pairs(graph.size, graph.first, graph.second, total(outcome > 0), total(outcome < 0), ties, graded)
 
     @property
     def clusters(self) -> int | None:
         """How many independent sets the votes fall into, or None where each vote is independent."""
         return None if self.cluster is None else int(self.cluster.max()) + 1
 
+    def clusters_across(self, side: Ints) -> int:
+        """How many clusters hold a vote between an item whose side is 1 and one whose side is -1."""
+        across = [
+            np.unique(rows.cluster[side[rows.left] * side[rows.right] < 0])
+            for rows in self.blocks()
+            if rows.cluster is not None
+        ]
+        return len(np.unique(np.concatenate(across)))
+
+    @cached_property
+    def weak_link(self) -> WeakLink | None:
+        """Two parts whose order rests on few of these votes, if there are any."""
+        return weak_link(self)
+
     def design_effects(self) -> Floats:
         """For each judge, how many of their votes carry the evidence of one independent vote."""
         return np.ones(len(judges_of(self)))
 
     def blocks(self) -> Iterator["Comparisons"]:
-        """All the rows, a bearable number at a time, in an order that does not depend on the input's."""
-        yield merged(self)
+        """All the rows, a bearable number at a time. Few come merged, so that even rounding ignores their order."""
+        yield merged(self) if len(self.left) <= PLAIN_PAIRS else self
 
     def by_cluster(self, expect: Callable[["Comparisons"], Floats]) -> tuple[Any, Any]:
         """Two sparse or dense tables of clusters x items: the points less those expected, and their variance.
@@ -234,6 +262,14 @@ class Comparisons:
     def of_judges(self, kept: Bools) -> "Comparisons":
         """The votes of the judges that are marked. All labels stay."""
         return take(self, kept[self.judge])
+
+    def of_category(self, number: int) -> "Comparisons":
+        """The votes of one category, without categories. All other labels stay."""
+        return replace(take(self, np.asarray(self.category == number)), categories=None, category=None)
+
+    def without_covariates(self) -> "Comparisons":
+        """The same votes, for a method that takes none."""
+        return self if self.covariates is None else replace(self, covariates=None, covariate_names=())
 
     def trimmed(self) -> "Comparisons":
         """The votes without the items, judges and clusters that have none."""

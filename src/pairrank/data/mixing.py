@@ -1,4 +1,4 @@
-"""How well the pairs that met mix the items, and where they part them.
+"""How well the pairs that met mix the items.
 
 With `N` the votes of each pair and `d` those of each item, give each pair the weight `N[i,j] (1/d[i] + 1/d[j]) / 2`.
 Where opponents are drawn at random, that graph's Laplacian has eigenvalues near 1, besides a zero for each group.
@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pairrank.numerics.arrays import Bools, sum_by
 from pairrank.numerics.cores import in_blocks
 from pairrank.numerics.laplacian import Laplacian
 from pairrank.numerics.linear import DENSE_ITEMS, PATIENCE, conjugate_gradients, regular
@@ -22,9 +21,6 @@ LEAST_EIGENVALUE = 0.3
 
 MAX_PAIRS = 500_000
 """With more pairs than this, votes that are not well mixed are only warned of: treating them takes too long."""
-
-_FEW_VOTES = 25
-_MORE_WITHIN = 4
 
 
 def mixing_laplacian(pairs: "Pairs") -> Laplacian:
@@ -40,12 +36,12 @@ def mixing_laplacian(pairs: "Pairs") -> Laplacian:
     return Laplacian(pairs, weights)
 
 
-def is_well_mixed(pairs: "Pairs") -> bool:
-    """Whether the Laplacian less `LEAST_EIGENVALUE` is positive definite on centred vectors."""
+def is_well_mixed(pairs: "Pairs", least: float = LEAST_EIGENVALUE) -> bool:
+    """Whether the Laplacian less `least` is positive definite on centred vectors."""
     laplacian = mixing_laplacian(pairs)
     if pairs.size <= DENSE_ITEMS:
-        return bool(np.linalg.eigvalsh(regular(laplacian, pairs))[0] >= LEAST_EIGENVALUE - 1e-9)
-    shifted = Laplacian(pairs, laplacian.weights, laplacian.diagonal - LEAST_EIGENVALUE * (laplacian.diagonal > 0))
+        return bool(np.linalg.eigvalsh(regular(laplacian, pairs))[0] >= least - 1e-9)
+    shifted = Laplacian(pairs, laplacian.weights, laplacian.diagonal - least * (laplacian.diagonal > 0))
     # Each group's constant vector has become a negative direction too, and centring keeps it out.
     inverse = 1 / np.where(shifted.diagonal > 0, shifted.diagonal, 1.0)
     # Conjugate gradients shrink no part of a random target that lies along a negative eigenvalue. That part grows
@@ -56,26 +52,3 @@ def is_well_mixed(pairs: "Pairs") -> bool:
         shifted, target, tolerance, PATIENCE, lambda residual: pairs.centred(inverse * residual)
     )
     return definite and iterations < PATIENCE
-
-
-def weakest_link(pairs: "Pairs") -> tuple[Bools, int] | None:
-    """One of two parts of a connected graph that few votes join, and the number of those votes, if there are any.
-
-    Inverse iteration turns a random vector towards the Fiedler vector, and each cut of its order is tried. Few votes
-    are 25 at most, and no more than a quarter of those within either part. The link that holds the most items for
-    each of its votes is the weakest.
-    """
-    votes = pairs.wins + pairs.losses + pairs.ties
-    laplacian, vector = Laplacian(pairs, votes), pairs.centred(np.random.default_rng(0).random(pairs.size))
-    smaller = np.minimum(np.arange(1, pairs.size), np.arange(pairs.size - 1, 0, -1))
-    best, found = 0.0, None
-    for _ in range(3):
-        vector = laplacian.solve(vector / np.abs(vector).max(), 1e-6)[0]
-        place = np.argsort(np.argsort(vector))
-        ends = place[pairs.first], place[pairs.second]
-        begun, ended = (np.cumsum(sum_by(end(*ends), votes, pairs.size))[:-1] for end in (np.minimum, np.maximum))
-        across, within = begun - ended, np.minimum(ended, votes.sum() - begun)
-        held = np.where((across <= _FEW_VOTES) & (_MORE_WITHIN * across <= within), smaller / np.maximum(across, 1), 0)
-        if held[cut := int(held.argmax())] > best:
-            best, found = held[cut], (place <= cut, int(across[cut]))
-    return found

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from pairrank.data.mixing import is_well_mixed
-from pairrank.numerics.arrays import Floats, Ints, is_ones, sum_by
+from pairrank.numerics.arrays import Bools, Floats, Ints, is_ones, sum_by
 from pairrank.numerics.cores import in_blocks
 from pairrank.numerics.graph import Graph
 
@@ -106,6 +106,11 @@ class Pairs(Graph):
         order = np.argsort(keys)
         return keys[order], order
 
+    def only(self, rows: Bools | Ints) -> "Pairs":
+        """Some of the rows, among the same items."""
+        columns = {name: getattr(self, name)[rows] for name in ("first", "second", "wins", "losses", "ties")}
+        return replace(self, **columns, graded=None if self.graded is None else self.graded[:, rows])
+
     def with_ties(self, ties: Floats) -> "Pairs":
         """These totals and so many more ties in each row."""
         graded = None if self.graded is None else self.graded + np.outer([0.5, 0.5, 1, 1], ties)
@@ -199,9 +204,8 @@ class Pairs(Graph):
         group_of_row = self.groups[self.first]
         rows_by_group = np.split(np.argsort(group_of_row, kind="stable"), np.cumsum(np.bincount(group_of_row)))
         for start, size, rows in zip(starts, sizes.tolist(), rows_by_group[:-1], strict=False):
-            ends = local[self.first[rows]], local[self.second[rows]]
-            graded = None if self.graded is None else self.graded[:, rows]
-            part = Pairs(size, *ends, self.wins[rows], self.losses[rows], self.ties[rows], graded)
+            own = self.only(rows)
+            part = replace(own, size=size, first=local[own.first], second=local[own.second])
             yield members[start : start + size], part
 
 

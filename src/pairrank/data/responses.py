@@ -9,7 +9,7 @@ import numpy as np
 from pairrank.data.comparisons import Comparisons, Resampler
 from pairrank.data.resampling import deal, reversal_chance
 from pairrank.errors import InputError, RankingWarning
-from pairrank.numerics.arrays import Bools, Floats, Ints, Labels
+from pairrank.numerics.arrays import Bools, Floats, Ints, Labels, run_starts
 
 MAX_MODELS = 10_000
 """Every pair of models gets its totals, so memory grows with the square of this."""
@@ -29,9 +29,35 @@ class Responses(Comparisons):
     question: Ints
     """Each column's question, numbered from 0. The trials of a question depend on each other."""
 
+    question_category: Ints | None = None
+    """Each question's position in `categories`."""
+
+    def by_question(self) -> tuple[Floats, Floats]:
+        """Models x questions: the number of right answers, and that of all answers."""
+        order = np.argsort(self.question, kind="stable")
+        starts = np.flatnonzero(run_starts(self.question[order]))
+        right, answers = (
+            np.add.reduceat(own[:, order], starts, 1, np.float64) for own in (self.correct, self.attempted)
+        )
+        return right, answers
+
+    def of_category(self, number: int) -> "Responses":
+        assert self.question_category is not None
+        return self.on_questions((self.question_category == number).astype(np.int64))
+
+    def trimmed(self) -> "Responses":
+        used = np.isin(np.arange(len(self.items)), np.union1d(self.left, self.right))
+        correct, attempted = self.correct[used], self.attempted[used]
+        rows = _rows(correct, attempted) if used.any() else {}
+        return replace(self, items=self.items[used], correct=correct, attempted=attempted, **rows)
+
     @property
     def clusters(self) -> int:
         return int(self.question.max()) + 1
+
+    def clusters_across(self, side: Ints) -> int:
+        shared = self.attempted[side > 0].any(axis=0) & self.attempted[side < 0].any(axis=0)
+        return len(np.unique(self.question[shared]))
 
     def by_cluster(self, expect: Callable[[Comparisons], Floats]) -> tuple[Any, Any]:
         from scipy.sparse import csr_array
@@ -65,11 +91,12 @@ class Responses(Comparisons):
         return resample
 
     def on_questions(self, times: Ints) -> "Responses":
-        """The results with each question taken so many times."""
+        """The results with each question taken so many times, without categories."""
         columns = np.repeat(np.arange(len(self.question)), times[self.question])
         correct, attempted = self.correct[:, columns], self.attempted[:, columns]
         question = np.unique(self.question[columns], return_inverse=True)[1]
-        return replace(self, correct=correct, attempted=attempted, question=question, **_rows(correct, attempted))
+        fields: dict[str, Any] = _rows(correct, attempted) | {"categories": None, "question_category": None}
+        return replace(self, correct=correct, attempted=attempted, question=question, **fields)
 
 
 def from_answers(

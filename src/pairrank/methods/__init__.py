@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 DEFAULT = "bradley-terry"
 
 METHODS = {
-    "bradley-terry": ("bradley_terry", "BradleyTerry"),
+    "bradley-terry": ("bradley_terry.method", "BradleyTerry"),
     "serialrank": ("serialrank.method", "SerialRank"),
     "crowd": ("crowd.method", "CrowdRank"),
     "fewest-upsets": ("fewest_upsets.method", "FewestUpsets"),

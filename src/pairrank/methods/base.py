@@ -7,9 +7,13 @@ import numpy as np
 
 from pairrank.data.comparisons import Comparisons
 from pairrank.errors import InputError, warn
+from pairrank.methods.categories import with_categories
 from pairrank.methods.cautions import warnings_of
+from pairrank.methods.statistics import own_units
+from pairrank.options import option
 from pairrank.results.ranking import Ranking
 from pairrank.results.solution import Solution, tallied
+from pairrank.text import listed
 
 
 class Method(ABC):
@@ -18,6 +22,7 @@ class Method(ABC):
     name: ClassVar[str]
     resamples: ClassVar[int] = 1000
     """How many refits the bootstrap can afford."""
+    takes_covariates: ClassVar[bool] = False
 
     @property
     def needs_judges(self) -> bool:
@@ -39,9 +44,24 @@ class Method(ABC):
         """
         if not isinstance(comparisons, Comparisons):
             raise InputError("`fit` takes Comparisons. For a file or a frame, use `pairrank.rank(votes, method)`.")
-        ranking = self.ranking(comparisons, self.solve(comparisons))
+        solution = self.checked_solve(comparisons)
+
+        def rank(part: Comparisons) -> Ranking:
+            method = self.for_part(part)
+            return method.ranking(part, method.solve(part))
+
+        ranking = with_categories(self.ranking(comparisons, solution), comparisons, solution, rank)
         warn(ranking.warnings)
         return ranking
+
+    def checked_solve(self, votes: Comparisons) -> Solution:
+        """As `solve`, refusing covariates that the method would ignore."""
+        if votes.covariates is not None and not self.takes_covariates:
+            raise InputError(
+                f"{self.name} takes no covariates, and these votes have {listed(votes.covariate_names)}. "
+                f"Leave them out, or use {option('method', 'bradley-terry')}."
+            )
+        return self.solve(votes)
 
     @abstractmethod
     def solve(self, votes: Comparisons) -> Solution:
@@ -55,8 +75,13 @@ class Method(ABC):
         """A hook: the method for a resample. It keeps what it chose from the votes, and draws any seed anew."""
         return self
 
+    def for_part(self, votes: Comparisons) -> Self:
+        """A hook: the method for some of the votes, which may lack items that its options name."""
+        return self
+
     def _fields(self, votes: Comparisons, solution: Solution) -> dict[str, Any]:
-        return tallied(solution.model, votes.pairs, votes.pairs.groups) | {
+        statistics = own_units(votes, solution.model.anchors) | dict(solution.statistics)
+        return tallied(solution.model, votes.pairs, votes.pairs.groups, **statistics) | {
             "method": self.name,
             "convergence": solution.convergence,
             "warnings": warnings_of(self.name, votes, solution),

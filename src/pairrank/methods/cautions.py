@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pairrank.data import mixing
 from pairrank.data.comparisons import Comparisons, judges_of
+from pairrank.data.resampling import judges_within_clusters
 from pairrank.errors import RankingWarning
 from pairrank.model.dominance import dominant_judges
 from pairrank.numerics.arrays import Bools, Floats, Ints
@@ -18,7 +18,7 @@ from pairrank.text import counted, listed, quoted
 def warnings_of(method: str, votes: Comparisons, solution: Solution) -> tuple[RankingWarning, ...]:
     """Those of reading, then those about the votes, then the solver's."""
     found = [*votes.warnings, *_disconnected(votes), *_unbounded(votes)]
-    found += [*_weak_link(votes, solution.model.scores), *_dominant_judges(votes), *solution.warnings]
+    found += [*_weak_link(votes, solution.model.scores), *_dominant_judges(votes, solution), *solution.warnings]
     if not solution.convergence.converged:
         found.append(_not_converged(method, solution.convergence))
     return tuple(found)
@@ -45,22 +45,31 @@ def _unbounded(votes: Comparisons) -> Iterator[RankingWarning]:
 
 
 def _weak_link(votes: Comparisons, scores: Floats) -> Iterator[RankingWarning]:
-    if len(votes.pairs) > mixing.MAX_PAIRS or votes.pairs.well_mixed:
+    if (link := votes.weak_link) is None:
         return
-    members, pairs = next(votes.pairs.by_group())
-    if (link := mixing.weakest_link(pairs)) is None:
-        return
-    order = np.argsort(-scores[members], kind="stable")
-    items, scores, across = votes.items[members[order]], scores[members[order]], link[1]
-    upper = link[0][order] == link[0][order[0]]
+    order = np.argsort(-scores, kind="stable")
+    order = order[link.side[order] != 0]
+    items, scores, upper = votes.items[order], scores[order], link.side[order] == link.side[order[0]]
+    source = "" if link.clusters is None else f", all from {counted(link.clusters, cluster_noun(votes))}"
     examples = "; ".join(
         f"{quoted(items[one])} against {quoted(items[other])}" for one, other in _closest(scores, upper)
     )
     message = (
-        f"The order of two parts rests on {counted(across, 'vote')} between them. One part is {listed(items[upper])}. "
-        f"The other is {listed(items[~upper])}. Add votes between the parts, such as {examples}."
+        f"The order of two parts rests on {counted(link.votes, 'vote')} between them{source}. "
+        f"One part is {listed(items[upper])}. The other is {listed(items[~upper])}. "
+        f"Add {'independent ' * bool(source)}votes between the parts, such as {examples}."
     )
     yield RankingWarning("weak-link", message)
+
+
+def cluster_noun(votes: Comparisons) -> str:
+    """What the user would call one of these votes' clusters."""
+    by_judge = (
+        votes.judges is not None
+        and len(votes.judges) == votes.clusters
+        and judges_within_clusters(getattr(votes, "entries", votes))
+    )
+    return "question" if votes.origin == "results" else "judge" if by_judge else "cluster"
 
 
 def _closest(scores: Floats, upper: Bools) -> Iterator[Ints]:
@@ -73,8 +82,8 @@ def _closest(scores: Floats, upper: Bools) -> Iterator[Ints]:
         left = np.delete(left, [place, place + 1])
 
 
-def _dominant_judges(votes: Comparisons) -> Iterator[RankingWarning]:
-    judges, share = dominant_judges(votes)
+def _dominant_judges(votes: Comparisons, solution: Solution) -> Iterator[RankingWarning]:
+    judges, share = dominant_judges(votes, solution.fit)
     if len(judges):
         who = "judge who disagrees" if len(judges) == 1 else "judges who disagree"
         message = (

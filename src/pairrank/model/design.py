@@ -4,7 +4,7 @@ A point holds the items' scores `s` and then the coefficients `g`. A row with th
 
     s[first] - s[second] + x . g
 
-The side's advantage is the coefficient of a covariate that is always 1.
+The side's advantage is the coefficient of a covariate that is 1, or 0 on neutral ground.
 """
 
 from dataclasses import dataclass
@@ -15,7 +15,8 @@ import numpy as np
 from pairrank.data.comparisons import Comparisons, merged
 from pairrank.data.pairs import Pairs
 from pairrank.model.imitation import Imitation
-from pairrank.numerics.arrays import Floats
+from pairrank.numerics import passes
+from pairrank.numerics.arrays import Floats, Ints
 from pairrank.numerics.laplacian import Laplacian
 from pairrank.numerics.matrices import Bordered, Matrix
 
@@ -28,18 +29,36 @@ class Design:
     covariates: Floats | None = None
     """A column for each coefficient."""
     side_bias: bool = False
-    """Whether the first of those is the side's advantage."""
+    """Whether the first of those is the side's."""
+    sizes: Floats | None = None
+    """What each column was divided by. Columns of size 1 make the prior and the tolerance independent of units."""
+    summed: Pairs | None = None
 
     @staticmethod
-    def of(votes: Comparisons, side_bias: bool = False) -> "Design":
-        """The fewest rows that hold these votes."""
-        if votes.covariates is not None:
-            rows = merged(votes)
-            return Design(rows.unsummed(), covariates_of(rows, side_bias), side_bias)
-        if not side_bias:
+    def of(votes: Comparisons, side_bias: bool = False, sizes: Floats | None = None) -> "Design":
+        """The rows that hold these votes. `sizes` are by default the covariates' root mean squares."""
+        if votes.covariates is None and not side_bias:
             return Design(votes.pairs)
-        pairs = votes.totals(sided=True)
-        return Design(pairs, np.broadcast_to(1.0, (len(pairs), 1)), side_bias)
+        if votes.covariates is None and votes.neutral is None:
+            pairs = votes.totals(sided=True)
+            return Design(pairs, np.ones((len(pairs), 1)), side_bias, np.ones(1), votes.pairs)
+        # Merging makes the result exactly independent of the rows' order, and on many rows costs more than the fit.
+        rows = merged(votes) if len(votes.left) <= passes.PLAIN_PAIRS else votes
+        covariates = covariates_of(rows, side_bias)
+        if sizes is None:
+            sizes = np.sqrt(np.einsum("rk,rk,r->k", covariates, covariates, rows.count) / max(len(rows), 1))
+            sizes[(sizes == 0) | (np.arange(len(sizes)) < side_bias)] = 1.0
+        covariates /= sizes
+        return Design(rows.unsummed(), covariates, side_bias, sizes, votes.pairs)
+
+    def like(self, votes: Comparisons) -> "Design":
+        """The design of other votes, whose unknowns mean the same."""
+        return Design.of(votes, self.side_bias, self.sizes)
+
+    @property
+    def totals(self) -> Pairs:
+        """The votes in one row for each pair."""
+        return self.pairs if self.summed is None else self.summed
 
     @property
     def coefficients(self) -> int:
@@ -48,14 +67,21 @@ class Design:
 
     @cached_property
     def imitation(self) -> Imitation:
-        """How far the scores can imitate each covariate."""
-        return Imitation.of(self.pairs, self.gram(self.pairs.votes))
+        """How far the scores and the other covariates can imitate each covariate."""
+        return Imitation.of(self.totals, self.gram(self.pairs.votes))
 
     def leads(self, point: Floats, rows: slice = slice(None)) -> Floats:
         """The log-odds that each row's first item wins."""
         leads = self.pairs.gaps(point, rows)
         if self.covariates is not None:
             leads += np.einsum("rk,k->r", self.covariates[rows], point[self.pairs.size :])
+        return leads
+
+    def leads_of(self, votes: Comparisons, point: Floats) -> Floats:
+        """The log-odds that the left item wins each row of any votes with the same labels and covariates."""
+        leads = point[votes.left] - point[votes.right]
+        if self.sizes is not None:
+            leads += np.einsum("rk,k->r", covariates_of(votes, self.side_bias), point[self.pairs.size :] / self.sizes)
         return leads
 
     def transposed(self, values: Floats) -> Floats:
@@ -65,14 +91,32 @@ class Design:
 
     def gram(self, weights: Floats) -> Matrix:
         """`X' diag(weights) X`."""
-        core = Laplacian(self.pairs, weights)
-        if self.covariates is None:
-            return core
-        border = np.column_stack([self.transposed(weights * column) for column in self.covariates.T])
-        return Bordered(core, border[: self.pairs.size], border[self.pairs.size :])
+        return Laplacian(self.pairs, weights) if self.covariates is None else self.moments(weights, weights)[1]
+
+    def moments(self, values: Floats, weights: Floats) -> tuple[Floats, Matrix]:
+        """`transposed(values)` and `gram(weights)`, which with many rows of covariates take one compiled pass."""
+        pairs, size, covariates = self.pairs, self.pairs.size, self.covariates
+        if covariates is None:
+            return self.transposed(values), self.gram(weights)
+        if not passes.is_large(pairs):
+            border = np.column_stack([self.transposed(weights * column) for column in covariates.T])
+            return self.transposed(values), Bordered(Laplacian(pairs, weights), border[:size], border[size:])
+        from pairrank.model import kernels
+
+        def part(first: Ints, second: Ints, rows: slice, out: Floats) -> None:
+            value, weight, covariate = (passes.frozen(own[rows]) for own in (values, weights, covariates))
+            kernels.moments(first, second, value, weight, covariate, out)
+
+        sums = passes.summed(pairs, part, (size + self.coefficients, 2 + self.coefficients))
+        core = Laplacian(pairs, weights, sums[:size, 1].copy())
+        return sums[:, 0].copy(), Bordered(core, sums[:size, 2:], sums[size:, 2:])
 
 
 def covariates_of(votes: Comparisons, side_bias: bool) -> Floats:
-    """A column for each coefficient of the design, and a row for each of the votes' rows."""
-    own = [] if votes.covariates is None else [votes.covariates]
-    return np.hstack([np.ones((len(votes.left), int(side_bias))), *own])
+    """A new array with a column for each coefficient, and a row for each of the votes' rows."""
+    side = np.ones((len(votes.left), int(side_bias)))
+    if votes.neutral is not None:
+        side[votes.neutral > 0] = 0.0
+    if votes.covariates is None:
+        return side
+    return np.hstack([side, votes.covariates]) if side_bias else np.array(votes.covariates, np.float64, order="C")

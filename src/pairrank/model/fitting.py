@@ -1,14 +1,17 @@
 """From a design to the posterior's mode, under the prior that was asked for or that the votes call for."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
 from pairrank.data import mixing
+from pairrank.data.links import foregone
 from pairrank.data.pairs import Pairs
 from pairrank.model.design import Design
+from pairrank.model.likelihoods import residuals_and_information
 from pairrank.model.posterior import MAX_ITERATIONS, TOLERANCE, Fit, Posterior
 from pairrank.model.priors import PRIOR_SD, Independent, Relaxed
 from pairrank.numerics.arrays import Floats, dot
@@ -22,28 +25,77 @@ _WIDEST = 50.0
 # Below this first estimate of the spread, the evidence is not worth asking.
 _SURELY_NARROW = 1.6
 _EXACT_ITEMS = 1000
+_RECHECKED_PAIRS = 50_000
+_NEVER_FOREGONE = 3.0
+# Random pairs of ordinary spread stay well above this eigenvalue, though their best and worst items say little.
+_PARTED = 0.05
 
 
 def fit_design(
-    design: Design, prior_sd: PriorSd = "auto", tolerance: float = TOLERANCE, max_iterations: int = MAX_ITERATIONS
+    design: Design,
+    prior_sd: PriorSd = "auto",
+    tolerance: float = TOLERANCE,
+    max_iterations: int = MAX_ITERATIONS,
+    *,
+    anchors: Mapping[int, float] | None = None,
+    start: Floats | None = None,
 ) -> Fit:
     """The most probable scores and coefficients.
 
     A number gives the independent prior. `auto` starts from that of `PRIOR_SD`, relaxes it where the votes are not
-    well mixed, and widens it where the scores are further apart.
+    well mixed, and widens it where the scores are further apart. `anchors` hold the gaps between the scores of the
+    items at those positions, within each group. `start` may give scores that are near the result.
     """
-    pairs = design.pairs
+    posterior = _posterior(design, prior_sd)
+    point = posterior.guess() if start is None else np.append(start, np.zeros(design.coefficients))
+    if anchors:
+        items, values = np.array(list(anchors)), np.array(list(anchors.values()))
+        groups = posterior.graph.groups[items]
+        sets = [groups == group for group in np.unique(groups) if np.count_nonzero(groups == group) > 1]
+        for own in sets:
+            point[items[own]] = values[own] - values[own].mean() + point[items[own]].mean()
+        posterior = replace(posterior, held=tuple(items[own] for own in sets))
+    fit = posterior.mode(tolerance, max_iterations, point)
+    if prior_sd != "auto" or not fit.convergence.converged:
+        return fit
+    if (informative := _informative_if_parted(fit)) is not None:
+        fit = replace(posterior, prior=Relaxed(informative, PRIOR_SD)).mode(tolerance, max_iterations, fit.point)
+    return _widened(fit, max_iterations) if fit.convergence.converged and _may_be_wider(fit) else fit
+
+
+def _informative_if_parted(fit: Fit) -> Pairs | None:
+    """Each pair's votes times `4 p (1 - p)`, if by that measure some sets of items hardly meet.
+
+    A vote whose outcome is foregone says nothing of a gap: two leagues are not joined by an opponent that all beat.
+    """
+    pairs = fit.posterior.design.totals
+    if len(pairs) > min(_RECHECKED_PAIRS, mixing.MAX_PAIRS) or np.ptp(fit.scores) < _NEVER_FOREGONE:
+        return None
+    half = np.maximum(2 * residuals_and_information(Design(pairs), fit.scores)[1], 1e-3 * pairs.votes)
+    # Such an opponent needs a place for itself, and its closest rival gives it one.
+    apart, closest = foregone(pairs), np.full(pairs.size, -np.inf)
+    own, one_apart = np.where(apart[pairs.first], pairs.first, pairs.second), pairs.gaps(apart * 1.0) != 0
+    rivals = -np.abs(pairs.gaps(fit.scores))
+    np.maximum.at(closest, own[one_apart], rivals[one_apart])
+    half[one_apart & (rivals < closest[own] - 1e-6)] *= 1e-3
+    informative = replace(pairs, wins=half, losses=half, ties=np.zeros(len(half)), graded=None)
+    if mixing.is_well_mixed(informative, _PARTED):
+        return None
+    # Where the votes alone part the items that far, the prior is relaxed enough already.
+    return informative if pairs.well_mixed or mixing.is_well_mixed(pairs, _PARTED / 2) else None
+
+
+def _posterior(design: Design, prior_sd: PriorSd) -> Posterior:
+    pairs = design.totals
     if prior_sd != "auto":
         posterior = Posterior(design, Independent(pairs.size, prior_sd))
-        posterior = replace(posterior, coefficient_sd=_FLAT_SD) if math.isinf(prior_sd) else posterior
-        return posterior.mode(tolerance, max_iterations)
+        return replace(posterior, coefficient_sd=_FLAT_SD) if math.isinf(prior_sd) else posterior
     posterior = Posterior(design, Relaxed(pairs, PRIOR_SD) if relaxes(pairs) else Independent(pairs.size, PRIOR_SD))
-    if design.coefficients and (confounded := design.imitation.confounded).any():
-        # The prior on the scores must not favour one way of sharing a lead between them and a coefficient.
-        widths = np.where(confounded, _CONFOUNDED_SD, posterior.coefficient_sd)
-        posterior = replace(posterior, imitations=design.imitation.scores * confounded, coefficient_sd=widths)
-    fit = posterior.mode(tolerance, max_iterations)
-    return _widened(fit, max_iterations) if fit.convergence.converged and _may_be_wider(fit) else fit
+    if not design.coefficients or not (confounded := design.imitation.confounded).any():
+        return posterior
+    # The prior on the scores must not favour one way of sharing a lead between them and a coefficient.
+    widths = np.where(confounded, _CONFOUNDED_SD, posterior.coefficient_sd)
+    return replace(posterior, imitations=design.imitation.scores * confounded, coefficient_sd=widths)
 
 
 def relaxes(pairs: Pairs) -> bool:
@@ -85,7 +137,7 @@ def _log_evidence(fit: Fit) -> float:
     posterior, size = fit.posterior, len(fit.scores)
     if size <= _EXACT_ITEMS:
         return fit.laplace()[1]
-    curvature = posterior.derivatives(fit.point).hessian.diagonal[:size]
+    curvature = fit.hessian.diagonal[:size]
     return -posterior.value(fit.point) - dot(_free_shares(fit), np.log(curvature / posterior.prior.ridge)) / 2
 
 

@@ -21,7 +21,7 @@ class Imitation:
     scores: Floats
     """A column for each covariate: the scores whose gaps come closest to it."""
     share: Floats
-    """How much of each one's sum of squares they leave. This is the Schur complement of the likelihood alone."""
+    """How much of each one's sum of squares they and the other covariates leave, by the Schur complement."""
     confounded: Bools
     """Where so little is left that the prior on the scores would decide the coefficient."""
 
@@ -29,9 +29,14 @@ class Imitation:
     def of(pairs: Pairs, gram: Matrix) -> "Imitation":
         """From the pairs that met, whoever won, and the design's Gram matrix under their votes."""
         assert isinstance(gram, Bordered)
-        scores = np.column_stack([solve(gram.core, pairs, column, 1e-5)[0] for column in gram.edge.T])
-        total = gram.corner.diagonal()
-        share = 1 - np.einsum("ik,ik->k", scores, gram.edge) / np.maximum(total, 1e-300)
-        share = np.where(total > 0, share, 0.0)
+        # Its error is the square of a solve's, so a rough one shows where a covariate is far from confounded.
+        for tolerance in (1e-2, 1e-6):
+            scores = np.column_stack([solve(gram.core, pairs, column, tolerance)[0] for column in gram.edge.T])
+            lengths = np.sqrt(np.where(gram.corner.diagonal() > 0, gram.corner.diagonal(), 1.0))
+            left = (gram.corner - np.einsum("ik,il->kl", scores, gram.edge)) / np.outer(lengths, lengths)
+            values, vectors = np.linalg.eigh((left + left.T) / 2)
+            share = 1 / (vectors**2 / np.maximum(values, 1e-14)).sum(axis=1)
+            if (share > 3 * _LEAST_SHARE).all():
+                break
         # An even vote carries an information of a quarter.
-        return Imitation(scores, share, (share < _LEAST_SHARE) & (share * pairs.votes.sum() / 4 < _ENOUGH_INFORMATION))
+        return Imitation(scores, share, (share < _LEAST_SHARE) & (share * lengths**2 / 4 < _ENOUGH_INFORMATION))

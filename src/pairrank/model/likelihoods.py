@@ -44,7 +44,8 @@ class Logistic:
         pairs, (won, lost) = design.pairs, design.pairs.points
         if design.covariates is not None or not is_large(pairs) or np.abs(point).max() > _LARGEST_SCORE:
             residuals, information = residuals_and_information(design, point)
-            return Derivatives(-design.transposed(residuals), design.gram(information))
+            ascent, hessian = design.moments(residuals, information)
+            return Derivatives(-ascent, hessian)
         from pairrank.model import kernels
 
         # Fresh memory of this size would cost as much as the pass.

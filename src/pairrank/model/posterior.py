@@ -10,11 +10,11 @@ from pairrank.data.pairs import Pairs
 from pairrank.model.design import Design
 from pairrank.model.likelihoods import Likelihood, Logistic, residuals_and_information
 from pairrank.model.priors import Prior
-from pairrank.numerics.arrays import Floats, dot
+from pairrank.numerics.arrays import Floats, Ints, dot
 from pairrank.numerics.convergence import Convergence
 from pairrank.numerics.graph import Graph
-from pairrank.numerics.linear import regular, solve
-from pairrank.numerics.matrices import Bordered, Matrix
+from pairrank.numerics.linear import regular
+from pairrank.numerics.matrices import Bordered, Matrix, Restricted, averaged
 from pairrank.numerics.newton import Derivatives, minimise
 
 TOLERANCE = 1e-6
@@ -32,10 +32,12 @@ class Posterior:
     """Of each coefficient's prior: wide enough to move no estimate, and still finite where one side won every vote."""
     imitations: Floats | None = None
     """For each coefficient, a column of scores whose multiple is added to the scores before the prior sees them."""
+    held: tuple[Ints, ...] = ()
+    """Sets of items whose scores move only together, and so keep the gaps that they start with."""
 
     @property
     def graph(self) -> Graph:
-        return self.design.pairs if self.prior.graph is None else self.prior.graph
+        return self.design.totals if self.prior.graph is None else self.prior.graph
 
     @property
     def convex(self) -> bool:
@@ -55,26 +57,33 @@ class Posterior:
 
     def derivatives(self, point: Floats, scratch: dict[str, Floats] | None = None) -> Derivatives:
         gradient, hessian = self.likelihood.derivatives(self.design, point, {} if scratch is None else scratch)
-        return Derivatives(gradient + self.precision @ point, hessian + self.precision)
+        gradient, hessian = gradient + self.precision @ point, hessian + self.precision
+        return Derivatives(averaged(gradient, self.held), Restricted(hessian, self.held) if self.held else hessian)
 
     def move(self, step: Floats, enough: float) -> float:
-        if self.design.covariates is None and (bound := float(np.ptp(step))) <= enough:
+        size = self.graph.size
+        if (bound := float(np.ptp(step[:size]) + self._largest_covariate * np.abs(step[size:]).sum())) <= enough:
             return bound
         return float(np.abs(self.design.leads(step)).max(initial=0.0))
 
+    @cached_property
+    def _largest_covariate(self) -> float:
+        covariates = self.design.covariates
+        return 0.0 if covariates is None else float(max(covariates.max(initial=0), -covariates.min(initial=0)))
+
     def given(self, pairs: Pairs) -> "Posterior":
-        """The same prior with other votes on the same items. Where there are covariates, the rows must be the same."""
+        """The same posterior with other totals in the rows of its design."""
         return replace(self, design=replace(self.design, pairs=pairs))
 
     def mode(
         self, tolerance: float = TOLERANCE, max_iterations: int = MAX_ITERATIONS, start: Floats | None = None
     ) -> "Fit":
         """The most probable point or, where the likelihood is not convex, the peak that is nearest to the start."""
-        return Fit(self, *minimise(self, self._guess() if start is None else start, tolerance, max_iterations))
+        return Fit(self, *minimise(self, self.guess() if start is None else start, tolerance, max_iterations))
 
-    def _guess(self) -> Floats:
+    def guess(self) -> Floats:
         """The log-odds of each item's record, which are close to its score where opponents are drawn at random."""
-        (won, lost), even = self.design.pairs.item_points, 0.5 + 2 * self.prior.ridge
+        (won, lost), even = self.design.totals.item_points, 0.5 + 2 * self.prior.ridge
         return np.append(self.graph.centred(np.log((won + even) / (lost + even))), np.zeros(self.design.coefficients))
 
 
@@ -106,16 +115,14 @@ class Fit:
         """The logistic likelihood's curvature along each row's lead."""
         return residuals_and_information(self.posterior.design, self.point)[1]
 
-    def coefficient_errors(self) -> Floats:
-        """Their standard errors, for independent votes."""
-        hessian, graph = self.posterior.derivatives(self.point).hessian, self.posterior.graph
-        units = np.eye(len(self.coefficients), len(self.point), graph.size)
-        return np.sqrt(np.abs([dot(unit, solve(hessian, graph, unit, 1e-10)[0]) for unit in units]))
+    @cached_property
+    def hessian(self) -> Matrix:
+        return self.posterior.derivatives(self.point).hessian
 
     def dense_hessian(self) -> tuple[Floats, float]:
         """The Hessian, made regular by raising the curvature of each group's mean, and that raised curvature."""
         size = self.posterior.graph.size
-        matrix = regular(self.posterior.derivatives(self.point).hessian, self.posterior.graph)
+        matrix = regular(self.hessian, self.posterior.graph)
         return matrix, float(matrix[:size, :size].sum()) / size
 
     def laplace(self) -> tuple[Floats, float]:

@@ -80,3 +80,11 @@ def tally(columns: Sequence[Ints], count: NDArray[Any]) -> tuple[list[Ints], NDA
 def dot(first: Floats, second: Floats) -> float:
     """The inner product, without waking the threads of BLAS, which would then spin beside our own."""
     return float(np.einsum("i,i", first, second))
+
+
+def holm(chances: Floats) -> Floats:
+    """P-values with Holm's correction: those below a level hold no false alarm at all, but with that chance."""
+    order = np.argsort(chances, kind="stable")
+    corrected = np.empty(len(chances))
+    corrected[order] = np.minimum(np.maximum.accumulate(chances[order] * np.arange(len(chances), 0, -1)), 1.0)
+    return corrected

@@ -23,6 +23,7 @@ DENSE_ITEMS = 150
 # Conjugate gradients need tens of steps on a well-mixed graph, and as many as there are items on a chain.
 PATIENCE = 100
 _FACTOR_WORK = 2e10
+_CHEAP_WORK = 30
 
 Operator = Callable[[Floats], Floats]
 
@@ -69,7 +70,9 @@ def solve(
     if graph.size**2 <= DENSE_ITEMS**2 * matrix.passes:
         return np.linalg.solve(regular(matrix, graph), target), 1
     target = graph.centred(target)
-    solution, iterations, _ = conjugate_gradients(matrix, target, tolerance, min(max_iterations, PATIENCE))
+    # Where each product is dear, a factorisation that costs less than a few of them is taken at once.
+    early = _factored(matrix, graph, _CHEAP_WORK * matrix.passes * len(graph)) if matrix.passes > 1 else None
+    solution, iterations, _ = conjugate_gradients(matrix, target, tolerance, min(max_iterations, PATIENCE), early)
     if iterations == PATIENCE < max_iterations:
         residual = graph.centred(target - matrix @ solution)
         tolerance *= (dot(target, target) / (dot(residual, residual) or 1.0)) ** 0.5
@@ -85,16 +88,16 @@ def regular(matrix: Matrix, graph: Graph) -> Floats:
     return dense
 
 
-def _factored(matrix: Matrix, graph: Graph) -> Operator | None:
+def _factored(matrix: Matrix, graph: Graph, work: float = _FACTOR_WORK) -> Operator | None:
     from scipy.sparse import csr_array, diags_array
 
     # A Laplacian is singular, and the least of shifts makes it regular.
     shift = np.where(matrix.diagonal > 0, 1e-13 * matrix.diagonal, 1.0)
-    inverse = factor_if_thin(csr_array(matrix.sparse() + diags_array(shift)))
+    inverse = factor_if_thin(csr_array(matrix.sparse() + diags_array(shift)), work)
     return inverse and (lambda residual: graph.centred(inverse(graph.centred(residual))))
 
 
-def factor_if_thin(matrix: "csr_array") -> Operator | None:
+def factor_if_thin(matrix: "csr_array", work: float = _FACTOR_WORK) -> Operator | None:
     """A direct solver for a regular matrix that needs no pivoting, or None where it costs too much.
 
     The graphs on which iterations crawl (chains, rings, ladders) are the ones whose factors stay sparse.
@@ -107,7 +110,7 @@ def factor_if_thin(matrix: "csr_array") -> Operator | None:
     order = reverse_cuthill_mckee(pattern, symmetric_mode=True)
     back = np.argsort(order)
     widths = back - np.minimum.reduceat(back[pattern.indices], pattern.indptr[:-1])
-    if np.square(widths, dtype=np.float64).sum() > _FACTOR_WORK:
+    if np.square(widths, dtype=np.float64).sum() > work:
         return None
     factors = splu(matrix[order][:, order].tocsc(), permc_spec="NATURAL", diag_pivot_thresh=0.0)
     return lambda target: factors.solve(target[order])[back]

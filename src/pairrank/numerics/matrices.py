@@ -1,12 +1,12 @@
 """Symmetric matrices that are known by their products, and are written out only where that pays."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from pairrank.numerics.arrays import Floats
+from pairrank.numerics.arrays import Floats, Ints
 
 
 class Matrix(ABC):
@@ -60,6 +60,35 @@ class _Sum(Matrix):
 
     def sparse(self) -> Any:
         return self.one.sparse() + self.other.sparse()
+
+
+class Restricted(Matrix):
+    """A matrix on the vectors that are constant within each of some sets of positions, and the identity on the rest."""
+
+    def __init__(self, matrix: Matrix, sets: Sequence[Ints]) -> None:
+        self.matrix, self.sets = matrix, sets
+        self.diagonal, self.passes = averaged(matrix.diagonal, sets), matrix.passes
+
+    def __matmul__(self, vector: Floats) -> Floats:
+        within = averaged(vector, self.sets)
+        return averaged(self.matrix @ within, self.sets) + (vector - within)
+
+    def dense(self) -> Floats:
+        matrix = averaged(averaged(self.matrix.dense(), self.sets).T, self.sets)
+        for members in self.sets:
+            matrix[np.ix_(members, members)] += np.eye(len(members)) - 1 / len(members)
+        return matrix
+
+    def sparse(self) -> Any:
+        return self.matrix.sparse()
+
+
+def averaged(values: Floats, sets: Sequence[Ints]) -> Floats:
+    """The values, with the rows of each set replaced by their mean. With no sets, the same array."""
+    values = values.copy() if sets else values
+    for members in sets:
+        values[members] = values[members].mean(axis=0)
+    return values
 
 
 class Bordered(Matrix):

@@ -33,7 +33,7 @@ from pairrank.progress import announce
 from pairrank.readers import as_votes
 from pairrank.report import plots
 from pairrank.report.verdict import cautions, verdict
-from pairrank.results.display import readable_columns
+from pairrank.results.display import covariate_columns, differing_lines, readable_columns, statistic_columns
 from pairrank.results.ranking import Ranking
 from pairrank.text import counted, printable, quoted
 
@@ -122,6 +122,10 @@ def render_report(
         verdict=verdict(ranking),
         cautions=cautions(ranking, panel),
         **_ranking_table(ranking),
+        statistics=list(statistic_columns(ranking)),
+        covariates=covariate_columns(ranking) if ranking.covariates else None,
+        categories=_category_columns(ranking) if ranking.by else None,
+        differing=differing_lines(ranking),
         head_to_head=_picture(lambda: plots.head_to_head(ranking, votes)),
         banded=len(ranking) > plots.NAMED,
         panel=panel and _panel_parts(ranking, votes, panel),
@@ -147,6 +151,16 @@ def _ranking_table(ranking: Ranking) -> dict[str, Any]:
         "rows": list(zip(rows, marks.round(1).tolist(), strict=True)),
         "open_rows": shown if len(rows) > shown + 20 else len(rows),
     }
+
+
+def _category_columns(ranking: Ranking) -> dict[str, list[str]]:
+    """Each item's rank in each category, with its interval."""
+    columns = {"Item": [printable(item) for item in ranking]}
+    for category, own in ranking.by.items():
+        spans = zip(own, own.ranks, np.asarray(own.rank_low), np.asarray(own.rank_high), strict=True)
+        cells = {item: f"{rank} ({low} to {high})" for item, rank, low, high in spans}
+        columns[f"In {printable(category)}"] = [cells.get(item, "") for item in ranking]
+    return columns
 
 
 def _panel_parts(ranking: Ranking, votes: Comparisons, panel: Panel) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
 from pairrank.assess.judges.panel import Panel, judges
-from pairrank.checks import require_choice
+from pairrank.checks import bad_option, require_choice
 from pairrank.data.comparisons import Comparisons
 from pairrank.data.labels import positions
 from pairrank.data.sources import Votes
@@ -41,7 +41,11 @@ class _Figure(Figure):
 
 
 def plot(
-    ranking: Ranking, kind: Literal["ranking", "head-to-head", "judges"] = "ranking", *, votes: Votes | None = None
+    ranking: Ranking,
+    kind: Literal["ranking", "head-to-head", "judges"] = "ranking",
+    *,
+    votes: Votes | None = None,
+    ax: Axes | None = None,
 ) -> Figure:
     """Draw a Matplotlib figure, to show in a notebook or to `savefig`.
 
@@ -50,9 +54,10 @@ def plot(
         kind: `ranking` has the scores, with their intervals and verdicts where the ranking has them.
             `head-to-head` has each pair's share of wins. `judges` has each judge's scores by crowdranking.
         votes: The votes that were ranked, which the last two kinds need.
+        ax: Matplotlib axes to draw on, in place of a new figure.
 
     Returns:
-        The figure. It is not registered with `pyplot`.
+        The figure: that of `ax`, or a new one that is not registered with `pyplot`.
 
     Example:
         >>> pairrank.plot(pairrank.intervals("examples/committee.csv", top=4)).savefig("ranking.png")
@@ -60,19 +65,21 @@ def plot(
     require_choice("kind of plot", kind, ("ranking", "head-to-head", "judges"))
     if not isinstance(ranking, Ranking):
         raise InputError("`plot` takes a Ranking. Make one with `pairrank.rank` or `pairrank.intervals`.")
+    if not isinstance(ax, Axes | None):
+        raise bad_option("ax", "Matplotlib axes", ax)
     if kind == "ranking":
-        return _scores(ranking)
+        return _scores(ranking, ax)
     if votes is None:
         raise InputError(f"The {kind} plot needs the votes. Give them as `votes=`.")
     votes = read(votes)
     if len(votes.items) != len(ranking) or (positions(votes.items, ranking.items) < 0).any():
         raise InputError("These votes are on other items than the ranking. Give the votes that were ranked.")
-    return head_to_head(ranking, votes) if kind == "head-to-head" else judges_map(ranking, votes, judges(votes))
+    return head_to_head(ranking, votes, ax) if kind == "head-to-head" else judges_map(ranking, votes, judges(votes), ax)
 
 
-def _scores(ranking: Ranking) -> Figure:
+def _scores(ranking: Ranking, ax: Axes | None) -> Figure:
     named = len(ranking) <= NAMED
-    figure, axes = _new(7, 1.3 + 0.22 * len(ranking) if named else 7)
+    figure, axes = _new(7, 1.3 + 0.22 * len(ranking) if named else 7, ax)
     places = np.arange(1, len(ranking) + 1)
     verdicts = np.full(len(ranking), "") if ranking.verdict is None else ranking.verdict
     for verdict, colour in _COLOURS.items():
@@ -99,7 +106,7 @@ def _scores(ranking: Ranking) -> Figure:
     return figure
 
 
-def head_to_head(ranking: Ranking, votes: Comparisons) -> Figure:
+def head_to_head(ranking: Ranking, votes: Comparisons, ax: Axes | None = None) -> Figure:
     """The share of their votes that each row won against each column, a tie counting half."""
     pairs, band = votes.pairs, _item_bands(ranking, votes)
     size = int(band.max()) + 1
@@ -109,7 +116,7 @@ def head_to_head(ranking: Ranking, votes: Comparisons) -> Figure:
     met = points + points.T
     shares = 100 * points / np.where(met > 0, met, np.nan)
     np.fill_diagonal(shares, np.nan)
-    figure, axes = _heat_map(shares, 0, 100, "Won by the row (%)", ranking, ranking.items, "Place")
+    figure, axes = _heat_map(shares, 0, 100, "Won by the row (%)", ranking, ranking.items, "Place", ax)
     if size <= 12:
         for row, column in np.argwhere(~np.isnan(shares)):
             colour = "white" if abs(shares[row, column] - 50) > 28 else "black"
@@ -117,7 +124,7 @@ def head_to_head(ranking: Ranking, votes: Comparisons) -> Figure:
     return figure
 
 
-def judges_map(ranking: Ranking, votes: Comparisons, panel: Panel) -> Figure:
+def judges_map(ranking: Ranking, votes: Comparisons, panel: Panel, ax: Axes | None = None) -> Figure:
     """Each judge's score for each item by the crowd model, camp by camp, with like judges side by side."""
     table, tastes = panel.to_frame(), panel.tastes
     camp = table["camp"].to_numpy()
@@ -128,13 +135,16 @@ def judges_map(ranking: Ranking, votes: Comparisons, panel: Panel) -> Figure:
     scores += _means(columns, tastes.consensus[:, None]).T
     reach = float(np.abs(scores).max()) or 1.0
     names = table["judge"].gather(order).to_list()
-    figure, axes = _heat_map(scores, -reach, reach, "Score (log-odds)", ranking, names, "Judges")
+    figure, axes = _heat_map(scores, -reach, reach, "Score (log-odds)", ranking, names, "Judges", ax)
     for last in np.flatnonzero(np.diff(camp[order])):
         axes.axhline(_bands(len(order))[last] + 0.5, color="black", linewidth=1.5)
     return figure
 
 
-def _new(width: float, height: float) -> tuple[Figure, Axes]:
+def _new(width: float, height: float, ax: Axes | None) -> tuple[Figure, Axes]:
+    if ax is not None:
+        # A subfigure knows the figure that holds it.
+        return ax.figure.figure, ax
     figure = _Figure((width, height), layout="constrained")
     axes = figure.add_subplot()
     axes.tick_params(labelsize=9)
@@ -142,7 +152,7 @@ def _new(width: float, height: float) -> tuple[Figure, Axes]:
 
 
 def _heat_map(
-    values: Floats, low: float, high: float, legend: str, ranking: Ranking, rows: Any, row_title: str
+    values: Floats, low: float, high: float, legend: str, ranking: Ranking, rows: Any, row_title: str, ax: Axes | None
 ) -> tuple[Figure, Axes]:
     """A matrix whose columns are the ranking's items."""
     margins = [
@@ -152,9 +162,9 @@ def _heat_map(
     height, width = (
         min(inches, 5.0) if len(names) > NAMED else inches for inches, names in ((height, rows), (width, ranking.items))
     )
-    figure, axes = _new(max(width, 2) + margins[0] + 1, max(height, 1.5) + margins[1])
+    figure, axes = _new(max(width, 2) + margins[0] + 1, max(height, 1.5) + margins[1], ax)
     image = axes.imshow(values, _PALETTE, vmin=low, vmax=high, aspect="auto", interpolation="none")
-    bar = figure.colorbar(image, label=legend, shrink=min(1.0, 3 / height), aspect=18, pad=0.02, anchor=(0, 1))
+    bar = figure.colorbar(image, ax=axes, label=legend, shrink=min(1.0, 3 / height), aspect=18, pad=0.02, anchor=(0, 1))
     bar.ax.tick_params(labelsize=9)
     axes.xaxis.tick_top()
     axes.xaxis.set_label_position("top")

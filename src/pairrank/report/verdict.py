@@ -15,6 +15,7 @@ _CAUTIONS = {
     "weak-link": "The order of two parts of the ranking rests on few votes. The warnings name votes that would help.",
     "poorly-mixed": "Some sets of items seldom meet the rest, and the scores may understate the gaps between them.",
     "side-confounded": "The side's advantage cannot be told from the items' scores.",
+    "covariate-confounded": "A covariate cannot be told from the items' scores, which are not controlled for it.",
     "dominant-judges": "A few judges who disagree with the rest cast many of the votes. The intervals are too narrow.",
     "no-votes": "Some items have no votes yet, and are missing from this ranking. The warnings name them.",
     "unreliable": "The method chosen fits these votes badly.",

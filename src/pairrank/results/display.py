@@ -4,14 +4,25 @@ from html import escape
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import polars as pl
 
-from pairrank.tables import as_table
-from pairrank.text import counted, printable, score_format
+from pairrank.results.order import level_ties, order_and_ranks
+from pairrank.tables import Block, TextTable, as_table
+from pairrank.text import counted, listed, printable, quoted, score_format
 
 if TYPE_CHECKING:
     from pairrank.results.ranking import Ranking
 
 TEXT_COLUMNS = ("Item", "Verdict")
+
+_STATISTICS = {
+    "accuracy": "Accuracy",
+    "mean_score": "Mean score",
+    "mean_rank": "Mean rank",
+    "win_rate": "Win rate",
+    "infit": "Infit",
+    "outfit": "Outfit",
+}
 
 _SHOWN = 20
 _SHOWN_IN_NOTEBOOKS = 100
@@ -43,7 +54,7 @@ def as_html(ranking: "Ranking") -> str:
 
 def readable_columns(ranking: "Ranking", rows: int | None = None) -> dict[str, list[str]]:
     """The first rows as people read them, by heading."""
-    shown = score_format(float(np.abs(ranking.scores).max()))
+    shown = _score_format(ranking)
 
     def cells(template: str, *arrays: Any) -> list[str]:
         return [template.format(*row) for row in zip(*(array[:rows].tolist() for array in arrays), strict=True)]
@@ -59,9 +70,104 @@ def readable_columns(ranking: "Ranking", rows: int | None = None) -> dict[str, l
     if ranking.p_top is not None:
         columns[f"In top {ranking.top}"] = [_chance(value) for value in ranking.p_top[:rows].tolist()]
         columns["Verdict"] = cells("{}", ranking.verdict)
-    for name, counts in (("Wins", ranking.wins), ("Losses", ranking.losses), ("Ties", ranking.ties)):
-        columns[name] = cells("{:,}", counts)
+    columns |= statistic_columns(ranking, rows)
+    # A benchmark's wins and ties are derived from its results, and mean little to a reader.
+    if not {"accuracy", "mean_rank"} & ranking.statistics.keys():
+        for name, counts in (("Wins", ranking.wins), ("Losses", ranking.losses), ("Ties", ranking.ties)):
+            columns[name] = cells("{:,}", counts)
     return columns
+
+
+def statistic_columns(ranking: "Ranking", rows: int | None = None) -> dict[str, list[str]]:
+    """The figures beside the score, by heading."""
+    columns, figures = {}, ranking.statistics
+    for name, heading in _STATISTICS.items():
+        if name not in figures:
+            continue
+        shown = {"accuracy": ".1%", "win_rate": ".1%"}.get(name, ".2f")
+        shown = score_format(float(np.nanmax(np.abs(figures[name])))) if name == "mean_score" else shown
+        columns[heading] = ["" if np.isnan(value) else format(value, shown) for value in figures[name][:rows]]
+        if ranking.confidence is not None and f"{name}_low" in figures:
+            bounds = zip(figures[f"{name}_low"][:rows], figures[f"{name}_high"][:rows], strict=True)
+            spans = ["" if np.isnan(low) else f"{low:{shown}} to {high:{shown}}" for low, high in bounds]
+            columns[f"{heading}, {100 * ranking.confidence:g}%"] = spans
+    if (shift := figures.get("control_shift")) is not None:
+        order, ranks = order_and_ranks(level_ties(ranking.scores - shift, 1e-6), ranking.groups - 1)
+        columns["Moved by control"] = [format(value, f"+{_score_format(ranking)}") for value in shift[:rows]]
+        places = (ranks[np.argsort(order)] - ranking.ranks)[:rows]
+        columns["Places"] = [f"{moved:+d}" if moved else "0" for moved in places]
+    return columns
+
+
+def covariate_columns(ranking: "Ranking") -> dict[str, list[str]]:
+    """What one unit of each covariate adds to the left item's score."""
+    estimates = ranking.covariates.values()
+    return {
+        "Covariate": [printable(name) for name in ranking.covariates],
+        "Effect of one unit": [f"{estimate.value:z#.4g}" for estimate in estimates],
+        "Standard error": [f"{estimate.error:#.3g}" for estimate in estimates],
+    }
+
+
+def differing_lines(ranking: "Ranking") -> list[str]:
+    """Which items differ between categories."""
+    if ranking.differing is None:
+        return ["Differences between categories were not tested: that takes bradley-terry and at most 2,000 items."]
+    return [
+        f"{quoted(row['item'])} does better in {quoted(row['best_in'])} than in {quoted(row['worst_in'])}, "
+        f"beyond chance ({p_value(row['p_value'])})."
+        for row in ranking.differing
+    ] or ["No item differs between the categories by more than chance explains."]
+
+
+def p_value(value: float) -> str:
+    """`p = 0.03`."""
+    return "p < 0.0001" if value < 1e-4 else f"p = {value:.2g}"
+
+
+def blocks(ranking: "Ranking", title: str = "") -> list[Block]:
+    """The whole ranking with its notes, and then that of each category."""
+    found: list[Block] = [TextTable(readable_columns(ranking), TEXT_COLUMNS, title)]
+    found += [TextTable(covariate_columns(ranking), ["Covariate"])] if ranking.covariates else []
+    found.append(_notes(ranking))
+    for category, own in ranking.by.items():
+        found += blocks(own, f"Category {quoted(category)}:")
+    return [*found, differing_lines(ranking)] if ranking.by else found
+
+
+def frame_by_category(ranking: "Ranking") -> pl.DataFrame:
+    """The overall rows, and then those of each category, with a first column that names it."""
+    frames = [(None, ranking), *ranking.by.items()]
+    named = [own.to_frame().select(pl.lit(name).cast(pl.String).alias("category"), pl.all()) for name, own in frames]
+    return pl.concat(named, how="diagonal_relaxed")
+
+
+def _notes(ranking: "Ranking") -> list[str]:
+    size, lines = f"{ranking.method}: {counted(len(ranking), 'item')}", []
+    if {"accuracy", "mean_rank"} & ranking.statistics.keys():
+        lines.append(f"{size}. The scores come from comparing the models on each question or task that both had.")
+    else:
+        size += f", {counted(ranking.comparisons, 'vote')}"
+        lines.append(f"{size}. The order contradicts {ranking.upsets:.1%} of the decided votes.")
+    if (bias := ranking.side_bias) is not None:
+        shown = _score_format(ranking)
+        lines.append(
+            f"The left or home side's advantage is {bias.value:{shown}} (standard error {bias.error:{shown}})."
+        )
+    if ranking.anchors:
+        rates = " Win rates are against it." * ("win_rate" in ranking.statistics)
+        lines.append(f"The scale is anchored on {listed(ranking.anchors)}.{rates}")
+    if ranking.top is not None and ranking.groups.max() > 1:
+        lines.append("The verdicts hold within the largest group. The short list is not settled until the groups meet.")
+    if ranking.trust is not None:
+        least = sorted(ranking.trust.items(), key=lambda entry: entry[1])[:5]
+        shares = ", ".join(f"{quoted(judge)} {trust:.2f}" for judge, trust in least)
+        lines.append(f"The least trusted judges, where 0.50 is a coin: {shares}.")
+    return lines + ["NOT CONVERGED: this ranking is not final."] * (not ranking.convergence.converged)
+
+
+def _score_format(ranking: "Ranking") -> str:
+    return score_format(float(np.abs(ranking.scores).max()))
 
 
 def _chance(value: float) -> str:

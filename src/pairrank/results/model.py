@@ -1,11 +1,15 @@
 """The fitted model behind a ranking: what it takes to predict a vote, and nothing of the votes themselves."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from pairrank.data.comparisons import Comparisons
+from pairrank.data.labels import positions
+from pairrank.model.design import covariates_of
 from pairrank.model.factors import Factors
 from pairrank.numerics.arrays import Floats, Ints, Labels
 from pairrank.results.order import level_ties
@@ -30,16 +34,31 @@ class Model:
     unit: float | None = None
     """The difference in score that is one in log-odds. None where scores give an order and no odds."""
     side_bias: Estimate | None = None
+    covariates: Mapping[str, Estimate] = field(default_factory=dict)
+    """What a unit of each adds to the left item's score."""
+    anchors: Mapping[Any, float] = field(default_factory=dict)
+    """The scores that were given, by label."""
 
     @cached_property
     def levelled(self) -> Floats:
         """The scores, with tied ones made equal."""
-        return level_ties(self.scores, self.precision)
+        scores = level_ties(self.scores, self.precision)
+        if self.anchors:
+            scores[positions(self.items, self.anchors)] = list(self.anchors.values())
+        return scores
+
+    def from_anchors(self, deviations: Floats, groups: Ints) -> Floats:
+        """Each item's row less that of its group's anchor, where it has one."""
+        for anchor in positions(self.items, self.anchors).tolist() if self.anchors else []:
+            deviations[groups == groups[anchor]] -= deviations[anchor].copy()
+        return deviations
 
     def predict(self, votes: Comparisons) -> Floats:
         """For each row of other votes with the same labels, how far the left item is expected to lead."""
-        side = self.side_bias.value if self.side_bias else 0.0
-        return self.levelled[votes.left] - self.levelled[votes.right] + side
+        leads = self.levelled[votes.left] - self.levelled[votes.right]
+        if values := [estimate.value for estimate in (self.side_bias, *self.covariates.values()) if estimate]:
+            leads += covariates_of(votes, self.side_bias is not None) @ values
+        return leads
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -1,17 +1,17 @@
 """The result of every method."""
 
 import os
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, overload
 
 import numpy as np
 import polars as pl
 
-from pairrank.checks import require_truth
-from pairrank.data.labels import Index
-from pairrank.data.sequences import common_length
+from pairrank.checks import require_choice, require_truth
+from pairrank.data.labels import Index, positions
+from pairrank.data.sequences import common_length, numbers
 from pairrank.errors import InputError, RankingWarning
 from pairrank.numerics.arrays import Floats, Ints, Labels, lock_arrays
 from pairrank.numerics.convergence import Convergence
@@ -27,6 +27,7 @@ _COLUMNS = {"item": "items", "rank": "ranks", "score": "scores", "group": "group
         *("score_error", "score_low", "score_high", "rank_low", "rank_high", "p_top", "verdict"),
     )
 }
+Covariates = Mapping[str, Any] | None
 
 
 class UnknownItem(InputError, KeyError):
@@ -63,6 +64,11 @@ class Ranking:
         warnings: What to know before relying on the ranking.
         side_bias: The left or home side's advantage, as `value` and `error` on the scores' scale; None unless fitted.
         trust: Where judges were weighed, the chance that each one's vote follows the scores: 0.5 is a coin.
+        covariates: By name, what one unit of each adds to the left item's score, as `value` and `error`.
+        anchors: The scores that were given, by item.
+        statistics: Further arrays by name, such as `accuracy`, `win_rate`, `infit` or `control_shift`.
+        by: Where the votes have categories, the ranking of each.
+        differing: The items whose scores differ between categories beyond chance; None where that was not tested.
         confidence: That of the intervals. This and all below are None unless the ranking came from `intervals`.
         score_error: Each score's standard error.
         score_low, score_high: Each score's interval.
@@ -91,6 +97,11 @@ class Ranking:
     warnings: tuple[RankingWarning, ...]
     side_bias: Estimate | None = None
     trust: Mapping[Any, float] | None = None
+    covariates: Mapping[str, Estimate] = field(default_factory=dict)
+    anchors: Mapping[Any, float] = field(default_factory=dict)
+    statistics: Mapping[str, Floats] = field(default_factory=dict)
+    by: Mapping[Any, "Ranking"] = field(default_factory=dict)
+    differing: tuple[Mapping[str, Any], ...] | None = None
     confidence: float | None = None
     score_error: Floats | None = None
     score_low: Floats | None = None
@@ -102,16 +113,22 @@ class Ranking:
     verdict: Labels | None = None
     _model: Model | None = None
     _deviations: Floats | None = None
-    """A row for each item, such that the scores' covariance is the matrix of their inner products."""
+    _find_deviations: Callable[[], Floats] | None = None
+    """Gives `deviations` in the order of the model's labels, for a ranking that has no intervals."""
 
     def __post_init__(self) -> None:
         lock_arrays(self)
+        for values in self.statistics.values():
+            values.flags.writeable = False
 
     def __len__(self) -> int:
         return len(self.items)
 
     def __iter__(self) -> Iterator[Any]:
         yield from self.items.tolist()
+
+    def __reversed__(self) -> Iterator[Any]:
+        yield from self.items[::-1].tolist()
 
     def __contains__(self, item: object) -> bool:
         return bool(self._index([item])[0] >= 0)
@@ -141,22 +158,29 @@ class Ranking:
             >>> round(gap.value, 1), round(gap.error, 1)
             (1.9, 0.6)
         """
-        if self._deviations is None:
+        if self._deviations is None or self.confidence is None:
             raise InputError("This ranking has no intervals. Make it with `pairrank.intervals`.")
-        (one,), (other,) = self._connected([first], [second])
+        (one,), (other,) = self.connected([first], [second])
         error = np.linalg.norm(self._deviations[one] - self._deviations[other])
         return Estimate(float(self.scores[one] - self.scores[other]), float(error))
 
     @overload
-    def probability(self, left: str | int, right: str | int, *, side_bias: bool = ...) -> float: ...
+    def probability(
+        self, left: str | int, right: str | int, *, side_bias: bool = ..., covariates: Covariates = ...
+    ) -> float: ...
     @overload
-    def probability(self, left: Collection[Any], right: Collection[Any], *, side_bias: bool = ...) -> Floats: ...
-    def probability(self, left: Any, right: Any, *, side_bias: bool = False) -> float | Floats:
+    def probability(
+        self, left: Collection[Any], right: Collection[Any], *, side_bias: bool = ..., covariates: Covariates = ...
+    ) -> Floats: ...
+    def probability(
+        self, left: Any, right: Any, *, side_bias: bool = False, covariates: Covariates = None
+    ) -> float | Floats:
         """The left item's expected share of a vote: its chance of winning, with a tie as half a win.
 
         Args:
             left, right: Two labels, or two aligned sequences of labels. One label may also meet a sequence.
             side_bias: Give the left item the side's fitted advantage. Without this, the ground is neutral.
+            covariates: Values of fitted covariates by name, one for all pairs or one for each. The others are zero.
 
         Returns:
             A number for two labels, else an array.
@@ -170,7 +194,7 @@ class Ranking:
             0.87
         """
         require_truth("side_bias", side_bias)
-        if self._model is None or self._model.unit is None:
+        if self.unit is None:
             raise InputError(
                 f"These scores by {self.method} give an order, and no odds. Rank with bradley-terry, or with crowd "
                 "under the logistic loss."
@@ -179,9 +203,14 @@ class Ranking:
             raise InputError(f"No side's advantage was fitted. Rank with {option('side_bias', True)}.")
         sequences = [side for side in (left, right) if _is_sequence(side)]
         number = common_length(sequences[0], sequences[-1]) if sequences else 1
-        one, other = self._connected(*(side if _is_sequence(side) else [side] * number for side in (left, right)))
+        one, other = self.connected(*(side if _is_sequence(side) else [side] * number for side in (left, right)))
         lead = self.scores[one] - self.scores[other] + (self.side_bias.value if side_bias and self.side_bias else 0.0)
-        shares = np.exp(-np.logaddexp(0, -lead / self._model.unit))
+        for name, values in (covariates or {}).items():
+            require_choice("covariate", name, self.covariates)
+            values = values if _is_sequence(values) else [values] * number
+            common_length(lead, values)
+            lead = lead + self.covariates[name].value * numbers(name, values, np.isfinite, "Give finite numbers.")
+        shares = np.exp(-np.logaddexp(0, -lead / self.unit))
         return shares if sequences else float(shares[0])
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -223,6 +252,7 @@ class Ranking:
 
     def _frame(self, rows: slice) -> pl.DataFrame:
         arrays = {name: values[rows] for name, own in _COLUMNS.items() if (values := getattr(self, own)) is not None}
+        arrays |= {name: values[rows] for name, values in self.statistics.items()}
         columns = {name: values.tolist() if values.dtype == object else values for name, values in arrays.items()}
         return pl.DataFrame(columns).fill_nan(None)
 
@@ -235,7 +265,23 @@ class Ranking:
             raise UnknownItem(f"There is no item {quoted(list(items)[int(found.argmin())])} in this ranking.")
         return found
 
-    def _connected(self, firsts: Collection[Any], seconds: Collection[Any]) -> tuple[Ints, Ints]:
+    # These three are for pairrank's own use.
+
+    @property
+    def unit(self) -> float | None:
+        """The difference in score that is one in log-odds. None where the scores give no odds."""
+        return None if self._model is None else self._model.unit
+
+    def deviations(self) -> Floats:
+        """A row for each item, such that the scores' covariance is the matrix of their inner products."""
+        if self._deviations is not None:
+            return self._deviations
+        if self._find_deviations is None or self._model is None:
+            raise InputError("This ranking holds no errors. Make or save it with intervals, or give the votes instead.")
+        return self._find_deviations()[positions(self._model.items, self.items)]
+
+    def connected(self, firsts: Collection[Any], seconds: Collection[Any]) -> tuple[Ints, Ints]:
+        """The places of these items, where votes connect each pair."""
         one, other = self._places(firsts), self._places(seconds)
         if (apart := self.groups[one] != self.groups[other]).any():
             first, second = (quoted(self.items[side[apart][0]]) for side in (one, other))
@@ -252,6 +298,13 @@ class Ranking:
         }
         if self.side_bias is not None:
             summary["side_bias"] = asdict(self.side_bias)
+        if self.covariates:
+            summary["covariates"] = [{"name": name, **asdict(estimate)} for name, estimate in self.covariates.items()]
+        if self.anchors:
+            summary["anchors"] = {str(item): score for item, score in self.anchors.items()}
+        if self.by:
+            summary["by"] = {str(category): ranking.to_dict() for category, ranking in self.by.items()}
+            summary["differing"] = None if self.differing is None else [dict(row) for row in self.differing]
         if self.trust is not None:
             summary["judges"] = [{"judge": judge, "trust": trust} for judge, trust in self.trust.items()]
         return summary | {name: getattr(self, name) for name in ("confidence", "top") if getattr(self, name)}

@@ -7,9 +7,11 @@ the arrays that the header lists. Every later release must go on reading each ve
 import io
 import json
 import os
+import re
 import tokenize
 import zipfile
 import zlib
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -39,27 +41,45 @@ _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, EOFError, Overflo
 def save(ranking: Ranking, path: str | os.PathLike[str]) -> None:
     """As `Ranking.save`."""
     require_path(path)
+    header, arrays = _packed(ranking)
+    text = json.dumps(header | {"arrays": list(arrays)}, default=lambda number: number.item())
+    archive = io.BytesIO()
+    np.savez(archive, format_version=FORMAT_VERSION, header=np.frombuffer(text.encode(), np.uint8), **arrays)
+    write_atomically(path, archive.getvalue())
+
+
+def _packed(ranking: Ranking) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The header and the arrays. Those of the ranking of category `n` have names that start with `n.`."""
     model = ranking._model or Model(items=ranking.items, scores=ranking.scores)
-    header = {name: getattr(ranking, name) for name in _VALUES} | {
+    header: dict[str, Any] = {name: getattr(ranking, name) for name in _VALUES}
+    header |= {
         "items": model.items.tolist(),
         "precision": model.precision,
         "unit": model.unit,
         "convergence": asdict(ranking.convergence),
         "warnings": [[warning.code, warning.template] for warning in ranking.warnings],
         "side_bias": ranking.side_bias and asdict(ranking.side_bias),
+        "covariates": {name: asdict(estimate) for name, estimate in ranking.covariates.items()},
+        "anchors": list(ranking.anchors.items()),
         "trust": ranking.trust and list(ranking.trust.items()),
         "verdict": None if ranking.verdict is None else ranking.verdict.tolist(),
+        "statistics": list(ranking.statistics),
+        "differing": ranking.differing,
+        "by": [],
     }
+    order = positions(model.items, ranking.items)
     arrays = {name.lstrip("_"): getattr(ranking, name) for name in _COLUMNS + _INTERVALS}
-    arrays |= {"order": positions(model.items, ranking.items), "model_scores": model.scores}
+    arrays |= {"order": order, "model_scores": model.scores, **ranking.statistics}
+    if ranking._deviations is None and ranking._find_deviations is not None:
+        arrays["deviations"] = ranking.deviations()
     if isinstance(ranking, CrowdRanking):
         header |= {"objective": ranking.objective, "penalty": ranking.penalty, "judges": ranking.judges.tolist()}
         arrays |= {name: getattr(model, name) for name in _FACTORS}
-    arrays = {name: array for name, array in arrays.items() if array is not None}
-    text = json.dumps(header | {"arrays": list(arrays)}, default=lambda number: number.item())
-    archive = io.BytesIO()
-    np.savez(archive, format_version=FORMAT_VERSION, header=np.frombuffer(text.encode(), np.uint8), **arrays)
-    write_atomically(path, archive.getvalue())
+    for number, (category, own) in enumerate(ranking.by.items()):
+        own_header, own_arrays = _packed(own)
+        header["by"].append([category, own_header])
+        arrays |= {f"{number}.{name}": array for name, array in own_arrays.items()}
+    return header, {name: array for name, array in arrays.items() if array is not None}
 
 
 def load(path: str | os.PathLike[str]) -> Ranking:
@@ -97,7 +117,17 @@ def load(path: str | os.PathLike[str]) -> Ranking:
     )
 
 
-def _restored(header: dict[str, Any], arrays: dict[str, Any]) -> Ranking:
+def is_saved_model(path: str | os.PathLike[str]) -> bool:
+    """Whether the file starts as `save` starts one, whole or not."""
+    with suppress(OSError, ValueError), Path(path).open("rb") if Path(path).is_file() else io.BytesIO() as file:
+        return bool(re.match(rb"PK\x03\x04.{26}format_version\.npy", file.read(64), re.DOTALL))
+    return False
+
+
+def _restored(header: dict[str, Any], all_arrays: dict[str, Any], prefix: str = "") -> Ranking:
+    arrays = {
+        name.removeprefix(prefix): array for name, array in all_arrays.items() if name.rpartition(".")[0] == prefix[:-1]
+    }
     items, side_bias = _labels(header["items"]), header["side_bias"] and Estimate(**header["side_bias"])
     for name, array in arrays.items():
         if array.dtype.kind not in "if" or (name not in ("judge_factors", "newcomer") and len(array) != len(items)):
@@ -107,11 +137,15 @@ def _restored(header: dict[str, Any], arrays: dict[str, Any]) -> Ranking:
         "items": items[arrays["order"]],
         "convergence": Convergence(**header["convergence"]),
         "warnings": tuple(RankingWarning(*warning) for warning in header["warnings"]),
-        "side_bias": side_bias,
         "trust": header["trust"] and dict(header["trust"]),
         "verdict": header["verdict"] and _labels(header["verdict"]),
+        "statistics": {name: arrays[name] for name in header["statistics"]},
+        "differing": None if header["differing"] is None else tuple(header["differing"]),
+        "by": {name: _restored(own, all_arrays, f"{number}.") for number, (name, own) in enumerate(header["by"])},
     }
-    model = {"items": items, "scores": arrays["model_scores"], "side_bias": side_bias}
+    covariates = {name: Estimate(**estimate) for name, estimate in header["covariates"].items()}
+    shared = {"side_bias": side_bias, "covariates": covariates, "anchors": dict(header["anchors"])}
+    fields, model = fields | shared, {"items": items, "scores": arrays["model_scores"], **shared}
     model |= {name: header[name] for name in ("precision", "unit")}
     if "judges" not in header:
         return Ranking(**fields, _model=Model(**model))

@@ -1,7 +1,7 @@
 """What a method's solver finds, and the fields of the ranking that follow from it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from pairrank.data.pairs import Pairs
 from pairrank.errors import RankingWarning
 from pairrank.model.posterior import Fit
-from pairrank.numerics.arrays import Ints
+from pairrank.numerics.arrays import Floats, Ints
 from pairrank.numerics.convergence import EXACT, Convergence
 from pairrank.results.model import Model
 from pairrank.results.order import order_and_ranks
@@ -25,9 +25,11 @@ class Solution:
     fit: Fit | None = None
     """The posterior's mode, where Laplace's approximation gives the intervals. Without one, they are resampled."""
     trust: Mapping[Any, float] | None = None
+    statistics: Mapping[str, Floats] = field(default_factory=dict)
+    """Further figures for each item, in the order of the votes' labels."""
 
 
-def tallied(model: Model, pairs: Pairs, groups: Ints) -> dict[str, Any]:
+def tallied(model: Model, pairs: Pairs, groups: Ints, **statistics: Floats) -> dict[str, Any]:
     """The fields of a `Ranking` that the model and the votes' totals settle, within these groups."""
     order, ranks = order_and_ranks(model.levelled, groups)
     wins, losses, ties = (counts.astype(np.int64) for counts in pairs.record)
@@ -42,5 +44,8 @@ def tallied(model: Model, pairs: Pairs, groups: Ints) -> dict[str, Any]:
         "comparisons": int(wins.sum() + ties.sum() // 2),
         "upsets": pairs.upsets(model.levelled),
         "side_bias": model.side_bias,
+        "covariates": model.covariates,
+        "anchors": model.anchors,
+        "statistics": {name: values[order] for name, values in statistics.items()},
         "_model": model,
     }

@@ -15,6 +15,7 @@ from scipy.linalg import solve_triangular
 from pairrank.model.posterior import Fit
 from pairrank.model.priors import Prior
 from pairrank.numerics.arrays import Floats
+from pairrank.numerics.matrices import averaged
 from pairrank.progress import announce, listening
 
 DRAWS = 4000
@@ -34,7 +35,7 @@ def refitted(fit: Fit, prior_of: Callable[[float], Prior], rng: np.random.Genera
     # Where ties make votes scatter less than the model has it, each says that much more.
     worth = information.sum() / pairs.variances(information).sum()
     posterior = fit.posterior.given(pairs.plus(worth - 1, pairs))
-    free = pairs.size - int(pairs.groups.max()) - 1
+    free = pairs.size - int(posterior.graph.groups.max()) - 1
 
     def refit(log_spread: float) -> tuple[Floats, Floats, float]:
         """The mode, the Cholesky factor of the curvature there, and the log evidence."""
@@ -57,7 +58,7 @@ def refitted(fit: Fit, prior_of: Callable[[float], Prior], rng: np.random.Genera
     for log_spread in np.interp((np.arange(strata) + 0.5) / strata * shares[-1], shares, grid):
         mode, factor, _ = refit(log_spread)
         noise = solve_triangular(factor, rng.standard_normal((len(factor), DRAWS // strata)), check_finite=False)
-        draws.append(mode + noise[: pairs.size].T)
+        draws.append(mode + averaged(noise, posterior.held)[: pairs.size].T)
     return np.vstack(draws)
 
 
@@ -76,7 +77,8 @@ def shrunk(estimates: Floats, variances: Floats, noise: Floats, ridge: float, rn
 def relaxed(fit: Fit, variances: Floats, directions: Floats, rng: np.random.Generator) -> Floats:
     """As `shrunk`, for a fit under the relaxed prior whose covariance has these eigenvalues and eigenvectors.
 
-    The prior of each spread is that of `Relaxed.with_true_spread`.
+    With `Q / T^2` the fit's prior precision, a spread `t` adds `(1 / t^2 - 1 / T^2) Q^2`. That draws together the items
+    that meet, where `Q` is about 1, and leaves open the gaps between sets that seldom do.
     """
     prior, errors = fit.posterior.prior, np.sqrt(np.maximum(variances, 1e-30))
     shape = prior.dense() / prior.ridge

@@ -14,10 +14,14 @@ from pairrank.data.sources import Votes
 from pairrank.errors import InputError, RankingWarning, warn
 from pairrank.methods import DEFAULT, as_method
 from pairrank.methods.base import Method
+from pairrank.methods.categories import with_categories
+from pairrank.methods.cautions import cluster_noun
+from pairrank.methods.statistics import own_units
 from pairrank.numerics.arrays import Floats, Ints
 from pairrank.options import option
 from pairrank.readers import as_votes
 from pairrank.results.ranking import Ranking
+from pairrank.results.solution import Solution
 from pairrank.text import counted
 
 MAX_ITEMS = 10_000
@@ -60,7 +64,22 @@ def intervals(
     """
     method, votes = as_method(method), as_votes(votes)
     _check(len(votes.items), top, confidence, seed)
-    solution = method.solve(votes)
+    solution = method.checked_solve(votes)
+
+    def rank(part: Comparisons) -> Ranking:
+        own = method.for_part(part)
+        return _with_intervals(
+            part, own, own.solve(part), top if top and top < len(part.items) else None, confidence, seed
+        )
+
+    ranking = with_categories(_with_intervals(votes, method, solution, top, confidence, seed), votes, solution, rank)
+    warn(ranking.warnings)
+    return ranking
+
+
+def _with_intervals(
+    votes: Comparisons, method: Method, solution: Solution, top: int | None, confidence: float, seed: int
+) -> Ranking:
     ranking = method.ranking(votes, solution)
     rng = np.random.default_rng(seed)
     uncertainty = uncertainty_of(votes, method, solution, confidence, seed, rng)
@@ -68,7 +87,8 @@ def intervals(
     ranks = [_ranks_within_groups(draws[:, order], ranking.groups, rng) for draws in uncertainty.draws]
     tail = (1 - confidence) / 2
     best, worst = np.quantile(np.vstack(ranks), [tail, 1 - tail], axis=0, method="inverted_cdf").astype(np.int64)
-    ranking = replace(
+    units = own_units(votes, ranking.anchors, confidence)
+    return replace(
         ranking,
         confidence=float(confidence),
         score_error=np.linalg.norm(uncertainty.deviations, axis=1)[order],
@@ -77,12 +97,13 @@ def intervals(
         rank_low=np.minimum(best, ranking.ranks),
         rank_high=np.maximum(worst, ranking.ranks),
         side_bias=uncertainty.side_bias,
-        warnings=(*ranking.warnings, *uncertainty.warnings, *_few_clusters(votes)),
+        covariates=uncertainty.covariates,
+        statistics={name: values[order] for name, values in (units | dict(solution.statistics)).items()},
+        _find_deviations=None,
+        warnings=(*ranking.warnings, *uncertainty.warnings, *few_clusters(votes)),
         _deviations=uncertainty.deviations[order],
         **({} if top is None else _short_list(ranking, ranks, int(top), confidence)),
     )
-    warn(ranking.warnings)
-    return ranking
 
 
 def _check(items: int, top: object, confidence: object, seed: object) -> None:
@@ -112,20 +133,20 @@ def _ranks_within_groups(draws: Floats, groups: Ints, rng: np.random.Generator) 
 
 
 def _short_list(ranking: Ranking, ranks: list[Ints], top: int, confidence: float) -> dict[str, Any]:
-    """Where several models have a say, the chance is the mean of theirs, and a verdict needs them all."""
+    """Where several models have a say, the chance is that of all their draws, and a verdict needs them all."""
     chances = np.where(ranking.groups == 1, [(own <= top).mean(axis=0) for own in ranks], np.nan)
     verdict = np.full(len(ranking), "borderline", object)
     verdict[(chances >= confidence).all(axis=0) & (ranking.ranks <= top)] = "in"
     verdict[(1 - chances >= confidence).all(axis=0) & (ranking.ranks > top)] = "out"
-    return {"top": top, "p_top": chances.mean(axis=0), "verdict": verdict}
+    return {"top": top, "p_top": np.average(chances, 0, [len(own) for own in ranks]), "verdict": verdict}
 
 
-def _few_clusters(votes: Comparisons) -> list[RankingWarning]:
+def few_clusters(votes: Comparisons) -> list[RankingWarning]:
+    """A warning where there are too few clusters to measure their scatter."""
     clusters = votes.clusters
     if clusters is None or clusters >= FEW_CLUSTERS:
         return []
-    by_judge = votes.judges is not None and np.array_equal(np.asarray(votes.judge), np.asarray(votes.cluster))
-    noun = "question" if votes.origin == "results" else "judge" if by_judge else "cluster"
+    noun = cluster_noun(votes)
     message = (
         f"The intervals rest on {counted(clusters, noun)}, and with fewer than {FEW_CLUSTERS} they are rough. "
         f"Add more {noun}s before relying on them."

@@ -1,22 +1,26 @@
 """What the scores might have been: by Laplace's approximation where there is a posterior, else by resampling."""
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
 from scipy.special import ndtri
 
-from pairrank.assess.intervals.covariance import covariance, firth_corrected, systematic_errors
 from pairrank.assess.intervals.draws import DRAWS, refitted, relaxed, shrunk
 from pairrank.data.comparisons import Comparisons
+from pairrank.data.labels import positions
 from pairrank.errors import RankingWarning
 from pairrank.methods.base import Method
+from pairrank.model.covariance import covariance, deviations, firth_corrected, principal_axes
 from pairrank.model.design import Design
 from pairrank.model.fitting import fit_design, relaxes
 from pairrank.model.posterior import Fit
 from pairrank.model.priors import Independent
 from pairrank.numerics.arrays import Floats
+from pairrank.numerics.matrices import averaged
+from pairrank.numerics.passes import is_large
 from pairrank.options import option
 from pairrank.progress import announce
 from pairrank.results.model import Estimate, Model
@@ -36,6 +40,7 @@ class Uncertainty:
     draws: list[Floats]
     """Rows of scores that might be the true ones, under each model that has a say."""
     side_bias: Estimate | None = None
+    covariates: Mapping[str, Estimate] = field(default_factory=dict)
     warnings: tuple[RankingWarning, ...] = ()
 
 
@@ -51,14 +56,22 @@ def uncertainty_of(
     if votes.pairs.well_mixed or (fit is not None and fit.posterior.prior.graph is not None):
         return found
     message = (
-        "Some sets of items seldom meet the rest, as in leagues or on a ladder. These scores may understate the gaps "
-        "between such sets, and their intervals do not allow for that. "
+        "Some sets of items seldom meet the rest: in leagues, on a ladder, or by chance where votes are few. These "
+        "scores may understate the gaps between such sets, and their intervals do not allow for that. "
     )
     if not relaxes(votes.pairs):
         message += "Nor do the ranks' intervals and the verdicts. Ask for intervals on a part of the items."
     else:
-        default = fit_design(Design.of(votes) if fit is None else fit.posterior.design)
-        draws = _analytic(votes, solution.model, default, confidence, rng).draws
+        model = solution.model
+        held = dict(
+            zip(
+                positions(votes.items, model.anchors).tolist(),
+                np.divide(list(model.anchors.values()), model.unit or 1.0),
+                strict=True,
+            )
+        )
+        default = fit_design(Design.of(votes) if fit is None else fit.posterior.design, anchors=held)
+        draws = _analytic(votes, model, default, confidence, rng).draws
         # An independent prior adds nothing to these draws. Another method's order has errors of its own.
         found = replace(found, draws=draws + found.draws if fit is None else draws)
         if fit is not None and not fit.posterior.prior.ridge:
@@ -69,43 +82,45 @@ def uncertainty_of(
 
 def _analytic(votes: Comparisons, model: Model, fit: Fit, confidence: float, rng: np.random.Generator) -> Uncertainty:
     announce("Intervals: the scores' covariance")
-    size, unit, side = len(fit.scores), model.unit or 1.0, model.side_bias
+    size, unit, design = len(fit.scores), model.unit or 1.0, fit.posterior.design
     matrix = covariance(votes, fit)
-    side = side and Estimate(side.value, unit * math.sqrt(matrix[size, size]))
-    adapted = fit.posterior.prior.adapted
-    systematic = [systematic_errors(fit, matrix)[:size]] if adapted else []
-    corrected = firth_corrected(fit, matrix) if adapted else None
-    variances, directions = _principal_axes(fit, matrix)
+    errors = [] if design.sizes is None else (unit * np.sqrt(matrix.diagonal()[size:]) / design.sizes).tolist()
+    side = model.side_bias and Estimate(model.side_bias.value, errors.pop(0))
+    covariates = {name: Estimate(own.value, errors.pop(0)) for name, own in model.covariates.items()}
+    corrected = firth_corrected(fit, matrix) if fit.posterior.prior.adapted else None
+    rows, axes = deviations(fit, matrix)
     del matrix
-    deviations = np.column_stack([directions * np.sqrt(variances), *systematic])
-    deviations *= unit
-    draws = _draws(votes, corrected or fit, None if corrected else (variances, directions), rng)
-    reach = ndtri((1 + confidence) / 2) * np.linalg.norm(deviations, axis=1)
-    return Uncertainty(model.scores - reach, model.scores + reach, deviations, draws, side)
-
-
-def _principal_axes(fit: Fit, matrix: Floats) -> tuple[Floats, Floats]:
-    """The eigenvalues and eigenvectors of the scores' covariance, without each group's mean, which does not vary."""
-    graph = fit.posterior.graph
-    variances, directions = np.linalg.eigh(matrix[: graph.size, : graph.size])
-    fixed = int(graph.groups.max()) + 1
-    return np.maximum(variances[fixed:], 0), directions[:, fixed:]
+    rows *= unit
+    rows = model.from_anchors(rows, votes.pairs.groups)
+    draws = _draws(votes, corrected or fit, None if corrected else axes, rng)
+    reach = ndtri((1 + confidence) / 2) * np.linalg.norm(rows, axis=1)
+    return Uncertainty(model.scores - reach, model.scores + reach, rows, draws, side, covariates)
 
 
 def _draws(votes: Comparisons, fit: Fit, axes: tuple[Floats, Floats] | None, rng: np.random.Generator) -> list[Floats]:
     prior = fit.posterior.prior
-    if votes.clusters is None:
+    variances, directions = axes or principal_axes(fit, covariance(votes, fit))
+
+    def noise(number: int) -> Floats:
+        # Drawn by item and then turned, it does not depend on the signs that LAPACK gives the directions.
+        return np.asarray(rng.standard_normal((number, len(directions))) @ (directions * np.sqrt(variances)))
+
+    held = fit.scores - averaged(fit.scores, fit.posterior.held)
+    # With a row for each of very many votes, refits cost much and a Gaussian is as good.
+    refits = votes.clusters is None and (votes.covariates is None or not is_large(fit.posterior.design.pairs))
+    if refits:
         draws = refitted(fit, prior.with_true_spread, rng)
-        if prior.graph is not None and 2 * len(votes) < _SPARSE_VOTES * len(votes.items):
-            # So few votes cannot show whether like meets like, and both priors get their say.
-            return [draws, refitted(fit, partial(Independent, len(votes.items)), rng)]
+    elif prior.graph is None:
+        draws = shrunk(fit.scores @ directions, variances, noise(DRAWS), prior.ridge, rng) @ directions.T + held
+    else:
+        draws = relaxed(fit, variances, directions, rng) + held
+    if prior.graph is None:
         return [draws]
-    variances, directions = axes or _principal_axes(fit, covariance(votes, fit))
-    if prior.graph is not None:
-        return [relaxed(fit, variances, directions, rng)]
-    # Drawn by item and then turned, the noise does not depend on the signs that LAPACK gives the directions.
-    noise = rng.standard_normal((DRAWS, len(directions))) @ (directions * np.sqrt(variances))
-    return [shrunk(fit.scores @ directions, variances, noise, prior.ridge, rng) @ directions.T]
+    if refits and 2 * len(votes) < _SPARSE_VOTES * len(votes.items):
+        # So few votes cannot show whether like meets like, and both priors get their say.
+        return [draws, refitted(fit, partial(Independent, len(votes.items)), rng)]
+    # A small spread makes every rung of a ladder like its neighbours. The votes on an odd one must count too.
+    return [draws, fit.scores + noise(DRAWS // 2) @ directions.T]
 
 
 def _bootstrapped(
@@ -117,8 +132,9 @@ def _bootstrapped(
     low, high = np.quantile(refits, [(1 - confidence) / 2, (1 + confidence) / 2], axis=0)
     noise = refits - refits.mean(axis=0)
     # Each resample serves several times, and both ways, with another draw of the true spread.
-    repeated = np.tile(np.vstack([noise, -noise]), (max(1, DRAWS // (2 * len(noise))), 1))
-    draws = shrunk(votes.pairs.centred(solution.model.scores), noise.var(axis=0), repeated, 0.0, rng)
+    own = np.array([votes.pairs.centred(row) for row in noise]) if solution.model.anchors else noise
+    repeated = np.tile(np.vstack([own, -own]), (max(1, DRAWS // (2 * len(own))), 1))
+    draws = shrunk(votes.pairs.centred(solution.model.scores), own.var(axis=0), repeated, 0.0, rng)
     message = (
         f"{unfinished:,} of {len(refits):,} fits to resampled votes did not converge, so the intervals are not "
         f"final. Raise {option('max_iterations')}, or loosen {option('tolerance')}."

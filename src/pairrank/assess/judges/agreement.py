@@ -1,14 +1,14 @@
 """How each judge's votes stand to those of the others."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit, log_expit, ndtri
 
 from pairrank.data.columns import take
 from pairrank.data.comparisons import Comparisons, judge_of_rows, judges_of
-from pairrank.data.pairs import Pairs
 from pairrank.data.resampling import deal
+from pairrank.model.design import Design
 from pairrank.model.posterior import Fit
 from pairrank.numerics.arrays import Bools, Floats, Ints, sum_by
 from pairrank.progress import announce, listening
@@ -23,10 +23,10 @@ _VISITS = 2e7
 _LOPSIDED = 0.75
 
 
-def quick_scores(fit: Fit, pairs: Pairs, start: Floats | None = None) -> Floats:
-    """The scores from some of a fit's votes, under its prior; rounded, so that items with like votes are equal."""
+def quick_refit(fit: Fit, design: Design, start: Floats | None = None) -> Floats:
+    """The unknowns from some of a fit's votes, under its prior; rounded, so that items with like votes are equal."""
     with listening(None):
-        return fit.posterior.given(pairs).mode(1e-4, start=start).scores.round(7)
+        return replace(fit.posterior, design=design).mode(1e-4, start=start).point.round(7)
 
 
 def expected_leads(votes: Comparisons, fit: Fit, rng: np.random.Generator) -> Floats:
@@ -35,13 +35,18 @@ def expected_leads(votes: Comparisons, fit: Fit, rng: np.random.Generator) -> Fl
     With more judges than can be left out one by one, they are left out in random batches.
     """
     judges, judge, pairs = judges_of(votes), judge_of_rows(votes), fit.posterior.design.pairs
+    design = fit.posterior.design
     fits = min(len(judges), int(np.clip(_VISITS / len(pairs) / fit.posterior.prior.passes, _FEWEST_FITS, _MOST_FITS)))
     batch = deal(len(judges), fits, rng)[judge]
     leads = np.zeros(len(judge))
     for done, rows in enumerate(np.split(np.argsort(batch), np.cumsum(np.bincount(batch))[:-1])):
         announce(f"Judges: refit {done + 1} of {fits}")
-        scores = quick_scores(fit, pairs.plus(-1, take(votes, rows).totals_on(pairs)), fit.scores)
-        leads[rows] = scores[votes.left[rows]] - scores[votes.right[rows]]
+        own = take(votes, rows)
+        if votes.covariates is None:
+            rest = Design(pairs.plus(-1, own.totals_on(pairs)))
+        else:
+            rest = design.like(take(votes, batch != done))
+        leads[rows] = design.leads_of(own, quick_refit(fit, rest, fit.point))
     return leads
 
 

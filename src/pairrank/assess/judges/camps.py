@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.cluster.vq import kmeans, vq
 
-from pairrank.assess.judges.agreement import quick_scores
+from pairrank.assess.judges.agreement import quick_refit
+from pairrank.data.columns import take
 from pairrank.data.comparisons import Comparisons, judge_of_rows, judges_of
 from pairrank.methods.crowd.method import CrowdRank, CrowdSolution
 from pairrank.model.posterior import Fit
@@ -26,7 +27,7 @@ _CENTRES_FROM = 5000
 
 def fit_tastes(votes: Comparisons, seed: int) -> CrowdSolution:
     """The crowd model, fitted as closely as clustering and a picture need."""
-    return CrowdRank(tolerance=_TOLERANCE, seed=seed).solve(votes)
+    return CrowdRank(tolerance=_TOLERANCE, seed=seed).solve(votes.without_covariates())
 
 
 def find_camps(votes: Comparisons, fit: Fit, solution: CrowdSolution, seed: int) -> Ints:
@@ -50,7 +51,7 @@ def find_camps(votes: Comparisons, fit: Fit, solution: CrowdSolution, seed: int)
         if not len(fitted) or not len(held):
             continue
         with listening(None):
-            points = _points(method.solve(fitted).model)
+            points = _points(method.solve(fitted.without_covariates()).model)
             hits = [_hits(fit, fitted, held, _cluster(points, number, smallest, rng)) for number in numbers]
         trials.append(_Trial(judge_of_rows(held), held.count * np.abs(held.outcome), np.array(hits)))
     # A vote from a ranking is held out with either of its items, so about twice.
@@ -93,8 +94,11 @@ def _cluster(points: Floats, number: int, smallest: int, rng: np.random.Generato
 def _hits(fit: Fit, fitted: Comparisons, held: Comparisons, camp: Ints) -> Floats:
     """1 where the judge's camp ranks the winner higher, 0 where lower, and a half where it cannot say."""
     own = camp[judge_of_rows(held)]
-    scores = np.array([quick_scores(fit, fitted.of_judges(camp == one).pairs) for one in range(camp.max() + 1)])
-    return np.asarray((1 + np.sign(scores[own, held.left] - scores[own, held.right]) * held.outcome) / 2)
+    design, leads = fit.posterior.design, np.zeros(len(own))
+    for one in range(camp.max() + 1):
+        point = quick_refit(fit, design.like(fitted.of_judges(camp == one)))
+        leads[own == one] = design.leads_of(take(held, own == one), point)
+    return np.asarray((1 + np.sign(leads) * held.outcome) / 2)
 
 
 def _predicts_better(trials: list[_Trial], candidate: int, rival: int, dependence: Floats) -> bool:

@@ -13,7 +13,7 @@ from pairrank.checks import require_whole
 from pairrank.data.comparisons import Comparisons, judges_of, merged
 from pairrank.data.sources import Votes
 from pairrank.errors import RankingWarning, warn
-from pairrank.methods.bradley_terry import BradleyTerry
+from pairrank.methods.bradley_terry.method import BradleyTerry
 from pairrank.model.design import Design
 from pairrank.model.fitting import fit_design
 from pairrank.numerics.arrays import Floats, Ints
@@ -120,7 +120,7 @@ def judges(votes: Votes, *, seed: int = 0) -> Panel:
     require_whole("seed", seed)
     votes = as_votes(votes)
     labels, rng = judges_of(votes), np.random.default_rng(seed)
-    fit, tastes = fit_design(Design(votes.pairs)), fit_tastes(votes, seed)
+    fit, tastes = fit_design(Design.of(votes)), fit_tastes(votes, seed)
     camp = find_camps(votes, fit, tastes, seed)
     rows = merged(votes)
     record = Record(rows, expected_leads(rows, fit, rng), votes.design_effects())

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pairrank.assess.judges.agreement import quick_scores
+from pairrank.assess.judges.agreement import quick_refit
 from pairrank.data.comparisons import Comparisons, judges_of
 from pairrank.data.resampling import deal
 from pairrank.model.posterior import Fit
@@ -20,15 +20,15 @@ def split_half(votes: Comparisons, fit: Fit, rng: np.random.Generator) -> float 
     for done in range(_SPLITS):
         announce(f"Judges: split {done + 1} of {_SPLITS}")
         chosen = deal(len(judges_of(votes)), 2, rng) == 0
-        halves = votes.of_judges(chosen).pairs, votes.of_judges(~chosen).pairs
-        seen = np.logical_and(*(half.per_item(half.votes, half.votes) > 0 for half in halves))
+        halves = [fit.posterior.design.like(votes.of_judges(own)) for own in (chosen, ~chosen)]
+        seen = np.logical_and(*(np.add(*half.totals.item_points) > 0 for half in halves))
         if seen.sum() >= 3:
-            scores = np.array([quick_scores(fit, half)[seen] for half in halves])
+            scores = np.array([quick_refit(fit, half)[: len(seen)][seen] for half in halves])
             found.append(np.corrcoef(scores)[0, 1] if np.ptp(scores, axis=1).all() else 0.0)
     return float(np.median(found)) if found else None
 
 
 def scale_separation(fit: Fit) -> float:
     """The share of the scores' variance that is not their squared standard error, and at least 0."""
-    noise = float(np.mean(1 / fit.curvature))
+    noise = float(np.mean(1 / fit.curvature[: len(fit.scores)]))
     return 1 - noise / max(float(fit.scores.var(ddof=1)), noise)

@@ -3,13 +3,14 @@
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array, hstack
-from scipy.special import expit, ndtri, stdtrit
 
-from pairrank.data.comparisons import Comparisons, merged
+from pairrank.data.comparisons import Comparisons
 from pairrank.model.design import covariates_of
 from pairrank.model.posterior import Fit
-from pairrank.numerics.arrays import Floats, sum_by
+from pairrank.numerics.arrays import Floats, dot, sum_by
+from pairrank.numerics.linear import solve
+from pairrank.numerics.matrices import averaged
+from pairrank.numerics.passes import is_large
 from pairrank.progress import listening
 
 # The expansion behind `systematic_errors` fails for a gap whose variance is much above this.
@@ -27,12 +28,54 @@ def covariance(votes: Comparisons, fit: Fit) -> Floats:
     matrix, raised = fit.dense_hessian()
     inverse = np.linalg.inv(matrix)
     inverse[: graph.size, : graph.size] -= graph.group_means() / raised
+    inverse = averaged(averaged(inverse, fit.posterior.held).T, fit.posterior.held)
     if votes.clusters is None and design.pairs.graded is None and not design.pairs.ties.any():
         return inverse
     variance = design.pairs.variances(fit.information)
     scatter = design.gram(variance).dense() if votes.clusters is None else _clustered_scatter(votes, fit, variance)
     scatter += fit.posterior.precision.dense()
-    return np.asarray(inverse @ scatter @ inverse)
+    matrix = inverse @ scatter @ inverse
+    if votes.clusters is not None and (link := votes.weak_link) is not None and link.clusters is not None:
+        # Of `c` clusters across a link the fit absorbs the scatter of one, which may be as much as a single vote's.
+        gap = averaged(graph.centred(link.side / 2), fit.posterior.held)
+        matrix[: graph.size, : graph.size] += 4 * np.outer(gap, gap) / link.clusters**2
+    return np.asarray(matrix)
+
+
+def coefficient_errors(votes: Comparisons, fit: Fit) -> Floats:
+    """The coefficients' standard errors, per unit as given and without a dense matrix.
+
+    They are the model's own, as for independent wins and losses, unless the votes have weights or clustered covariates.
+    """
+    design, graph = fit.posterior.design, fit.posterior.graph
+    units = np.eye(design.coefficients, len(fit.point), graph.size)
+    # The error of a variance is the square of the solve's, unless a slow direction was missed.
+    tolerance = 1e-2 if is_large(design.pairs) and design.imitation.share.min() > 0.3 else 1e-10
+    influences = np.array([solve(fit.hessian, graph, unit, tolerance)[0] for unit in units])
+    variances = influences[:, graph.size :].diagonal()
+    if votes.weight is not None or (votes.cluster is not None and votes.covariates is not None):
+        scatter = design.pairs.variances(fit.information)
+        own = np.array([dot(scatter, design.leads(influence) ** 2) for influence in influences])
+        if votes.cluster is not None:
+            observed = ((_by_cluster(votes, fit)[0] @ influences.T) ** 2).sum(axis=0)
+            own = np.maximum(own, observed) * _student_factor(votes.clusters or 0)
+        variances = own + [dot(influence, fit.posterior.precision @ influence) for influence in influences]
+    return np.asarray(np.sqrt(np.abs(variances)) / design.sizes)
+
+
+def deviations(fit: Fit, matrix: Floats) -> tuple[Floats, tuple[Floats, Floats]]:
+    """A row for each item, whose inner products are the covariance with any `systematic_errors`; and its axes."""
+    variances, directions = principal_axes(fit, matrix)
+    systematic = [systematic_errors(fit, matrix)[: len(directions)]] if fit.posterior.prior.adapted else []
+    return np.column_stack([directions * np.sqrt(variances), *systematic]), (variances, directions)
+
+
+def principal_axes(fit: Fit, matrix: Floats) -> tuple[Floats, Floats]:
+    """The eigenvalues and eigenvectors of the scores' covariance, without each group's mean, which does not vary."""
+    graph = fit.posterior.graph
+    variances, directions = np.linalg.eigh(matrix[: graph.size, : graph.size])
+    fixed = int(graph.groups.max()) + 1 + sum(len(members) - 1 for members in fit.posterior.held)
+    return np.maximum(variances[fixed:], 0), directions[:, fixed:]
 
 
 def systematic_errors(fit: Fit, matrix: Floats) -> Floats:
@@ -79,32 +122,39 @@ def _clustered_scatter(votes: Comparisons, fit: Fit, variance: Floats) -> Floats
     design, pairs = fit.posterior.design, fit.posterior.design.pairs
     gradients, shares = _by_cluster(votes, fit)
     clusters = gradients.shape[0]
-    observed = (gradients.T @ gradients).toarray() if isinstance(gradients, csr_array) else gradients.T @ gradients
+    observed = gradients.T @ gradients if isinstance(gradients, np.ndarray) else (gradients.T @ gradients).toarray()
     absorbed = (shares**2).sum(axis=0) / np.maximum(shares.sum(axis=0), 1e-100) ** 2
     independent = float(pairs.per_item(variance, variance) @ np.maximum(1 - absorbed, 0.05))
     design_effect = max(1.0, float(observed.diagonal()[: pairs.size].sum()) / independent)
     blend = min(0.5, pairs.size / (pairs.size + clusters))
     replaced = blend + (1 - blend) * np.maximum(absorbed[pairs.first], absorbed[pairs.second])
     scatter = (1 - blend) * observed + design_effect * design.gram(variance * replaced).dense()
-    # The scatter is itself estimated, so intervals follow Student's t.
-    return np.asarray(scatter * (stdtrit(max(clusters - 1, 1), 0.975) / ndtri(0.975)) ** 2)
+    return np.asarray(scatter * _student_factor(clusters))
+
+
+def _student_factor(clusters: int) -> float:
+    """The scatter is itself estimated, so intervals follow Student's t."""
+    from scipy.special import ndtri, stdtrit
+
+    return float(stdtrit(max(clusters - 1, 1), 0.975) / ndtri(0.975)) ** 2
 
 
 def _by_cluster(votes: Comparisons, fit: Fit) -> tuple[Any, Any]:
     """Each cluster's gradient in the scores and the coefficients, and its information on each item."""
-    side_bias = fit.posterior.design.side_bias
+    design = fit.posterior.design
 
     def expect(rows: Comparisons) -> Floats:
-        shift = covariates_of(rows, side_bias) @ fit.coefficients
-        return np.asarray(expit(fit.scores[rows.left] - fit.scores[rows.right] + shift))
+        return np.exp(-np.logaddexp(0, -design.leads_of(rows, fit.point)))
 
     gradients, information = votes.by_cluster(expect)
-    if len(fit.coefficients):
-        rows = merged(votes)
-        assert rows.cluster is not None
-        residuals = rows.weighted_count * (rows.share - expect(rows))
-        columns = [
-            sum_by(rows.cluster, residuals * own, gradients.shape[0]) for own in covariates_of(rows, side_bias).T
-        ]
-        gradients = csr_array(hstack([gradients, csr_array(np.column_stack(columns))]))
+    if design.sizes is not None:
+        from scipy.sparse import csr_array, hstack
+
+        assert votes.cluster is not None
+        residuals, covariates = (
+            votes.weighted_count * (votes.share - expect(votes)),
+            covariates_of(votes, design.side_bias),
+        )
+        columns = np.column_stack([sum_by(votes.cluster, residuals * own, gradients.shape[0]) for own in covariates.T])
+        gradients = csr_array(hstack([gradients, csr_array(columns / design.sizes)]))
     return gradients, information

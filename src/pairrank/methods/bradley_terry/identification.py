@@ -1,0 +1,95 @@
+"""What the votes leave to the prior: warnings where there is one, and errors where there is none."""
+
+from collections.abc import Collection, Iterator
+from itertools import compress
+
+import numpy as np
+
+from pairrank.data import mixing
+from pairrank.data.comparisons import Comparisons
+from pairrank.data.pairs import Pairs
+from pairrank.errors import InputError, RankingWarning
+from pairrank.model.design import Design
+from pairrank.model.fitting import PriorSd
+from pairrank.model.posterior import Fit
+from pairrank.numerics.arrays import Bools
+from pairrank.options import option
+from pairrank.text import listed
+
+
+def prior_warnings(votes: Comparisons, fit: Fit, prior_sd: PriorSd) -> Iterator[RankingWarning]:
+    """A warning for each thing that the prior decides in place of the votes."""
+    design = fit.posterior.design
+    if prior_sd == "auto" and fit.posterior.prior.graph is None and not votes.pairs.well_mixed:
+        message = (
+            "Some sets of items seldom meet the rest, and the prior draws each such set towards the average, "
+            f"so the gaps between them may be too small. It is relaxed only up to {mixing.MAX_PAIRS:,} pairs, and "
+            f"these votes have {len(votes.pairs):,}. Rank a part of the items, or see whether a wider prior such "
+            f"as {option('prior_sd', 20)} changes the order."
+        )
+        yield RankingWarning("prior-not-relaxed", message)
+    if design.side_bias and design.imitation.confounded[0]:
+        lean = np.abs(design.imitation.scores[:, 0] - np.median(design.imitation.scores[:, 0]))
+        apart = votes.items[np.argsort(-lean, kind="stable")[: int((lean > 0.25).sum())]]
+        cause = f"the side follows from which items meet, as with {listed(apart)}"
+        cause = cause if len(apart) else "every vote is on neutral ground, or a covariate stands for the side"
+        message = (
+            f"The side's advantage cannot be told from the items' scores, because {cause}. The advantage and those "
+            f"scores rest on the prior. Show the items on both sides, or leave out {option('side_bias', True)}."
+        )
+        yield RankingWarning("side-confounded", message)
+    if votes.covariate_names and (names := _named(votes, design, design.imitation.confounded)):
+        message = (
+            f"The effect of {names} cannot be told from the items' scores and the other covariates, as where a length "
+            "never varies within a model. That effect rests on the prior, and the scores are not controlled for it. "
+            "Leave it out, or add votes in which it varies for the same items."
+        )
+        yield RankingWarning("covariate-confounded", message)
+
+
+def require_estimates(votes: Comparisons, design: Design, finite: Bools) -> None:
+    """Refuse a fit without a prior in which some coefficient is not marked as finite."""
+    if design.side_bias and not finite[0]:
+        raise InputError(
+            "Without a prior, these votes cannot tell the side's advantage from the items' scores. "
+            f"Show the items on both sides, or give a finite {option('prior_sd')}."
+        )
+    if not finite.all():
+        raise InputError(
+            f"Without a prior, the effect of {_named(votes, design, ~finite)} has no estimate: the scores or the other "
+            "covariates can imitate it, or it predicts every vote. Leave it out, or give a finite "
+            f"{option('prior_sd')}."
+        )
+
+
+def _named(votes: Comparisons, design: Design, marked: Bools) -> str:
+    return listed(list(compress(votes.covariate_names, marked[int(design.side_bias) :])))
+
+
+def require_finite_maximum(votes: Comparisons, anchors: Collection[int]) -> None:
+    """The likelihood has a maximum only where no set of items won all its votes against the rest."""
+    pairs = votes.pairs
+    if len(anchors) > 1:
+        # Anchors cannot drift apart, as if they had tied with each other.
+        held = np.array(list(anchors), np.int32)
+        held = held[np.argsort(pairs.groups[held], kind="stable")]
+        same = np.flatnonzero(np.diff(pairs.groups[held]) == 0)
+        first, second = np.append(pairs.first, held[same]), np.append(pairs.second, held[same + 1])
+        won, lost = (np.append(own, np.ones(len(same))) for own in pairs.points)
+        pairs = Pairs(pairs.size, first, second, won, lost, np.zeros(len(won)))
+    component = pairs.strong_components()
+    across = component[pairs.first] != component[pairs.second]
+    if not across.any():
+        return
+    first_won = pairs.points[0][across] > 0
+    winners = component[np.where(first_won, pairs.first[across], pairs.second[across])]
+    losers = component[np.where(first_won, pairs.second[across], pairs.first[across])]
+    top, bottom = (
+        np.isin(component, np.setdiff1d(winners, losers)),
+        np.isin(component, np.setdiff1d(losers, winners)),
+    )
+    names, verb = (votes.items[top], "lost to") if top.sum() <= bottom.sum() else (votes.items[bottom], "beat")
+    raise InputError(
+        f"With no prior, or one so wide, there are no finite scores here: {listed(names)} never {verb} or tied with "
+        f"any other item. Use a narrower prior, such as the default {option('prior_sd', 'auto')}."
+    )

@@ -1,0 +1,180 @@
+"""The options of Bradley-Terry, and the way from votes through a posterior to a solution."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import compress
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+
+from pairrank.checks import require_choice, require_positive, require_stopping_rule, require_truth
+from pairrank.data.comparisons import Comparisons, judges_of
+from pairrank.data.labels import positions
+from pairrank.errors import InputError
+from pairrank.methods.base import Method
+from pairrank.methods.bradley_terry.anchors import located, require_anchors, shifted
+from pairrank.methods.bradley_terry.identification import prior_warnings, require_estimates, require_finite_maximum
+from pairrank.methods.statistics import item_fit
+from pairrank.model.covariance import coefficient_errors, covariance, deviations
+from pairrank.model.design import Design
+from pairrank.model.fitting import PriorSd, fit_design
+from pairrank.model.posterior import MAX_ITERATIONS, TOLERANCE, Fit
+from pairrank.numerics.arrays import Floats
+from pairrank.options import option
+from pairrank.results.model import Estimate, Model
+from pairrank.results.ranking import Ranking
+from pairrank.results.solution import Solution
+from pairrank.text import listed
+
+ELO_CENTRE = 1000.0
+ELO_PER_LOGIT = 400 / math.log(10)
+
+# Beside the votes, rounding hides a prior that is wider than this.
+_WIDEST_PRIOR = 1e8
+# A saved model holds the errors of this many items even without intervals.
+_SAVED_ERRORS_ITEMS = 2000
+# Without a prior, an error above this belongs to an advantage that has no finite estimate.
+_UNBOUNDED_ERROR = 100.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class BradleyTerry(Method):
+    """The scores `s` that are most probable when `i` beats `j` with probability `logistic(s[i] - s[j])`.
+
+    A tie is half a win each. Scores have mean zero in each group that has no anchor. Covariates that the votes
+    were read with are fitted too, and taken out of the scores.
+
+    Args:
+        prior_sd: A Gaussian prior keeps undefeated and winless items finite. A number is the standard deviation,
+            in log-odds, of an independent prior on each score, and `inf` gives maximum likelihood. `auto` is 2
+            where opponents are well mixed. It does not assume that leagues or the rungs of a ladder are equal, and
+            it widens where scores are far apart.
+        side_bias: Also fit an advantage for the left or home side, added to its score.
+        weigh_judges: Also learn how far to trust each judge, from how their votes agree with the others'.
+        scale: `logit` for log-odds; `elo` for 400 points to a factor of ten in the odds, centred on 1000.
+        anchor: Scores that are given, by item, on that scale. One shifts the scale, and errors are then those of
+            differences from it. Several are held fixed in the fit.
+        fit_statistics: Also find each item's infit and outfit.
+        tolerance: Bounds the last Newton step, which estimates each score's error in log-odds.
+        max_iterations: The most Newton steps.
+
+    Returns:
+        A method for `rank` and `intervals`, or to `fit` by itself.
+
+    Example:
+        >>> votes = [("tea", "coffee")] * 10 + [("coffee", "tea")]
+        >>> pairrank.rank(votes, pairrank.BradleyTerry(prior_sd=float("inf"), scale="elo")).scores.round()
+        array([1200.,  800.])
+    """
+
+    name: ClassVar[str] = "bradley-terry"
+    takes_covariates: ClassVar[bool] = True
+
+    prior_sd: PriorSd = "auto"
+    side_bias: bool = False
+    weigh_judges: bool = False
+    scale: Literal["logit", "elo"] = "logit"
+    anchor: Mapping[Any, float] | None = field(default=None, hash=False)
+    fit_statistics: bool = False
+    tolerance: float = TOLERANCE
+    max_iterations: int = MAX_ITERATIONS
+
+    def __post_init__(self) -> None:
+        require_positive("prior_sd", self.prior_sd, auto=True, infinite=True)
+        require_truth("side_bias", self.side_bias)
+        require_truth("weigh_judges", self.weigh_judges)
+        require_truth("fit_statistics", self.fit_statistics)
+        require_anchors(self.anchor)
+        require_choice("scale", self.scale, ("logit", "elo"))
+        require_stopping_rule(self.tolerance, self.max_iterations)
+        if self.weigh_judges and (self.side_bias or self.prior_sd == math.inf):
+            raise InputError(
+                f"{option('weigh_judges', True)} takes neither {option('side_bias', True)} nor "
+                f"{option('prior_sd', math.inf)}. Leave one of them out."
+            )
+
+    @property
+    def needs_judges(self) -> bool:
+        return self.weigh_judges
+
+    def solve(self, votes: Comparisons) -> Solution:
+        if self.side_bias and not votes.sided:
+            raise InputError(
+                "Side bias needs the side on which each item was shown, and these votes have no sides. "
+                f"Give left, right and winner columns, or leave out {option('side_bias', True)}."
+            )
+        if self.weigh_judges and votes.covariates is not None:
+            raise InputError(f"{option('weigh_judges', True)} takes no covariates. Leave out one or the other.")
+        plain = None if votes.covariates is None else self._fit(votes.without_covariates())
+        fit = self._fit(votes, None if plain is None else plain.scores)
+        found, trust = tuple(prior_warnings(votes, fit, self.prior_sd)), None
+        if self.weigh_judges:
+            from pairrank.model.trust import Trust
+
+            likelihood = Trust(votes)
+            posterior = replace(fit.posterior, design=likelihood.design, likelihood=likelihood)
+            fit = posterior.mode(self.tolerance, self.max_iterations, fit.point)
+            trust = dict(zip(judges_of(votes).tolist(), likelihood.means(fit.point).tolist(), strict=True))
+        model, statistics = self._model(votes, fit), item_fit(votes, fit) if self.fit_statistics else {}
+        if plain is not None:
+            statistics["control_shift"] = model.scores - self._scores(votes, plain)
+        return Solution(model, fit.convergence, found, None if self.weigh_judges else fit, trust, statistics)
+
+    def ranking(self, votes: Comparisons, solution: Solution) -> Ranking:
+        small = solution.fit is not None and len(votes.items) <= _SAVED_ERRORS_ITEMS
+        later = partial(score_deviations, votes, solution) if small else None
+        return Ranking(**self._fields(votes, solution), _find_deviations=later)
+
+    def for_part(self, votes: Comparisons) -> Self:
+        if not self.anchor:
+            return self
+        present = positions(votes.items, self.anchor) >= 0
+        if not present.any():
+            raise InputError(f"It has no vote on {listed(self.anchor)}, and so no {option('anchor')}.")
+        return replace(self, anchor=dict(compress(self.anchor.items(), present)))
+
+    @property
+    def _unit(self) -> float:
+        return ELO_PER_LOGIT if self.scale == "elo" else 1.0
+
+    def _anchors(self, votes: Comparisons) -> dict[int, float]:
+        return located(self.anchor, votes.items, self._unit) if self.anchor else {}
+
+    def _fit(self, votes: Comparisons, start: Floats | None = None) -> Fit:
+        design, anchors = Design.of(votes, self.side_bias), self._anchors(votes)
+        if self.prior_sd != "auto" and self.prior_sd > _WIDEST_PRIOR:
+            require_finite_maximum(votes, anchors)
+            if design.coefficients and self.prior_sd == math.inf:
+                require_estimates(votes, design, design.imitation.share > 1e-8)
+        held = {item: score / self._unit for item, score in anchors.items()}
+        return fit_design(design, self.prior_sd, self.tolerance, self.max_iterations, anchors=held, start=start)
+
+    def _scores(self, votes: Comparisons, fit: Fit) -> Floats:
+        scores = self._unit * fit.scores + (ELO_CENTRE if self.scale == "elo" else 0.0)
+        return shifted(scores, votes.pairs.groups, self._anchors(votes)) if self.anchor else scores
+
+    def _model(self, votes: Comparisons, fit: Fit) -> Model:
+        design, unit, estimates = fit.posterior.design, self._unit, []
+        if design.sizes is not None:
+            errors = coefficient_errors(votes, fit)
+            require_estimates(votes, design, errors * design.sizes < _UNBOUNDED_ERROR)
+            values = fit.coefficients / design.sizes
+            estimates = [Estimate(*own) for own in (unit * np.column_stack([values, errors])).tolist()]
+        return Model(
+            items=votes.items,
+            scores=self._scores(votes, fit),
+            precision=unit * (1e-7 if self.weigh_judges else fit.precision),
+            unit=unit,
+            side_bias=estimates.pop(0) if self.side_bias else None,
+            covariates=dict(zip(votes.covariate_names, estimates, strict=True)),
+            anchors={votes.items[[item]].tolist()[0]: score for item, score in self._anchors(votes).items()},
+        )
+
+
+def score_deviations(votes: Comparisons, solution: Solution) -> Floats:
+    """A row for each item, in the order of the labels, whose inner products are the covariance of the scores."""
+    assert solution.fit is not None
+    rows, _ = deviations(solution.fit, covariance(votes, solution.fit))
+    return solution.model.from_anchors(rows * (solution.model.unit or 1.0), votes.pairs.groups)

@@ -1,0 +1,99 @@
+"""Figures for each item that people publish beside a score. A figure `x` with an interval has `x_low` and `x_high`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from pairrank.data.columns import take
+from pairrank.data.comparisons import Comparisons, merged
+from pairrank.data.labels import positions
+from pairrank.data.responses import Responses
+from pairrank.model.posterior import Fit
+from pairrank.numerics.arrays import Bools, Floats, sum_by, tally
+
+
+def item_fit(votes: Comparisons, fit: Fit) -> dict[str, Floats]:
+    """Over an item's votes, infit is `sum (y - p)^2 / sum p (1 - p)`, and outfit the mean of their ratios."""
+    sums = np.zeros((4, len(votes.items)))
+    for rows in votes.blocks():
+        leads = np.clip(fit.posterior.design.leads_of(rows, fit.point), -300, 300)
+        chance, against = 1 / (1 + np.exp(-leads)), 1 / (1 + np.exp(leads))
+        squares, variance = (rows.share * against - (1 - rows.share) * chance) ** 2, chance * against
+        for total, values in zip(sums, (squares, variance, squares / variance, 1.0), strict=True):
+            total += sum(sum_by(side, rows.weighted_count * values, len(total)) for side in (rows.left, rows.right))
+    sums = np.maximum(sums, 1e-300)
+    return {"infit": sums[0] / sums[1], "outfit": sums[2] / sums[3]}
+
+
+def own_units(votes: Comparisons, anchors: Mapping[Any, float], confidence: float | None = None) -> dict[str, Floats]:
+    """A benchmark's accuracy, or its mean score and mean rank; else the win rate against a single anchor."""
+    if isinstance(votes, Responses):
+        return _accuracy(votes, confidence)
+    if (metrics := getattr(votes, "metrics", None)) is not None:
+        return _means(metrics.table(votes.items), metrics.lower_is_better, confidence)
+    return _win_rates(votes, int(positions(votes.items, anchors)[0]), confidence) if len(anchors) == 1 else {}
+
+
+def _accuracy(results: Responses, confidence: float | None) -> dict[str, Floats]:
+    """Wilson's interval, for as many independent answers as would scatter as the questions do."""
+    right, answers = results.by_question()
+    total = np.maximum(answers.sum(axis=1), 1)
+    accuracy = right.sum(axis=1) / total
+    if confidence is None:
+        return {"accuracy": accuracy}
+    variance = ((right - accuracy[:, None] * answers) ** 2).sum(axis=1) / total**2
+    return _wilson("accuracy", accuracy, variance, np.count_nonzero(answers, axis=1), total, confidence)
+
+
+def _win_rates(votes: Comparisons, baseline: int, confidence: float | None) -> dict[str, Floats]:
+    """Each item's mean share of its votes against the baseline. A strong preference counts three times."""
+    size, rows = len(votes.items), merged(votes)
+    rows = take(rows, (rows.left == baseline) | (rows.right == baseline))
+    item, share = rows.left + rows.right - baseline, np.where(rows.left == baseline, 1 - rows.share, rows.share)
+    weight = rows.weighted_count * (1 if rows.strong is None else 1 + 2 * rows.strong.astype(np.int64))
+    total = sum_by(item, weight, size)
+    total[total == 0] = np.nan
+    rate = sum_by(item, weight * share, size) / total
+    residuals, units = weight * (share - rate[item]), rows.count
+    rate[baseline] = 0.5
+    if confidence is None:
+        return {"win_rate": rate}
+    most = sum_by(item, rows.count, size)
+    if rows.cluster is not None:
+        (item, _), residuals = tally([item, rows.cluster], residuals)
+        units = np.ones(len(item), np.int64)
+    variance = sum_by(item, residuals**2 / units, size) / total**2
+    # Shares scatter less than wins and losses, so they can be worth more than as many of those.
+    return _wilson(
+        "win_rate", rate, variance, sum_by(item, units, size), most if rows.margin is None else np.inf, confidence
+    )
+
+
+def _wilson(name: str, share: Floats, variance: Floats, units: Any, most: Any, confidence: float) -> dict[str, Floats]:
+    from scipy.special import ndtri
+
+    trials = np.where(variance > 1e-20, np.minimum(share * (1 - share) / np.maximum(variance, 1e-20), most), units)
+    ratio = ndtri((1 + confidence) / 2) ** 2 / np.where(trials > 0, trials, np.nan)
+    centre, reach = share + ratio / 2, np.sqrt(ratio * share * (1 - share) + ratio**2 / 4)
+    low, high = np.clip([centre - reach, centre + reach] / (1 + ratio), 0, 1)
+    return {name: share, f"{name}_low": np.minimum(low, share), f"{name}_high": np.maximum(high, share)}
+
+
+def _means(table: Floats, lower_is_better: Bools, confidence: float | None) -> dict[str, Floats]:
+    """Student's interval over the tasks. Scores have a mean only where all tasks point the same way."""
+    from scipy.special import stdtrit
+    from scipy.stats import rankdata
+
+    columns = {"mean_score": table} if len(set(lower_is_better.tolist())) == 1 else {}
+    columns["mean_rank"] = rankdata(np.where(lower_is_better, table, -table), axis=0, nan_policy="omit")
+    tasks, found = np.count_nonzero(~np.isnan(table), axis=1), {}
+    for name, values in columns.items():
+        found[name] = mean = np.nansum(values, axis=1) / tasks
+        if confidence is not None:
+            free = np.where(tasks > 1, tasks - 1, np.nan)
+            error = np.sqrt(np.nansum((values - mean[:, None]) ** 2, axis=1) / free / tasks)
+            reach, limits = stdtrit(free, (1 + confidence) / 2) * error, (-np.inf, np.inf)
+            limits = (1, len(table)) if name == "mean_rank" else limits
+            found[f"{name}_low"], found[f"{name}_high"] = np.clip([mean - reach, mean + reach], *limits)
+    return found
