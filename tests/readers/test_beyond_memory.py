@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import pairrank
-from pairrank.readers import parquet, streams, totals
+from pairrank.readers.formats import parquet, streams, totals
 from tests.helpers import random_rows, scores, warned
 from tests.readers.helpers import holds, read, refusal, tally
 

@@ -15,8 +15,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import pairrank
-from pairrank.readers import streams
-from pairrank.readers.tables import read_plain
+from pairrank.readers.formats import streams
+from pairrank.readers.formats.tables import read_plain
 from pairrank.text import guard_formula
 from tests.readers.helpers import holds, read, refusal, tally
 

@@ -54,7 +54,7 @@ class Source:
     @cached_property
     def paths(self) -> list[Path]:
         """The files that hold the input, and that no output may replace."""
-        from pairrank.readers.paths import find_files
+        from pairrank.readers.formats.paths import find_files
 
         if self.file == "-":
             return []

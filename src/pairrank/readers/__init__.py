@@ -1,7 +1,7 @@
 """Files, frames and arrays as `Comparisons`.
 
-`sources` sends each format to its module, which gives a `Table` in parts. `layouts` and `sheets` tell the shape
-from the table, and `shapes` hands it to that shape's reader.
+Reading has three stages: `formats` turns bytes into a `Table`, `detect` tells which of its columns mean what, and
+`shapes` turns it into votes. `sources` and `parts` lead through them.
 """
 
 from typing import Any

@@ -1,132 +1,17 @@
-"""A table that remembers where its rows came from, and its columns as labels, numbers or truth values."""
-
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+"""A table's columns as labels, numbers or truth values."""
 
 import numpy as np
 import polars as pl
 
 from pairrank.data.labels import encode
 from pairrank.data.sequences import is_count
-from pairrank.errors import InputError
 from pairrank.numerics.arrays import Bools, Floats, Ints, Labels
-from pairrank.text import quoted, unguard_formula
-
-Guide = Callable[[list[str]], Collection[str] | None]
-"""Given a header, the columns that will be read; None where the names alone do not tell."""
-
-FILE_SHIFT = 40
-"""A row's number is its line, plus its file's position shifted by this many bits."""
+from pairrank.readers.table import Table, as_text, tidy
 
 NOT_GIVEN = ["", "-", "\u2013", "\u2014", "na", "n/a", "#n/a", "nan", "null", "none"]
 _TRUE = ["1", "1.0", "1,0", "true", "t", "yes", "y", "pass", "passed", "correct"]
 _FALSE = ["0", "0.0", "0,0", "false", "f", "no", "n", "fail", "failed", "incorrect", "wrong"]
 _THOUSANDS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
-
-
-@dataclass(frozen=True)
-class Table:
-    """Cells under their headings."""
-
-    cells: pl.DataFrame
-    numbers: Ints | None
-    """Each row's line in its file. None for an engine's totals, whose rows have no order."""
-    unit: str = "line"
-    files: tuple[str, ...] = ()
-    """The files' names, where there are several."""
-    weight: Ints | None = None
-    """How many equal rows each one stands for, where they were totalled."""
-    guarded: bool = False
-    """Whether text may carry the apostrophe that keeps a spreadsheet from running it."""
-    format: str = "a table"
-
-    def __len__(self) -> int:
-        return self.cells.height
-
-    def place(self, row: int) -> str:
-        """`line 7`, or `line 7 of 'b.csv'`."""
-        if self.numbers is None:
-            return "a row"
-        file, line = divmod(int(self.numbers[row]), 1 << FILE_SHIFT)
-        return f"{self.unit} {line}" + (f" of {quoted(self.files[file])}" if self.files else "")
-
-    def error(self, row: int, problem: str) -> InputError:
-        """The error for a problem in this row."""
-        place = self.place(row)
-        return InputError(f"{place[0].upper()}{place[1:]}: {problem}")
-
-    def refuse(self, bad: Bools, column: str, problem: str) -> None:
-        """Raise for the first bad row, if any, showing its cell."""
-        if bad.any():
-            row = int(bad.argmax())
-            cell = as_text(self.cells[column].slice(row, 1))[0].strip()
-            name = quoted(column) if column.strip() else "the unnamed column"
-            raise self.error(row, f"{name} is {quoted(cell) if cell else 'empty'}{problem}")
-
-    def only(self, kept: Bools) -> "Table":
-        """The rows that are marked."""
-        return replace(
-            self,
-            cells=self.cells.filter(kept),
-            numbers=None if self.numbers is None else self.numbers[kept],
-            weight=None if self.weight is None else self.weight[kept],
-        )
-
-
-def headings(names: Sequence[object]) -> list[str]:
-    """The names as distinct text, made so by spaces at the end.
-
-    A blank name gains one too, and so does one that Polars would take for a pattern.
-    """
-    seen: dict[str, int] = {}
-    found = []
-    for name in tidy(pl.Series([str(name) for name in names], dtype=pl.String)):
-        is_awkward = name in ("", "*") or (name.startswith("^") and name.endswith("$"))
-        seen[name] = seen.get(name, is_awkward) + 1
-        found.append(name + " " * (seen[name] - 1))
-    return found
-
-
-def empty_rows(table: Table) -> Bools:
-    """Which rows hold nothing."""
-    empty = np.ones(len(table), bool)
-    for column in table.cells:
-        if column.dtype != pl.String:
-            empty &= column.is_null().to_numpy()
-        # Only text that sorts before "!" can be blank, which is far quicker to test.
-        elif column.has_nulls() or (column < "!").any():
-            empty &= (column.str.strip_chars() == "").fill_null(True).to_numpy()
-        else:
-            empty[:] = False
-        if not empty.any():
-            break
-    return empty
-
-
-def without_empty_rows(table: Table) -> Table:
-    """The rows that hold anything."""
-    empty = empty_rows(table)
-    return table.only(~empty) if empty.any() else table
-
-
-def as_text(column: pl.Series) -> pl.Series:
-    """The cells as text, with nothing for a missing one. A whole number has no decimal point."""
-    if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Duration):
-        raise InputError(
-            f"The column {quoted(column.name)} holds lists or other objects. Use a column of text or numbers."
-        )
-    if column.dtype.is_float():
-        column = column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    column = column.cast(pl.String)
-    return column.fill_null("") if column.has_nulls() else column
-
-
-def tidy(text: pl.Series, guarded: bool = False) -> pl.Series:
-    """The text without surrounding spaces, with composed accents, and without any guard against formulas."""
-    text = text.str.strip_chars().str.normalize("NFC")
-    if guarded and text.str.starts_with("'").any():
-        return pl.Series([unguard_formula(cell) for cell in text])
-    return text
 
 
 def distinct(table: Table, *columns: str) -> tuple[Labels, list[Ints]]:

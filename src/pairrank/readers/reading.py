@@ -7,8 +7,9 @@ import polars as pl
 from pairrank.data.comparisons import Comparisons
 from pairrank.errors import InputError, RankingWarning
 from pairrank.numerics.arrays import Bools, Labels
-from pairrank.readers.cells import Table
-from pairrank.text import counted, listed, quoted
+from pairrank.readers.detect.similar import similar_name_warnings
+from pairrank.readers.table import Table
+from pairrank.text import counted, quoted
 
 NO_JUDGES = ', or ignore the judges with --judge ""'
 
@@ -35,7 +36,7 @@ class Omissions:
         """The table without these rows."""
         if not unwanted.any():
             return table
-        rows = int(unwanted.sum() if table.weight is None else table.weight[unwanted].sum())
+        rows = int(unwanted.sum() if table.times is None else table.times[unwanted].sum())
         self.rows += rows
         first = "" if table.numbers is None else f" (first: {table.place(int(unwanted.argmax()))})"
         self.note(f"Left out {counted(rows, 'row')} {reason}{first}.")
@@ -64,31 +65,8 @@ class Omissions:
         """The reading, with one warning for all that was left out and one for names that look alike."""
         votes = reading.votes
         found = [RankingWarning("skipped-rows", " ".join(self.notes))] if self.notes else []
-        found += _similar_names({"items": votes.items, "judges": votes.judges} | self.labels)
+        found += similar_name_warnings({"items": votes.items, "judges": votes.judges} | self.labels)
         return replace(reading, votes=votes.with_warnings(*found, *votes.warnings))
-
-
-def _similar_names(kinds: dict[str, Labels | None]) -> list[RankingWarning]:
-    sentences = []
-    for what, labels in kinds.items():
-        if labels is not None and labels.dtype == object and (groups := _look_alikes(labels)):
-            shown = "; ".join(listed(group) for group in groups[:5])
-            more = f"; and {len(groups) - 5:,} more" if len(groups) > 5 else ""
-            sentences.append(f"These count as different {what}: {shown}{more}.")
-    message = " ".join([*sentences, "Where they are the same, spell them alike."])
-    return [RankingWarning("similar-names", message)] if sentences else []
-
-
-def _look_alikes(labels: Labels) -> list[list[str]]:
-    """The sets of labels that differ only in case, spacing, invisible characters or a final stop."""
-    typed = pl.Series(labels, dtype=pl.String)
-    folded = typed.str.normalize("NFKC").str.to_lowercase()
-    folded = folded.str.replace_all(r"\p{Cf}|\x00|\x1b\[[\d;]*m|[.,;]$", "")
-    folded = folded.str.replace_all(r"[\s_\p{Pd}]+", " ")
-    if folded.n_unique() == len(folded):
-        return []
-    frame = pl.DataFrame({"typed": typed, "folded": folded}).filter(folded.is_duplicated())
-    return frame.group_by("folded", maintain_order=True).agg("typed")["typed"].to_list()
 
 
 def roles(columns: dict[str, str]) -> str:

@@ -14,16 +14,19 @@ import polars as pl
 from pairrank.data.comparisons import Comparisons
 from pairrank.errors import InputError
 from pairrank.options import flag
-from pairrank.readers import arrays, frames, preflib, records, streams
-from pairrank.readers.cells import FILE_SHIFT, Guide, Table
-from pairrank.readers.delimited import read_delimited
+from pairrank.readers.formats import frames, preflib, records, streams
+from pairrank.readers.formats.delimited import read_delimited
+from pairrank.readers.formats.numpy_files import load_array
+from pairrank.readers.formats.parquet import read_parquet
+from pairrank.readers.formats.paths import find_files
+from pairrank.readers.formats.streams import Stream
+from pairrank.readers.formats.workbooks import read_workbook
 from pairrank.readers.options import Options
-from pairrank.readers.parquet import read_parquet
-from pairrank.readers.paths import find_files
+from pairrank.readers.parts import read_engine, read_parts, used_columns
 from pairrank.readers.reading import Omissions, Reading
-from pairrank.readers.shapes import read_engine, read_parts, used_columns
-from pairrank.readers.streams import Stream
-from pairrank.readers.workbooks import read_workbook
+from pairrank.readers.shapes import arrays
+from pairrank.readers.shapes.orders import from_voters
+from pairrank.readers.table import FILE_SHIFT, Guide, Table
 from pairrank.text import counted, quoted
 
 
@@ -87,7 +90,7 @@ def _open(file: Path | bytes, options: Options, omissions: Omissions) -> Iterato
             with streams.archive(content) as archive:
                 if not all(name.endswith(".npy") for name in archive.namelist()):
                     return iter([read_workbook(content, options.sheet, guide)])
-        return _from_array(arrays.load_array(content, options.sheet), options, omissions)
+        return _from_array(load_array(content, options.sheet), options, omissions)
     if options.sheet is not None:
         raise InputError("--sheet applies only to .xlsx and .npz files. Leave it out.")
     if stream.head.startswith(b"PAR1"):
@@ -101,7 +104,10 @@ def _open(file: Path | bytes, options: Options, omissions: Omissions) -> Iterato
     text = chain([start], blocks)
     if stream.suffix in preflib.SUFFIXES or preflib.is_preflib(start):
         _require_plain(options, "a PrefLib file", ["rankings"])
-        return preflib.read_preflib(_all_of(text), omissions), stream.described("a PrefLib file")
+        votes = from_voters(preflib.read_preflib(_all_of(text)), omissions)
+        return Reading(
+            votes, "rankings", "an order for each voter (an item left out is not compared)"
+        ), stream.described("a PrefLib file")
     if stream.suffix in records.SUFFIXES or records.is_json(start):
         return records.read_json(stream, text, guide)
     return read_delimited(stream, text, guide)
@@ -157,7 +163,7 @@ def _read_object(source: Any, options: Options, omissions: Omissions) -> tuple[R
     else:
         import narwhals as nw
 
-        from pairrank.readers.engines import Engine
+        from pairrank.readers.formats.engines import Engine
 
         try:
             frame = nw.from_native(source, pass_through=True)

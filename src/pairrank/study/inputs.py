@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pairrank.errors import InputError
-from pairrank.readers.headers import Row
-from pairrank.readers.streams import Stream
-from pairrank.readers.tables import read_plain
+from pairrank.readers.formats.headers import Row
+from pairrank.readers.formats.streams import Stream
+from pairrank.readers.formats.tables import read_plain
 from pairrank.study.documents import MEDIA_TYPES, Document
 from pairrank.study.store import explaining_files
 from pairrank.text import listed, quoted

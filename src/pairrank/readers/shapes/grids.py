@@ -5,9 +5,9 @@ import numpy as np
 from pairrank.data.comparisons import Comparisons, checked
 from pairrank.data.responses import from_answers
 from pairrank.numerics.arrays import Floats, Labels
-from pairrank.readers.orders import DIRECTIONS, as_ballots
 from pairrank.readers.reading import Omissions, Reading
-from pairrank.readers.results import described
+from pairrank.readers.shapes.orders import DIRECTIONS, as_ballots
+from pairrank.readers.shapes.results import described
 from pairrank.text import counted
 
 

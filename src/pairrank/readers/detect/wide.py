@@ -7,11 +7,12 @@ import numpy as np
 import polars as pl
 
 from pairrank.errors import InputError
-from pairrank.readers import cells, names, orders
-from pairrank.readers.cells import Table
-from pairrank.readers.layouts import is_index, no_rows, unsettled
-from pairrank.readers.names import ROLES, Header, key
+from pairrank.readers import cells
+from pairrank.readers.detect import names, scales
+from pairrank.readers.detect.layouts import is_index, no_rows, unsettled
+from pairrank.readers.detect.names import ROLES, Header, key
 from pairrank.readers.options import Options
+from pairrank.readers.table import Table, as_text, tidy
 from pairrank.text import quoted
 
 _ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"]
@@ -21,7 +22,7 @@ _ROWS = {"judge": ROLES["judge"], "item": ROLES["item"], "question": ROLES["ques
 
 
 @dataclass(frozen=True)
-class Sheet:
+class WideLayout:
     """How a wide sheet is laid out."""
 
     shape: str
@@ -34,7 +35,7 @@ class Sheet:
     """For each column of the body the place that it stands for, where the cells name items."""
 
 
-def plan_sheet(table: Table, options: Options) -> Sheet:
+def find_wide_layout(table: Table, options: Options) -> WideLayout:
     """The layout that the first rows show, or an error that asks for it."""
     columns = table.cells.columns
     unclear = unsettled(columns, options)
@@ -62,7 +63,7 @@ def plan_sheet(table: Table, options: Options) -> Sheet:
     if shape is None:
         raise unclear
     if options.columns.get("judge") == "":
-        return Sheet(shape, None, None, body)
+        return WideLayout(shape, None, None, body)
     if shape != "matrix" and role is None and not is_index(label or "") and is_numeric(table, [columns[0]]):
         raise InputError(
             f"The first column, {quoted(columns[0])}, could hold labels or values. If it holds labels, name it with "
@@ -73,7 +74,7 @@ def plan_sheet(table: Table, options: Options) -> Sheet:
             "The columns 1, 2, ... could be places that hold items, or items that hold places. "
             "Head them 'rank 1', 'rank 2', ... for places, or 'item 1', 'item 2', ... for items."
         )
-    return Sheet(shape, label, role, body)
+    return WideLayout(shape, label, role, body)
 
 
 def _from_one(size: int) -> list[str]:
@@ -96,7 +97,7 @@ def _label_column(table: Table, options: Options) -> tuple[str | None, str | Non
     for name in candidates[:-1]:
         if not is_index(name):
             break
-        if (cells.as_text(table.cells[name]) != "").any():
+        if (as_text(table.cells[name]) != "").any():
             # Row numbers are passed over where the next column holds names.
             following = candidates[candidates.index(name) + 1]
             numbered = is_numeric(table, [name]) and not is_numeric(table, [following])
@@ -133,7 +134,7 @@ def _text_columns(table: Table, columns: list[str]) -> list[str]:
 def _labels_match(table: Table, label: str, columns: list[str]) -> bool:
     """Whether the rows and the columns have much the same labels, as in a matrix."""
     rows = {str(name).casefold() for name in cells.distinct(table, label)[0].tolist()}
-    heads = {name.casefold() for name in cells.tidy(pl.Series(columns), table.guarded)}
+    heads = {name.casefold() for name in tidy(pl.Series(columns), table.guarded)}
     if all(name.isdigit() for name in heads):
         return rows == heads
     return len(rows & heads) >= max(2, min(len(rows), len(heads)) / 2)
@@ -147,7 +148,7 @@ def _place(name: str) -> tuple[int, bool] | None:
     return int(found[2]) if found[2].isdigit() else _ORDINALS.index(found[2]) + 1, not found[0].isdigit()
 
 
-def _as_listing(table: Table, label: str | None, role: str | None, body: list[str]) -> Sheet | None:
+def _as_listing(table: Table, label: str | None, role: str | None, body: list[str]) -> WideLayout | None:
     """The layout of a sheet whose columns are places, and whose cells name items."""
     if label is not None and role is None and _place(label):
         body = [label, *body]
@@ -158,7 +159,7 @@ def _as_listing(table: Table, label: str | None, role: str | None, body: list[st
         return None
     if not all(worded for _, worded in places.values()) and is_numeric(table, list(places)):
         return None
-    return Sheet("rankings", label, "judge", list(places), numbers)
+    return WideLayout("rankings", label, "judge", list(places), numbers)
 
 
 def _evident_shape(table: Table, label: str | None, role: str | None, body: list[str]) -> str | None:
@@ -179,6 +180,6 @@ def _evident_shape(table: Table, label: str | None, role: str | None, body: list
         return None
     values = cells.parse_numbers(stacked)[0]
     given = np.flatnonzero(np.isfinite(values))
-    if orders.could_be_ranks(given % len(table), values[given], len(body)):
-        raise InputError(f"The sheet has a row for each {quoted(label)}. {orders.RANKS_OR_RATINGS}")
+    if scales.could_be_ranks(given % len(table), values[given], len(body)):
+        raise InputError(f"The sheet has a row for each {quoted(label)}. {scales.RANKS_OR_RATINGS}")
     return "ratings"

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from pairrank.errors import InputError
-from pairrank.readers.cells import Guide, Table, headings
+from pairrank.readers.table import Guide, Table, headings
 
 _SLICE = 2**20
 

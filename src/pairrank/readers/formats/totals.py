@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 
 from pairrank.progress import announce
-from pairrank.readers.cells import Table, as_text
+from pairrank.readers.table import Table, as_text
 
 KEPT_ROWS = 2_000_000
 """Up to this many rows are kept one by one. Past it, equal rows are counted."""
 
-_NUMBER, _WEIGHT = "\0number", "\0weight"
+_NUMBER, _TIMES = "\0number", "\0times"
 
 
 def joined(parts: Iterable[Table], countable: bool, uncounted: Collection[str] = ()) -> Table:
@@ -29,7 +29,7 @@ def joined(parts: Iterable[Table], countable: bool, uncounted: Collection[str] =
             held = [_counted(held)]
             rows = len(held[0])
             limit = max(KEPT_ROWS, 2 * rows)
-    if held[0].weight is not None:
+    if held[0].times is not None:
         table = _counted(held) if len(held) > 1 else held[0]
         return replace(table, cells=table.cells.cast({pl.Categorical: pl.String}))
     if len(held) == 1:
@@ -54,15 +54,15 @@ def _counted(parts: list[Table]) -> Table:
     frames = [
         part.cells.with_columns(
             pl.Series(_NUMBER, part.numbers),
-            pl.lit(1, pl.Int64).alias(_WEIGHT) if part.weight is None else pl.Series(_WEIGHT, part.weight),
+            pl.lit(1, pl.Int64).alias(_TIMES) if part.times is None else pl.Series(_TIMES, part.times),
         )
         for part in parts
     ]
     totals = (
         _stacked(frames)
-        .group_by(pl.exclude(_NUMBER, _WEIGHT))
-        .agg(pl.col(_NUMBER).min(), pl.col(_WEIGHT).sum())
+        .group_by(pl.exclude(_NUMBER, _TIMES))
+        .agg(pl.col(_NUMBER).min(), pl.col(_TIMES).sum())
         .sort(_NUMBER)
     )
-    numbers, weight = totals[_NUMBER].to_numpy(), totals[_WEIGHT].to_numpy()
-    return replace(parts[-1], cells=totals.drop(_NUMBER, _WEIGHT), numbers=numbers, weight=weight)
+    numbers, times = totals[_NUMBER].to_numpy(), totals[_TIMES].to_numpy()
+    return replace(parts[-1], cells=totals.drop(_NUMBER, _TIMES), numbers=numbers, times=times)

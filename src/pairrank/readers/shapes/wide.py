@@ -9,69 +9,72 @@ from pairrank.data.labels import encode
 from pairrank.data.sequences import is_count
 from pairrank.errors import InputError
 from pairrank.numerics.arrays import Bools, Floats, Ints, Labels
-from pairrank.readers import cells, names, orders
-from pairrank.readers.cells import Table
-from pairrank.readers.grids import read_grid
-from pairrank.readers.layouts import is_index
-from pairrank.readers.names import ROLES, Header, key
+from pairrank.readers import cells
+from pairrank.readers.detect import names
+from pairrank.readers.detect.layouts import is_index
+from pairrank.readers.detect.names import ROLES, Header, key
+from pairrank.readers.detect.wide import WideLayout, is_numeric, stacked_cells
+from pairrank.readers.formats.preflib import MAX_VOTERS, Orders
 from pairrank.readers.reading import Omissions, Reading
-from pairrank.readers.results import NOT_RIGHT_OR_WRONG
-from pairrank.readers.sheets import Sheet, is_numeric, stacked_cells
+from pairrank.readers.shapes import orders
+from pairrank.readers.shapes.grids import read_grid
+from pairrank.readers.shapes.results import NOT_RIGHT_OR_WRONG
+from pairrank.readers.table import Table, as_text, tidy
 from pairrank.text import listed, quoted
 
 
-def read_sheet(table: Table, sheet: Sheet, omissions: Omissions) -> Reading:
+def read_wide(table: Table, layout: WideLayout, omissions: Omissions) -> Reading:
     """The votes of a wide sheet."""
-    table = _without_margins(table, sheet, omissions)
-    if sheet.places is not None:
-        return _read_listing(table, sheet, omissions)
-    if sheet.label is None:
+    table = _without_margins(table, layout, omissions)
+    if layout.places is not None:
+        return _read_listing(table, layout, omissions)
+    if layout.label is None:
         table = _one_by_one(table)
-    rows, row = _row_labels(table, sheet.label)
-    heads = cells.tidy(pl.Series(sheet.body), table.guarded)
+    rows, row = _row_labels(table, layout.label)
+    heads = tidy(pl.Series(layout.body), table.guarded)
     if heads.is_duplicated().any():
         raise InputError(f"There are two columns {quoted(heads.filter(heads.is_duplicated())[0])}. Remove one.")
     columns, (column,) = encode("column", heads)
-    if sheet.shape == "matrix":
+    if layout.shape == "matrix":
         rows, row, column = _matched(table, rows[row], columns[column])
         columns = rows
     values = np.empty((len(rows), len(columns)))
-    values[np.ix_(row, column)] = _values(table, sheet, row[:, None] == column if sheet.shape == "matrix" else None)
-    across = {"matrix": (), "results": ("question",)}.get(sheet.shape, ("item",))
-    details = "a row for each " + (quoted(sheet.label) if sheet.label and sheet.label.strip() else "label")
-    if sheet.role in across:
+    values[np.ix_(row, column)] = _values(table, layout, row[:, None] == column if layout.shape == "matrix" else None)
+    across = {"matrix": (), "results": ("question",)}.get(layout.shape, ("item",))
+    details = "a row for each " + (quoted(layout.label) if layout.label and layout.label.strip() else "label")
+    if layout.role in across:
         rows, columns, values = columns, rows, values.T
-    return read_grid(sheet.shape, rows, columns, values, details, omissions)
+    return read_grid(layout.shape, rows, columns, values, details, omissions)
 
 
-def _without_margins(table: Table, sheet: Sheet, omissions: Omissions) -> Table:
+def _without_margins(table: Table, layout: WideLayout, omissions: Omissions) -> Table:
     """The table without rows of totals, and with a note of the columns that are not read."""
-    read = {sheet.label, *sheet.body}
-    counts = ROLES["count"] if sheet.places else []
+    read = {layout.label, *layout.body}
+    counts = ROLES["count"] if layout.places else []
     unread = [
         name.strip() or "(no name)"
         for place, name in enumerate(table.cells.columns)
         if name not in read and key(name) not in counts and not (place == 0 and is_index(name))
         # A column of dates or notes is no news, but one of numbers may be an item of that name.
         if key(name) not in names.BESIDE_ITEMS or is_numeric(table, [name])
-        if (cells.as_text(table.cells[name]) != "").any()
+        if (as_text(table.cells[name]) != "").any()
     ]
     if unread:
         omissions.note(f"Left out the columns {listed(unread)}. If one is to be ranked, give it another name.")
-    if sheet.label is None:
+    if layout.label is None:
         return table
-    words = cells.as_text(table.cells[sheet.label]).str.to_lowercase().str.replace_all(r"[\W_]", "")
+    words = as_text(table.cells[layout.label]).str.to_lowercase().str.replace_all(r"[\W_]", "")
     return omissions.leave_out(table, words.is_in(list(names.TOTALS)).to_numpy(), "of totals or averages")
 
 
 def _one_by_one(table: Table) -> Table:
     """A totalled table with each row repeated as often as it occurred."""
-    if table.weight is None:
+    if table.times is None:
         return table
-    orders.require_few_pairs(np.full(len(table), table.cells.width), table.weight)
-    rows = np.repeat(np.arange(len(table)), table.weight)
+    orders.require_few_pairs(np.full(len(table), table.cells.width), table.times)
+    rows = np.repeat(np.arange(len(table)), table.times)
     numbers = None if table.numbers is None else table.numbers[rows]
-    return replace(table, cells=table.cells[rows], numbers=numbers, weight=None)
+    return replace(table, cells=table.cells[rows], numbers=numbers, times=None)
 
 
 def _row_labels(table: Table, label: str | None) -> tuple[Labels, Ints]:
@@ -96,10 +99,10 @@ def _matched(table: Table, rows: Labels, columns: Labels) -> tuple[Labels, Ints,
     return items, row, column
 
 
-def _values(table: Table, sheet: Sheet, diagonal: Bools | None) -> Floats:
+def _values(table: Table, layout: WideLayout, diagonal: Bools | None) -> Floats:
     """The body's numbers, with NaN for a blank."""
-    stacked = stacked_cells(table, sheet.body)
-    if sheet.shape == "results":
+    stacked = stacked_cells(table, layout.body)
+    if layout.shape == "results":
         (values, bad), problem = cells.parse_truths(stacked), NOT_RIGHT_OR_WRONG
     else:
         (values, bad), problem = cells.parse_numbers(stacked, whole=diagonal is not None), cells.NOT_A_NUMBER
@@ -109,31 +112,31 @@ def _values(table: Table, sheet: Sheet, diagonal: Bools | None) -> Floats:
         bad, problem = ~diagonal & ~counted & (bad | ~np.isnan(values)), cells.NOT_A_COUNT
         values = np.where(counted, values, np.nan)
     if bad.any():
-        column = int(bad.argmax()) % len(sheet.body)
-        table.refuse(bad[:, column], sheet.body[column], problem)
+        column = int(bad.argmax()) % len(layout.body)
+        table.refuse(bad[:, column], layout.body[column], problem)
     return values
 
 
-def _read_listing(table: Table, sheet: Sheet, omissions: Omissions) -> Reading:
-    items, codes = cells.distinct(table, *sheet.body)
+def _read_listing(table: Table, layout: WideLayout, omissions: Omissions) -> Reading:
+    items, codes = cells.distinct(table, *layout.body)
     grid = np.stack(codes, axis=1)
     given = grid > 0 if items[0] == "" else np.ones(grid.shape, bool)
     if blanks := [item for item in items.tolist() if item and str(item).lower() in cells.NOT_GIVEN]:
         omissions.note(f"Read {listed(blanks)} as items. For a place that was not filled, leave the cell empty.")
     ballot, place = np.nonzero(given)
     item = grid[given]
-    twice = orders.repeats(replace(table, weight=None), ballot, item)
+    twice = orders.repeats(replace(table, times=None), ballot, item)
     if twice.any():
         entry = int(twice.argmax())
         raise table.error(int(ballot[entry]), f"{quoted(items[item[entry]])} is ranked twice. Keep one place.")
-    rank = np.array(sheet.places, np.float64)[place]
+    rank = np.array(layout.places, np.float64)[place]
     count = Header(table.cells.columns).first(ROLES["count"])
-    if sheet.label is None or count is not None:
+    if layout.label is None or count is not None:
         times = np.ones(len(table)) if count is None else cells.counts(table, count)
-        times = np.minimum(times * (1 if table.weight is None else table.weight), 2 * orders.MAX_VOTERS)
-        votes = orders.from_voters(items, ballot, item, rank, times.astype(np.int64), omissions)
+        times = np.minimum(times * (1 if table.times is None else table.times), 2 * MAX_VOTERS)
+        votes = orders.from_voters(Orders(items, ballot, item, rank, times.astype(np.int64)), omissions)
     else:
-        judges, judge = _row_labels(table, sheet.label)
+        judges, judge = _row_labels(table, layout.label)
         judge = judge[ballot]
         votes = orders.as_ballots("rankings", items, judge, item, rank, omissions, judges=judges, judge=judge)
-    return Reading(votes, "rankings", f"a row for each judge, with the items in {listed(sheet.body)}")
+    return Reading(votes, "rankings", f"a row for each judge, with the items in {listed(layout.body)}")

@@ -5,10 +5,10 @@ import unicodedata
 from collections.abc import Callable
 from pathlib import Path
 
-from pairrank.readers.delimited import Rows, find_separator
-from pairrank.readers.headers import Row
-from pairrank.readers.streams import Stream
-from pairrank.readers.workbooks import read_sheets, sheet_rows
+from pairrank.readers.formats.delimited import Rows, find_separator
+from pairrank.readers.formats.headers import Row
+from pairrank.readers.formats.streams import Stream
+from pairrank.readers.formats.workbooks import load_sheets, sheet_rows
 from pairrank.text import unguard_formula
 
 
@@ -19,7 +19,7 @@ def read_plain(path: str | os.PathLike[str], is_header: Callable[[list[str]], bo
     """
     stream = Stream(Path(path))
     if stream.head.startswith(b"PK\x03\x04"):
-        sheets = list(read_sheets(stream.whole(), None).values())
+        sheets = list(load_sheets(stream.whole(), None).values())
         rows = sheet_rows(sheets[0]) if sheets else []
     else:
         text = b"".join(stream.text(None))

@@ -5,9 +5,9 @@ import numpy as np
 from pairrank.data.responses import Responses, from_answers
 from pairrank.errors import InputError
 from pairrank.readers import cells
-from pairrank.readers.cells import Table
-from pairrank.readers.orders import combined, repeats
 from pairrank.readers.reading import Omissions, Reading, roles
+from pairrank.readers.shapes.orders import combined, repeats
+from pairrank.readers.table import Table
 from pairrank.text import counted
 
 MAX_ANSWERS = 10**9

@@ -9,10 +9,11 @@ from pairrank.data.columns import take
 from pairrank.data.comparisons import Comparisons, checked
 from pairrank.data.sequences import MAX_VOTES
 from pairrank.numerics.arrays import Floats, Ints, ones
-from pairrank.readers import cells, names
-from pairrank.readers.cells import Table
-from pairrank.readers.outcomes import read_outcomes
+from pairrank.readers import cells
+from pairrank.readers.detect import names
+from pairrank.readers.detect.outcomes import read_outcomes
 from pairrank.readers.reading import NO_JUDGES, Omissions, Reading, roles
+from pairrank.readers.table import Table
 
 
 def read_pairs(table: Table, columns: dict[str, str], omissions: Omissions) -> Reading:
@@ -80,7 +81,7 @@ def _whole(count: Floats) -> Ints:
 
 def _shared(table: Table, columns: dict[str, str]) -> dict[str, Any]:
     """The fields of `Comparisons` that do not depend on the shape."""
-    fields: dict[str, Any] = {"count": ones(len(table)) if table.weight is None else table.weight}
+    fields: dict[str, Any] = {"count": ones(len(table)) if table.times is None else table.times}
     if "count" in columns:
         fields["count"] = _whole(cells.counts(table, columns["count"]) * fields["count"])
     if "judge" in columns:

@@ -10,19 +10,16 @@ from pairrank.data.comparisons import Comparisons
 from pairrank.errors import InputError
 from pairrank.numerics.arrays import Bools, Floats, Ints, Labels, run_starts
 from pairrank.readers import cells
-from pairrank.readers.cells import Table
-from pairrank.readers.layouts import Layout
+from pairrank.readers.detect.layouts import Layout
+from pairrank.readers.detect.scales import RANKS_OR_RATINGS, could_be_ranks
+from pairrank.readers.formats.preflib import MAX_VOTERS, Orders
 from pairrank.readers.reading import Omissions, Reading, roles
+from pairrank.readers.table import Table
 from pairrank.text import counted, quoted
 
 MAX_PAIRS = 100_000_000
-MAX_VOTERS = 10_000_000
 
 DIRECTIONS = {"rankings": "a lower number is better", "ratings": "a higher number is better"}
-RANKS_OR_RATINGS = (
-    "The numbers could be ranks, where 1 is best, or ratings, where higher is better. "
-    "Say which with --shape rankings or --shape ratings."
-)
 
 
 def require_few_pairs(sizes: Ints, times: Ints | None = None) -> None:
@@ -60,9 +57,12 @@ def as_ballots(
     return Ballots(without_unused(entries), "rankings" if shape == "rankings" else "ratings")
 
 
-def from_voters(items: Labels, order: Ints, item: Ints, rank: Floats, times: Ints, omissions: Omissions) -> Comparisons:
-    """The votes of orders that were each given by so many voters. The entries must be sorted by order."""
-    sizes = np.bincount(order, minlength=len(times))
+def from_voters(orders: Orders, omissions: Omissions) -> Comparisons:
+    """The votes of orders that were each given by so many voters. Each voter is a judge, numbered from 1."""
+    if orders.unranked:
+        omissions.note(f"Left out {orders.unranked:,} of the alternatives, which no voter ranked.")
+    items, item, rank, times = orders.items, orders.item, orders.rank, orders.voters
+    sizes = np.bincount(orders.order, minlength=len(times))
     require_few_pairs(sizes, times)
     lengths = np.repeat(sizes, times)
     shift = np.repeat(np.cumsum(sizes) - sizes, times) - (np.cumsum(lengths) - lengths)
@@ -83,19 +83,11 @@ def combined(*codes: Ints) -> Ints:
 def repeats(table: Table, first: Ints, second: Ints) -> Bools:
     """Which rows have the same two codes as an earlier one."""
     both = first.astype(np.int64) * (int(second.max()) + 1) + second
-    repeated = np.zeros(len(both), bool) if table.weight is None else table.weight > 1
+    repeated = np.zeros(len(both), bool) if table.times is None else table.times > 1
     if not run_starts(np.sort(both)).all():
         order = np.argsort(both, kind="stable")
         repeated[order[~run_starts(both[order])]] = True
     return repeated
-
-
-def could_be_ranks(ballot: Ints, value: Floats, items: int) -> bool:
-    """Whether at least half of the ballots start at 1, or at 0, and stay within the number of items."""
-    size = int(ballot.max(initial=0)) + 1
-    starts = np.bincount(ballot, value <= 1, size) > 0
-    strays = np.bincount(ballot, (value < 0) | (value > items) | (value * 2 % 1 != 0), size) > 0
-    return bool(2 * (starts & ~strays).sum() >= np.count_nonzero(np.bincount(ballot)))
 
 
 def read_orders(table: Table, layout: Layout, omissions: Omissions) -> Reading:

@@ -3,7 +3,7 @@
 from statistics import median_low
 
 from pairrank.errors import InputError
-from pairrank.readers.cells import Guide, headings
+from pairrank.readers.table import Guide, headings
 
 Row = tuple[int, list[str]]
 """A line number, and the cells of the row that starts there."""

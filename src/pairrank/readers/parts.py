@@ -5,23 +5,24 @@ from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from pairrank.errors import InputError, RankingWarning
+from pairrank.errors import InputError
 from pairrank.options import flag
-from pairrank.readers.cells import Table, empty_rows, without_empty_rows
-from pairrank.readers.layouts import Layout, find_layout, is_index, no_rows, require_named
-from pairrank.readers.names import ROLES, key
+from pairrank.readers.detect.layouts import Layout, find_layout, is_index, no_rows, require_named
+from pairrank.readers.detect.names import key
+from pairrank.readers.detect.unused import unused_column_warnings
+from pairrank.readers.detect.wide import WideLayout, find_wide_layout
+from pairrank.readers.formats.totals import joined
 from pairrank.readers.options import Options
-from pairrank.readers.orders import read_orders
 from pairrank.readers.reading import Omissions, Reading, roles
-from pairrank.readers.results import read_results
-from pairrank.readers.sheets import Sheet, plan_sheet
-from pairrank.readers.totals import joined
-from pairrank.readers.votes import read_pairs, read_sides
-from pairrank.readers.wide import read_sheet
-from pairrank.text import listed, quoted
+from pairrank.readers.shapes.orders import read_orders
+from pairrank.readers.shapes.results import read_results
+from pairrank.readers.shapes.votes import read_pairs, read_sides
+from pairrank.readers.shapes.wide import read_wide
+from pairrank.readers.table import Table, empty_rows, without_empty_rows
+from pairrank.text import listed
 
 if TYPE_CHECKING:
-    from pairrank.readers.engines import Engine
+    from pairrank.readers.formats.engines import Engine
 
 
 def used_columns(options: Options, names: list[str]) -> Collection[str] | None:
@@ -39,7 +40,7 @@ def read_parts(parts: Iterator[Table], options: Options, omissions: Omissions) -
     first = next(parts)
     names = first.cells.columns
     require_named(names, options)
-    layout = find_layout(names, options) or plan_sheet(first, options)
+    layout = find_layout(names, options) or find_wide_layout(first, options)
     narrowed = (_narrowed(part, layout, names, options) for part in chain([first], parts))
     del first
     if isinstance(layout, Layout) and layout.shape in ("pairs", "sides"):
@@ -52,7 +53,7 @@ def read_parts(parts: Iterator[Table], options: Options, omissions: Omissions) -
 def read_engine(engine: "Engine", options: Options, omissions: Omissions) -> tuple[Reading, str]:
     """The votes of a lazy frame, and the name of its format."""
     require_named(engine.columns, options)
-    layout = find_layout(engine.columns, options) or plan_sheet(engine.first_rows(), options)
+    layout = find_layout(engine.columns, options) or find_wide_layout(engine.first_rows(), options)
     wanted = engine.columns
     if isinstance(layout, Layout):
         wanted = [name for role, name in layout.columns.items() if role != "seconds"]
@@ -61,10 +62,10 @@ def read_engine(engine: "Engine", options: Options, omissions: Omissions) -> tup
     return _read(table, layout, engine.columns, options, omissions), table.format
 
 
-def _narrowed(part: Table, layout: Layout | Sheet, names: list[str], options: Options) -> Table:
+def _narrowed(part: Table, layout: Layout | WideLayout, names: list[str], options: Options) -> Table:
     """The columns that are read, in the order and the spelling of the first part."""
     own = part.cells.columns
-    if isinstance(layout, Sheet):
+    if isinstance(layout, WideLayout):
         if sorted(own) != sorted(names):
             raise _differs(part, listed(names, 10))
         return replace(part, cells=part.cells.select(part.cells[name] for name in names))
@@ -88,7 +89,9 @@ def _differs(part: Table, expected: str) -> InputError:
     )
 
 
-def _read(table: Table, layout: Layout | Sheet, names: list[str], options: Options, omissions: Omissions) -> Reading:
+def _read(
+    table: Table, layout: Layout | WideLayout, names: list[str], options: Options, omissions: Omissions
+) -> Reading:
     if not len(table):
         raise no_rows()
     if options.outcomes and not (isinstance(layout, Layout) and layout.shape == "sides" and "winner" in layout.columns):
@@ -97,8 +100,8 @@ def _read(table: Table, layout: Layout | Sheet, names: list[str], options: Optio
             "Leave it out, or name those columns with --left, --right and --winner."
         )
     table = omissions.without_headers(table, [name for name in table.cells.columns if name.strip()])
-    if isinstance(layout, Sheet):
-        return read_sheet(table, layout, omissions)
+    if isinstance(layout, WideLayout):
+        return read_wide(table, layout, omissions)
     columns = {role: name for role, name in layout.columns.items() if name in table.cells}
     match layout.shape:
         case "pairs":
@@ -111,20 +114,6 @@ def _read(table: Table, layout: Layout | Sheet, names: list[str], options: Optio
             reading = read_orders(table, layout, omissions)
     unread = [name for name in names if name not in columns.values() and not is_index(name)]
     if layout.shape in ("pairs", "sides"):
-        found = (*reading.votes.warnings, *_doubts(layout.shape, unread, {*columns, *options.columns}))
+        found = (*reading.votes.warnings, *unused_column_warnings(layout.shape, unread, {*columns, *options.columns}))
         reading = replace(reading, votes=reading.votes.with_warnings(*found))
     return replace(reading, details=f"{reading.details}. Not used: {listed(unread, 8)}") if unread else reading
-
-
-def _doubts(shape: str, unread: list[str], settled: set[str]) -> Iterator[RankingWarning]:
-    """A warning for each column that was passed over, though it may hold counts or ties."""
-    for name in unread:
-        if key(name) in ("n", "weight", "weights", "times") and not {"count", "left_count"} & settled:
-            yield RankingWarning(
-                "unused-column",
-                f"Each row counts once, whatever its {quoted(name)}. If that is a number of votes, name it with "
-                '--count; if not, --count "" ends this warning.',
-            )
-        elif key(name) in ROLES["ties"] or (shape == "pairs" and key(name) in ("result", "outcome")):
-            where = "mark them as true in a column 'tie'" if shape == "pairs" else "write 'tie' as their outcome"
-            yield RankingWarning("unused-column", f"{quoted(name)} was not read. If some rows are ties, {where}.")

@@ -1,10 +1,5 @@
-"""Arrays of numbers without labels, in memory or in `.npy` and `.npz` files. Positions from 0 are the labels."""
+"""Arrays of numbers without labels. Positions from 0 are the labels."""
 
-import io
-import tokenize
-import zipfile
-import zlib
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,32 +8,9 @@ from pairrank.data.responses import as_answers, from_answers
 from pairrank.data.sequences import is_count
 from pairrank.errors import InputError
 from pairrank.readers.cells import NOT_A_COUNT
-from pairrank.readers.grids import read_grid
 from pairrank.readers.reading import Omissions, Reading
-from pairrank.readers.results import described
-from pairrank.text import listed
-
-_FAULTS = (ValueError, EOFError, OSError, MemoryError, OverflowError, SyntaxError, TypeError, RuntimeError)
-
-
-def load_array(content: Path | bytes, name: str | None) -> Any:
-    """The array of a file: from an archive the one of that name, or the only one of two or more dimensions."""
-    try:
-        with io.BytesIO(content) if isinstance(content, bytes) else content.open("rb") as file:
-            loaded = np.load(file, allow_pickle=False)
-            if isinstance(loaded, np.ndarray):
-                return loaded
-            names = loaded.files
-            arrays = [np.asarray(loaded[each]) for each in names if name in (None, each)]
-    except (*_FAULTS, tokenize.TokenError, zipfile.BadZipFile, zlib.error) as error:
-        raise InputError(
-            "The NumPy file is cut short or damaged, or holds pickled objects, which are never loaded. "
-            "Save an array of numbers."
-        ) from error
-    grids = [array for array in arrays if array.ndim > 1]
-    if len(grids) != 1:
-        raise InputError(f"The file holds the arrays {listed(names, 20)}. Name the one to read with --sheet.")
-    return grids[0]
+from pairrank.readers.shapes.grids import read_grid
+from pairrank.readers.shapes.results import described
 
 
 def read_array(array: Any, shape: str | None, omissions: Omissions) -> Reading:

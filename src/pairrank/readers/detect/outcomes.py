@@ -9,8 +9,8 @@ from pairrank.data.labels import positions
 from pairrank.errors import InputError
 from pairrank.numerics.arrays import Bools, Ints, Labels
 from pairrank.options import flag
-from pairrank.readers import names
-from pairrank.readers.cells import Table
+from pairrank.readers.detect import names
+from pairrank.readers.table import Table
 from pairrank.text import listed, quoted
 
 UNKNOWN = 2

@@ -10,9 +10,9 @@ import numpy as np
 import polars as pl
 
 from pairrank.errors import InputError
-from pairrank.readers.cells import Guide, Table
-from pairrank.readers.frames import from_columns
-from pairrank.readers.streams import MAX_RECORD, Stream
+from pairrank.readers.formats.frames import from_columns
+from pairrank.readers.formats.streams import MAX_RECORD, Stream
+from pairrank.readers.table import Guide, Table
 from pairrank.text import quoted
 
 SUFFIXES = (".json", ".jsonl", ".ndjson")

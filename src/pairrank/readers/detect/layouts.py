@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from pairrank.errors import InputError
 from pairrank.options import flag
-from pairrank.readers import names
-from pairrank.readers.names import ROLES, Header, key
+from pairrank.readers.detect import names
+from pairrank.readers.detect.names import ROLES, Header, key
 from pairrank.readers.options import Options
 from pairrank.text import quoted
 

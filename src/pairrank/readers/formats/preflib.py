@@ -2,17 +2,18 @@
 
 import re
 from collections import Counter
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from pairrank.data.labels import encode
 from pairrank.errors import InputError
-from pairrank.readers.cells import tidy
-from pairrank.readers.orders import MAX_VOTERS, from_voters
-from pairrank.readers.reading import Omissions, Reading
+from pairrank.numerics.arrays import Floats, Ints, Labels
+from pairrank.readers.table import tidy
 from pairrank.text import quoted
 
+MAX_VOTERS = 10_000_000
 SUFFIXES = (".soc", ".soi", ".toc", ".toi")
 
 _NAME = re.compile(r"ALTERNATIVE NAME (\d{1,9})")
@@ -20,13 +21,26 @@ _TIER = r"\s*(?:\d{1,9}|\{\s*(?:\d{1,9}\s*(?:,\s*\d{1,9}\s*)*)?\})\s*"
 _ORDER = re.compile(rf"(\d{{1,30}})\s*:({_TIER}(?:,{_TIER})*)")
 
 
+@dataclass(frozen=True)
+class Orders:
+    """An entry for each item in each order, sorted by order, and how many voters gave each order."""
+
+    items: Labels
+    order: Ints
+    item: Ints
+    rank: Floats
+    voters: Ints
+    unranked: int = 0
+    """How many more items the file names."""
+
+
 def is_preflib(start: bytes) -> bool:
     """Whether text that starts so has PrefLib's header."""
     return bool(re.search(rb"^# ?(DATA TYPE|ALTERNATIVE NAME \d+):", start[:4096], re.MULTILINE))
 
 
-def read_preflib(text: bytes, omissions: Omissions) -> Reading:
-    """Each voter is a judge, numbered from 1. An item that a voter left out is not compared."""
+def read_preflib(text: bytes) -> Orders:
+    """The file's orders."""
     facts: dict[str, str] = {}
     lines = []
     for number, raw in enumerate(text.splitlines(), 1):
@@ -56,12 +70,11 @@ def read_preflib(text: bytes, omissions: Omissions) -> Reading:
             "If the file is not cut short, correct its NUMBER VOTERS."
         )
     used, alternative = np.unique(alternatives, return_inverse=True)
-    if unranked := len(names) - len(used) if names else 0:
-        omissions.note(f"Left out {unranked:,} of the alternatives, which no voter ranked.")
     items, (item,) = encode("item", _labels(used.tolist(), names))
     order = np.repeat(np.arange(len(sizes)), sizes)
-    votes = from_voters(items, order, item[alternative], np.array(ranks, float), np.array(times), omissions)
-    return Reading(votes, "rankings", "an order for each voter (an item left out is not compared)")
+    return Orders(
+        items, order, item[alternative], np.array(ranks, float), np.array(times), max(len(names) - len(used), 0)
+    )
 
 
 def _order(number: int, line: str, names: dict[int, str], complete: bool) -> tuple[int, list[list[int]]]:

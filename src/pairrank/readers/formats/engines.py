@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from pairrank.progress import announce
-from pairrank.readers.cells import Table, headings
+from pairrank.readers.table import Table, headings
 
 _TOTAL = "pairrank_total"
 
@@ -41,8 +41,8 @@ class Engine:
         keys = [self._plain[name] for name in kept]
         announce("Counting equal rows")
         totals = self._collect(self._frame.select(keys).group_by(keys).agg(nw.len().alias(_TOTAL)), [*kept, _TOTAL])
-        weight = totals[_TOTAL].to_numpy().astype(np.int64)
-        return Table(totals.drop(_TOTAL), None, weight=weight, format="a lazy frame")
+        times = totals[_TOTAL].to_numpy().astype(np.int64)
+        return Table(totals.drop(_TOTAL), None, times=times, format="a lazy frame")
 
     @staticmethod
     def _collect(frame: nw.LazyFrame[Any], names: list[str]) -> pl.DataFrame:

@@ -13,9 +13,9 @@ import numpy as np
 import polars as pl
 
 from pairrank.errors import InputError
-from pairrank.readers.cells import Guide, Table, headings
-from pairrank.readers.headers import SEARCHED_ROWS, Row, find_header, has_known_names, with_header
-from pairrank.readers.streams import MAX_RECORD, Stream, count, not_text, whole_lines
+from pairrank.readers.formats.headers import SEARCHED_ROWS, Row, find_header, has_known_names, with_header
+from pairrank.readers.formats.streams import MAX_RECORD, Stream, count, not_text, whole_lines
+from pairrank.readers.table import Guide, Table, headings
 from pairrank.text import counted, quoted
 
 _SAMPLE = 2**13

@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 
 from pairrank.errors import InputError
-from pairrank.readers.cells import Guide, Table, headings, without_empty_rows
-from pairrank.readers.headers import SEARCHED_ROWS, Row, find_header, with_header
-from pairrank.readers.streams import archive
+from pairrank.readers.formats.headers import SEARCHED_ROWS, Row, find_header, with_header
+from pairrank.readers.formats.streams import archive
+from pairrank.readers.table import Guide, Table, headings, without_empty_rows
 from pairrank.text import listed, quoted
 
 MAX_CELLS = 50_000_000
@@ -21,7 +21,7 @@ _DAMAGED = "The file is not an Excel workbook, or is damaged or has a password. 
 _EXTENT = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,7})"')
 
 
-def read_sheets(content: Path | bytes, sheet: str | None) -> dict[str, Table]:
+def load_sheets(content: Path | bytes, sheet: str | None) -> dict[str, Table]:
     """The sheet of that name, or every visible one that holds anything, as text with no header."""
     import fastexcel
 
@@ -71,7 +71,7 @@ def sheet_rows(sheet: Table, most: int | None = None) -> list[Row]:
 
 def read_workbook(content: Path | bytes, sheet: str | None, guide: Guide) -> Table:
     """The table on the sheet of that name, or on the only sheet that can be meant."""
-    tables = [(name, _headed(name, table, guide)) for name, table in read_sheets(content, sheet).items()]
+    tables = [(name, _headed(name, table, guide)) for name, table in load_sheets(content, sheet).items()]
     if not tables:
         raise InputError("The sheet is empty, so there are no votes to rank. Choose another with --sheet.")
     likely = [(name, table) for name, table in tables if guide(table.cells.columns) is not None]

@@ -1,0 +1,1 @@
+"""Tables whose layout is known, as votes."""
