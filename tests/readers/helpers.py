@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 
 import pairrank
+from pairrank.options import flag, spelled
 from tests.helpers import votes
 
 
@@ -14,10 +15,10 @@ def read(source, **options):
 
 
 def refusal(source, **options):
-    """The message with which a source is refused."""
+    """The message with which a source is refused, as the command spells it."""
     with pytest.raises(pairrank.InputError) as caught:
         read(source, **options)
-    return str(caught.value)
+    return spelled(caught.value.template, flag)
 
 
 def tally(found, by_judge=False):

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from pairrank import InputError
 from tests.helpers import warned
 from tests.readers.helpers import holds, read, refusal, tally
 
@@ -209,6 +210,12 @@ def test_options_that_fit_no_column_or_shape_are_refused():
     assert "both name 'x'" in refusal(text, winner="x", loser="x")
     assert "with --value" in refusal(text, value="x")
     assert "Unknown shape" in refusal(text, shape="round")
+
+
+def test_python_is_told_of_keywords():
+    with pytest.raises(InputError, match="left_wins=") as caught:
+        read(sides(0, 1))
+    assert "--" not in str(caught.value)
 
 
 def test_clusters_and_seconds_are_kept():

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 from pairrank.errors import InputError
-from pairrank.options import flag
+from pairrank.options import option
 from pairrank.readers.detect.layouts import Layout, find_layout, is_index, no_rows, require_named
 from pairrank.readers.detect.names import key
 from pairrank.readers.detect.unused import unused_column_warnings
@@ -96,8 +96,8 @@ def _read(
         raise no_rows()
     if options.outcomes and not (isinstance(layout, Layout) and layout.shape == "sides" and "winner" in layout.columns):
         raise InputError(
-            f"{flag(next(iter(options.outcomes)))} applies only to two sides and an outcome. "
-            "Leave it out, or name those columns with --left, --right and --winner."
+            f"{option(next(iter(options.outcomes)))} applies only to two sides and an outcome. "
+            f"Leave it out, or name those columns with {option('left')}, {option('right')} and {option('winner')}."
         )
     table = omissions.without_headers(table, [name for name in table.cells.columns if name.strip()])
     if isinstance(layout, WideLayout):

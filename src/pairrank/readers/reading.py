@@ -7,11 +7,12 @@ import polars as pl
 from pairrank.data.comparisons import Comparisons
 from pairrank.errors import InputError, RankingWarning
 from pairrank.numerics.arrays import Bools, Labels
+from pairrank.options import option
 from pairrank.readers.detect.similar import similar_name_warnings
 from pairrank.readers.table import Table
 from pairrank.text import counted, quoted
 
-NO_JUDGES = ', or ignore the judges with --judge ""'
+NO_JUDGES = f", or ignore the judges with {option('judge', '')}"
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ import polars as pl
 
 from pairrank.data.comparisons import Comparisons
 from pairrank.errors import InputError
-from pairrank.options import flag
+from pairrank.options import option
 from pairrank.readers.formats import frames, preflib, records, streams
 from pairrank.readers.formats.delimited import read_delimited
 from pairrank.readers.formats.numpy_files import load_array
@@ -92,7 +92,7 @@ def _open(file: Path | bytes, options: Options, omissions: Omissions) -> Iterato
                     return iter([read_workbook(content, options.sheet, guide)])
         return _from_array(load_array(content, options.sheet), options, omissions)
     if options.sheet is not None:
-        raise InputError("--sheet applies only to .xlsx and .npz files. Leave it out.")
+        raise InputError(f"{option('sheet')} applies only to .xlsx and .npz files. Leave it out.")
     if stream.head.startswith(b"PAR1"):
         return read_parquet(stream.whole(), guide)
     if stream.head.startswith(b"\xd0\xcf\x11\xe0"):
@@ -123,9 +123,9 @@ def _all_of(blocks: Iterable[bytes]) -> bytes:
 
 def _require_plain(options: Options, what: str, shapes: list[str]) -> None:
     """Refuse the options that a source without columns has no use for."""
-    unused = [flag(name) for name in (*options.named, *options.outcomes)]
+    unused = [option(name) for name in (*options.named, *options.outcomes)]
     if options.shape not in (None, *shapes):
-        unused.append(f"--shape {options.shape}")
+        unused.append(option("shape", options.shape))
     if unused:
         raise InputError(f"{unused[0]} does not apply to {what}. Leave it out.")
 
@@ -138,7 +138,7 @@ def _from_array(array: Any, options: Options, omissions: Omissions) -> Iterator[
         if array.shape[1] != len(names):
             raise InputError(
                 f"The rows have {counted(array.shape[1], 'cell')}. Give (winner, loser), or (left, right, outcome) "
-                "with shape='sides', or a data frame with named columns."
+                f"with {option('shape', 'sides')}, or a data frame with named columns."
             )
         columns = dict(zip(names, array.T, strict=True))
     else:

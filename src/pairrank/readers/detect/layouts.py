@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from pairrank.errors import InputError
-from pairrank.options import flag
+from pairrank.options import option
 from pairrank.readers.detect import names
 from pairrank.readers.detect.names import ROLES, Header, key
 from pairrank.readers.options import Options
@@ -11,6 +11,14 @@ from pairrank.text import quoted
 
 _GOALS = "goals score points runs goal pts"
 _WINS = "wins win won count votes winner"
+_ROLES_OF_SHAPES = {
+    "winner and loser": "winner loser",
+    "two sides and an outcome": "left right winner",
+    "two sides and their goals": "left right left_score right_score",
+    "two sides and their wins": "left right left_count right_count",
+    "benchmark results": "item question value",
+    "ranks or ratings": "judge item value shape",
+}
 
 
 @dataclass(frozen=True)
@@ -158,9 +166,9 @@ def require_named(columns: list[str], options: Options) -> None:
     for role, name in options.named.items():
         found = header.named(name)
         if found is None:
-            raise InputError(f"There is no column {quoted(name)} for {flag(role)}. The columns are {header}.")
+            raise InputError(f"There is no column {quoted(name)} for {option(role)}. The columns are {header}.")
         if found in roles and "cluster" not in (role, roles[found]):
-            raise InputError(f"{flag(roles[found])} and {flag(role)} both name {quoted(found)}. Change one.")
+            raise InputError(f"{option(roles[found])} and {option(role)} both name {quoted(found)}. Change one.")
         roles[found] = role
 
 
@@ -171,15 +179,12 @@ def no_rows() -> InputError:
 
 def unsettled(columns: list[str], options: Options) -> InputError:
     """The error for a table whose meaning is not plain."""
-    given = [flag(role) for role in options.named] + [f"--shape {options.shape}"] * bool(options.shape)
+    given = [option(role) for role in options.named] + [option("shape", options.shape)] * bool(options.shape)
     return InputError(
         f"Cannot tell how to read the columns {Header(columns)}{' with ' * bool(given)}{', '.join(given)}. "
         "Give the options of one of these shapes:\n"
-        "  winner and loser:          --winner COL --loser COL\n"
-        "  two sides and an outcome:  --left COL --right COL --winner COL\n"
-        "  two sides and their goals: --left COL --right COL --left-score COL --right-score COL\n"
-        "  two sides and their wins:  --left COL --right COL --left-count COL --right-count COL\n"
-        "  benchmark results:         --item COL --question COL --value COL\n"
-        "  ranks or ratings:          --judge COL --item COL --value COL --shape rankings|ratings\n"
-        "  a grid of numbers:         --shape matrix|results|rankings|ratings"
+        + "\n".join(
+            f"  {shape + ':':27}{' '.join(map(option, own.split()))}" for shape, own in _ROLES_OF_SHAPES.items()
+        )
+        + f"\n  {'a grid of numbers:':27}{option('shape', 'matrix|results|rankings|ratings')}"
     )

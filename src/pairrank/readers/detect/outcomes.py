@@ -8,7 +8,7 @@ import numpy as np
 from pairrank.data.labels import positions
 from pairrank.errors import InputError
 from pairrank.numerics.arrays import Bools, Ints, Labels
-from pairrank.options import flag
+from pairrank.options import option
 from pairrank.readers.detect import names
 from pairrank.readers.table import Table
 from pairrank.text import listed, quoted
@@ -17,7 +17,7 @@ UNKNOWN = 2
 
 _TIES = "tie tied draw drawn equal same both neither tiebothbad bothbad bothgood tiebothgood nopreference ="
 _MEANINGS = {"left_wins": 1, "right_wins": -1, "tie": 0}
-_REMEDY = "say what the values mean with --left-wins, --right-wins and --tie"
+_REMEDY = f"say what the values mean with {option('left_wins')}, {option('right_wins')} and {option('tie')}"
 
 
 def word(value: object) -> str:
@@ -66,12 +66,15 @@ def read_outcomes(
         if not given and set(words) - ties.keys() <= {"0", "1", "2", "-1"}:
             raise InputError(
                 f"The column {quoted(columns['winner'])} holds {listed(values)}, and tools disagree on which of "
-                f"these means that {quoted(columns['left'])} won. Say so with --left-wins V --right-wins V, "
-                "and --tie V if there are ties."
+                f"these means that {quoted(columns['left'])} won. Say so with {option('left_wins')} "
+                f"{option('right_wins')}, "
+                f"and {option('tie')} if there are ties."
             )
         problem = f", which is neither of the row's items, a side nor a tie. Correct it, or {_REMEDY}."
         if any(re.fullmatch(r"\d+[-:\u2013]\d+", each) for each in words):
-            problem += " For goals, name a column of each side's with --left-score and --right-score."
+            problem += (
+                f" For goals, name a column of each side's with {option('left_score')} and {option('right_score')}."
+            )
         table.refuse(outcome == UNKNOWN, columns["winner"], problem)
     verbs = {1: "for the left", -1: "for the right", 0: "for a tie"}
     parts = [f"{listed(values[meaning == code])} {verb}" for code, verb in verbs.items() if code in meaning]
@@ -81,14 +84,14 @@ def read_outcomes(
 def _told(given: dict[str, str]) -> dict[str, int]:
     told = {word(value): _MEANINGS[option] for option, value in given.items()}
     if len(told) < len(given):
-        raise InputError(f"{' and '.join(map(flag, given))} must each have a different value.")
+        raise InputError(f"{' and '.join(map(option, given))} must each have a different value.")
     return told
 
 
 def _require_one_reading(table: Table, column: str, named: Bools, fits: Bools, known: Bools) -> None:
     """Refuse values that are names in some rows and not in all."""
     if not known.all() and fits.sum() >= known.sum():
-        problem = ", which is neither of the row's items nor a tie. Correct it, or name the tie with --tie."
+        problem = f", which is neither of the row's items nor a tie. Correct it, or name the tie with {option('tie')}."
         table.refuse(~fits & ~known, column, problem)
         table.refuse(~fits, column, ", where other rows name the winning item. Write the item's name here too.")
     problem = f", which could be the item of that name or a side or tie. Rename the item, or {_REMEDY}."

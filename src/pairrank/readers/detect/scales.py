@@ -3,10 +3,11 @@
 import numpy as np
 
 from pairrank.numerics.arrays import Floats, Ints
+from pairrank.options import option
 
 RANKS_OR_RATINGS = (
     "The numbers could be ranks, where 1 is best, or ratings, where higher is better. "
-    "Say which with --shape rankings or --shape ratings."
+    f"Say which with {option('shape', 'rankings')} or {option('shape', 'ratings')}."
 )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from pairrank.errors import RankingWarning
+from pairrank.options import option
 from pairrank.readers.detect.names import ROLES, key
 from pairrank.text import quoted
 
@@ -14,7 +15,7 @@ def unused_column_warnings(shape: str, unread: list[str], settled: set[str]) -> 
             yield RankingWarning(
                 "unused-column",
                 f"Each row counts once, whatever its {quoted(name)}. If that is a number of votes, name it with "
-                '--count; if not, --count "" ends this warning.',
+                f"{option('count')}; if not, {option('count', '')} ends this warning.",
             )
         elif key(name) in ROLES["ties"] or (shape == "pairs" and key(name) in ("result", "outcome")):
             where = "mark them as true in a column 'tie'" if shape == "pairs" else "write 'tie' as their outcome"

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from pairrank.errors import InputError
+from pairrank.options import option
 from pairrank.readers import cells
 from pairrank.readers.detect import names, scales
 from pairrank.readers.detect.layouts import is_index, no_rows, unsettled
@@ -67,7 +68,8 @@ def find_wide_layout(table: Table, options: Options) -> WideLayout:
     if shape != "matrix" and role is None and not is_index(label or "") and is_numeric(table, [columns[0]]):
         raise InputError(
             f"The first column, {quoted(columns[0])}, could hold labels or values. If it holds labels, name it with "
-            '--judge, --item or --question; if the rows have no labels, give --judge "".'
+            f"{option('judge')}, {option('item')} or {option('question')}; if the rows have no labels, give "
+            f"{option('judge', '')}."
         )
     if shape == "rankings" and role != "item" and [key(name) for name in body] == _from_one(len(body)):
         raise InputError(

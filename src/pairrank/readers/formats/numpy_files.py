@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from pairrank.errors import InputError
+from pairrank.options import option
 from pairrank.text import listed
 
 _FAULTS = (ValueError, EOFError, OSError, MemoryError, OverflowError, SyntaxError, TypeError, RuntimeError)
@@ -31,5 +32,5 @@ def load_array(content: Path | bytes, name: str | None) -> Any:
         ) from error
     grids = [array for array in arrays if array.ndim > 1]
     if len(grids) != 1:
-        raise InputError(f"The file holds the arrays {listed(names, 20)}. Name the one to read with --sheet.")
+        raise InputError(f"The file holds the arrays {listed(names, 20)}. Name the one to read with {option('sheet')}.")
     return grids[0]

@@ -13,6 +13,7 @@ from typing import BinaryIO
 import numpy as np
 
 from pairrank.errors import InputError
+from pairrank.options import option
 from pairrank.text import quoted
 
 BLOCK = 2**23
@@ -92,7 +93,7 @@ class Stream:
                 if isinstance(error, UnicodeDecodeError):
                     lines += error.object[: error.start].count(b"\n")
                 raise InputError(
-                    f"Line {lines} is not {self.encoding} text. Name the file's encoding with --encoding."
+                    f"Line {lines} is not {self.encoding} text. Name the file's encoding with {option('encoding')}."
                 ) from error
             lines += count(block, b"\n")
             yield block
@@ -151,7 +152,7 @@ def not_text() -> InputError:
     """The error for a file of no known format."""
     return InputError(
         "The file is not a table, or is not text in UTF-8, UTF-16 or Windows-1252. "
-        "Save it as CSV, Excel, Parquet or JSON, or name its encoding with --encoding."
+        f"Save it as CSV, Excel, Parquet or JSON, or name its encoding with {option('encoding')}."
     )
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from pairrank.errors import InputError
+from pairrank.options import option
 from pairrank.readers.formats.headers import SEARCHED_ROWS, Row, find_header, with_header
 from pairrank.readers.formats.streams import archive
 from pairrank.readers.table import Guide, Table, headings, without_empty_rows
@@ -32,7 +33,7 @@ def load_sheets(content: Path | bytes, sheet: str | None) -> dict[str, Table]:
             named = [name for name in book.sheet_names if name.strip().lower() == str(sheet).strip().lower()]
             if not named:
                 raise InputError(
-                    f"There is no sheet {quoted(sheet)}. Give --sheet one of {listed(book.sheet_names, 20)}."
+                    f"There is no sheet {quoted(sheet)}. Give {option('sheet')} one of {listed(book.sheet_names, 20)}."
                 )
         tables = {}
         for name in book.sheet_names if sheet is None else named:
@@ -73,12 +74,12 @@ def read_workbook(content: Path | bytes, sheet: str | None, guide: Guide) -> Tab
     """The table on the sheet of that name, or on the only sheet that can be meant."""
     tables = [(name, _headed(name, table, guide)) for name, table in load_sheets(content, sheet).items()]
     if not tables:
-        raise InputError("The sheet is empty, so there are no votes to rank. Choose another with --sheet.")
+        raise InputError(f"The sheet is empty, so there are no votes to rank. Choose another with {option('sheet')}.")
     likely = [(name, table) for name, table in tables if guide(table.cells.columns) is not None]
     likely = likely or [(name, table) for name, table in tables if table.cells.width > 2] or tables
     if len(likely) > 1:
         names = listed([name for name, _ in likely], 20)
-        raise InputError(f"The workbook has several sheets: {names}. Choose one with --sheet.")
+        raise InputError(f"The workbook has several sheets: {names}. Choose one with {option('sheet')}.")
     return likely[0][1]
 
 

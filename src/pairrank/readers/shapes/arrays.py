@@ -7,6 +7,7 @@ import numpy as np
 from pairrank.data.responses import as_answers, from_answers
 from pairrank.data.sequences import is_count
 from pairrank.errors import InputError
+from pairrank.options import option
 from pairrank.readers.cells import NOT_A_COUNT
 from pairrank.readers.reading import Omissions, Reading
 from pairrank.readers.shapes.grids import read_grid
@@ -46,7 +47,8 @@ def _evident_shape(array: Any) -> str:
     paired = binary and len(values) > 2 and values.shape[1] == 2 and (values.sum(axis=1) == 1).all()
     if binary == hollow or paired:
         raise InputError(
-            f"Cannot tell what the array of shape {array.shape} holds. Give --shape results (models x questions), "
+            f"Cannot tell what the array of shape {array.shape} holds. Give {option('shape', 'results')} (models x "
+            "questions), "
             "matrix (row beats column), rankings or ratings (judges x items), or pairs (winner, loser)."
         )
     return "results" if binary else "matrix"

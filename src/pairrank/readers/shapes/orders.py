@@ -9,6 +9,7 @@ from pairrank.data.columns import take, without_unused
 from pairrank.data.comparisons import Comparisons
 from pairrank.errors import InputError
 from pairrank.numerics.arrays import Bools, Floats, Ints, Labels, run_starts
+from pairrank.options import option
 from pairrank.readers import cells
 from pairrank.readers.detect.layouts import Layout
 from pairrank.readers.detect.scales import RANKS_OR_RATINGS, could_be_ranks
@@ -104,7 +105,7 @@ def read_orders(table: Table, layout: Layout, omissions: Omissions) -> Reading:
     table.refuse(
         repeats(table, ballot, item),
         columns["item"],
-        f" more than once for the same {within}. Keep one row, or name with --question the column that tells "
+        f" more than once for the same {within}. Keep one row, or name with {option('question')} the column that tells "
         "them apart.",
     )
     if layout.assumed and could_be_ranks(ballot, value, len(items)):

@@ -4,6 +4,7 @@ import numpy as np
 
 from pairrank.data.responses import Responses, from_answers
 from pairrank.errors import InputError
+from pairrank.options import option
 from pairrank.readers import cells
 from pairrank.readers.reading import Omissions, Reading, roles
 from pairrank.readers.shapes.orders import combined, repeats
@@ -15,7 +16,7 @@ MAX_ANSWERS = 10**9
 
 NOT_RIGHT_OR_WRONG = (
     ", where a result is 1 for right or 0 for wrong. To compare graded scores within each question, "
-    "use --shape ratings."
+    f"use {option('shape', 'ratings')}."
 )
 
 
@@ -35,14 +36,15 @@ def read_results(table: Table, columns: dict[str, str], omissions: Omissions) ->
     table.refuse(
         repeats(table, model, column),
         columns["question"],
-        " more than once for the same model. Name with --question the column that tells the rows apart, "
+        f" more than once for the same model. Name with {option('question')} the column that tells the rows apart, "
         "or number the repeats in a column called 'trial'.",
     )
     size = (len(models), int(column.max()) + 1)
     if size[0] * size[1] > MAX_ANSWERS:
         raise InputError(
             f"{counted(size[0], 'model')} by {counted(size[1], 'question')} is past the limit of "
-            f"{MAX_ANSWERS:,} answers. Check --item and --question, or use a sample of the questions."
+            f"{MAX_ANSWERS:,} answers. Check {option('item')} and {option('question')}, or use a sample of the "
+            "questions."
         )
     correct, attempted = np.zeros(size, bool), np.zeros(size, bool)
     correct[model, column], attempted[model, column] = value == 1, True

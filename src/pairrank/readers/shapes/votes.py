@@ -14,6 +14,7 @@ from pairrank.readers.detect import names
 from pairrank.readers.detect.outcomes import read_outcomes
 from pairrank.readers.reading import NO_JUDGES, Omissions, Reading, roles
 from pairrank.readers.table import Table
+from pairrank.text import quoted
 
 
 def read_pairs(table: Table, columns: dict[str, str], omissions: Omissions) -> Reading:
@@ -63,7 +64,7 @@ def _valid(table: Table, columns: dict[str, str], omissions: Omissions) -> Table
     if "valid" not in columns:
         return table
     invalid = cells.truths(table, columns["valid"]) == 0
-    return omissions.leave_out(table, invalid, f"in which {columns['valid']!r} is false")
+    return omissions.leave_out(table, invalid, f"in which {quoted(columns['valid'])} is false")
 
 
 def _lead(table: Table, left: str, right: str) -> Floats:
