@@ -16,7 +16,8 @@ from hypothesis import strategies as st
 
 import pairrank
 from pairrank.readers.formats import streams
-from pairrank.readers.formats.tables import read_plain
+from pairrank.readers.formats.files import open_file
+from pairrank.readers.table import Request
 from pairrank.text import guard_formula
 from tests.readers.helpers import holds, read, refusal, tally
 
@@ -45,6 +46,11 @@ def as_parquet(records):
     buffer = io.BytesIO()
     pl.DataFrame(records).write_parquet(buffer)
     return buffer.getvalue()
+
+
+def informal_rows(path):
+    (table,) = open_file(streams.Stream(path), Request(lambda names: None, informal=True))
+    return list(zip(table.numbers.tolist(), map(list, table.cells.rows()), strict=True))
 
 
 CSV = as_csv(ROWS, lineterminator="\n")
@@ -207,15 +213,15 @@ def test_what_unpacks_to_too_much_is_refused(monkeypatch):
 @pytest.mark.parametrize(
     ("name", "content", "rows"),
     [
-        ("judges.txt", "Okafor, Ada\r\n\r\n Zoe\u0308 \r\n".encode(), [(1, ["Okafor, Ada"]), (3, ["Zoë"])]),
-        ("items.csv", b"name;note\n'=x;a, b\ny\n", [(1, ["name", "note"]), (2, ["=x", "a, b"]), (3, ["y"])]),
+        ("judges.txt", "Okafor, Ada\r\n\r\n Zoë\r\n".encode(), [(1, ["Okafor, Ada", ""]), (3, ["Zoë", ""])]),
+        ("items.csv", b"name;note\nx;a, b\ny\n", [(1, ["name", "note"]), (2, ["x", "a, b"]), (3, ["y", ""])]),
         ("items.xlsx", as_workbook((1, 0), S=[["a", 7], [], ["b"]]), [(2, ["a", "7"]), (4, ["b", ""])]),
     ],
     ids=["list", "CSV", "Excel"],
 )
 def test_plain_rows_keep_their_line_numbers(name, content, rows, tmp_path):
     (tmp_path / name).write_bytes(content)
-    assert read_plain(tmp_path / name) == rows
+    assert informal_rows(tmp_path / name) == rows
 
 
 @pytest.mark.parametrize("above", ["", "Votes, round 2\n\n"])
@@ -230,7 +236,7 @@ def test_commas_in_every_label_do_not_hide_the_separator(separator, repeats, abo
 def test_a_long_table_of_unknown_columns_with_commas_in_every_cell(tmp_path):
     rows = [["who", "what"], *([f"Okafor, Ada {number}", "Short, clear, sound"] for number in range(1000))]
     (tmp_path / "items.csv").write_bytes(as_csv(rows, delimiter=";").encode())
-    assert [cells for _, cells in read_plain(tmp_path / "items.csv")] == rows
+    assert [cells for _, cells in informal_rows(tmp_path / "items.csv")] == rows
 
 
 LABELS = st.text("ab7é中 ,;\t\n\r\"'\\=+-@<$[\x1b", min_size=1, max_size=6).filter(lambda text: text == text.strip())

@@ -1,7 +1,7 @@
 """Whatever `read` is given, sent to the reader of its format."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -14,19 +14,17 @@ import polars as pl
 from pairrank.data.comparisons import Comparisons
 from pairrank.errors import InputError
 from pairrank.options import option
-from pairrank.readers.formats import frames, preflib, records, streams
-from pairrank.readers.formats.delimited import read_delimited
-from pairrank.readers.formats.numpy_files import load_array
-from pairrank.readers.formats.parquet import read_parquet
+from pairrank.readers.formats import frames
+from pairrank.readers.formats.files import open_file
 from pairrank.readers.formats.paths import find_files
+from pairrank.readers.formats.preflib import Orders
 from pairrank.readers.formats.streams import Stream
-from pairrank.readers.formats.workbooks import read_workbook
 from pairrank.readers.options import Options
 from pairrank.readers.parts import read_engine, read_parts, used_columns
 from pairrank.readers.reading import Omissions, Reading
 from pairrank.readers.shapes import arrays
 from pairrank.readers.shapes.orders import from_voters
-from pairrank.readers.table import FILE_SHIFT, Guide, Table
+from pairrank.readers.table import FILE_SHIFT, Guide, Request, Table
 from pairrank.text import counted, quoted
 
 
@@ -82,43 +80,14 @@ def _parts_of_all(files: list[Path], options: Options, omissions: Omissions) -> 
 
 
 def _open(file: Path | bytes, options: Options, omissions: Omissions) -> Iterator[Table] | tuple[Reading, str]:
-    """A table's parts or, for a format that is no table, its votes. The content tells the format."""
-    stream, guide = Stream(file), partial(used_columns, options)
-    if stream.head.startswith((b"PK\x03\x04", b"\x93NUMPY")):
-        content = stream.whole()
-        if stream.head.startswith(b"PK"):
-            with streams.archive(content) as archive:
-                if not all(name.endswith(".npy") for name in archive.namelist()):
-                    return iter([read_workbook(content, options.sheet, guide)])
-        return _from_array(load_array(content, options.sheet), options, omissions)
-    if options.sheet is not None:
-        raise InputError(f"{option('sheet')} applies only to .xlsx and .npz files. Leave it out.")
-    if stream.head.startswith(b"PAR1"):
-        return read_parquet(stream.whole(), guide)
-    if stream.head.startswith(b"\xd0\xcf\x11\xe0"):
-        raise InputError("This is an old Office file, or one with a password. Save it as plain .xlsx or CSV.")
-    if stream.head.startswith((b"%PDF", b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")):
-        raise InputError("This is a PDF or a pickle, and neither is read. Save the table as CSV or Parquet.")
-    blocks = stream.text(options.encoding)
-    start = next(blocks)
-    text = chain([start], blocks)
-    if stream.suffix in preflib.SUFFIXES or preflib.is_preflib(start):
+    """A table's parts or, for a format that is no table, its votes."""
+    stream = Stream(file)
+    content = open_file(stream, Request(partial(used_columns, options), options.sheet, options.encoding))
+    if isinstance(content, Orders):
         _require_plain(options, "a PrefLib file", ["rankings"])
-        votes = from_voters(preflib.read_preflib(_all_of(text)), omissions)
-        return Reading(
-            votes, "rankings", "an order for each voter (an item left out is not compared)"
-        ), stream.described("a PrefLib file")
-    if stream.suffix in records.SUFFIXES or records.is_json(start):
-        return records.read_json(stream, text, guide)
-    return read_delimited(stream, text, guide)
-
-
-def _all_of(blocks: Iterable[bytes]) -> bytes:
-    content = bytearray()
-    for block in blocks:
-        content += block
-        streams.require_small(len(content))
-    return bytes(content)
+        details = "an order for each voter (an item left out is not compared)"
+        return Reading(from_voters(content, omissions), "rankings", details), stream.described("a PrefLib file")
+    return _from_array(content, options, omissions) if isinstance(content, np.ndarray) else content
 
 
 def _require_plain(options: Options, what: str, shapes: list[str]) -> None:

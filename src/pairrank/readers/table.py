@@ -18,6 +18,17 @@ FILE_SHIFT = 40
 
 
 @dataclass(frozen=True)
+class Request:
+    """What a format is told about the table that is wanted."""
+
+    guide: Guide
+    sheet: str | None = None
+    encoding: str | None = None
+    informal: bool = False
+    """Whether it is a short list typed by hand, whose rows may differ in length. With no header, headings are blank."""
+
+
+@dataclass(frozen=True)
 class Table:
     """Cells under their headings."""
 

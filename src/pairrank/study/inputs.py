@@ -2,15 +2,21 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+import polars as pl
+
 from pairrank.errors import InputError
-from pairrank.readers.formats.headers import Row
+from pairrank.options import option
+from pairrank.readers.detect.names import key
+from pairrank.readers.formats.files import open_file
 from pairrank.readers.formats.streams import Stream
-from pairrank.readers.formats.tables import read_plain
+from pairrank.readers.formats.totals import joined
+from pairrank.readers.table import Request, Table, as_text
+from pairrank.readers.table import tidy as tidy_cells
 from pairrank.study.documents import MEDIA_TYPES, Document
 from pairrank.study.store import explaining_files
 from pairrank.text import listed, quoted
@@ -21,7 +27,6 @@ _ITEM = ("item", "items", "item name", "name", "names", "title", "application", 
 _JUDGE = ("judge", "judges", "judge name", "reviewer", "reviewers", "name", "names", "full name", "email")
 _FILE = ("file", "filename", "file name", "document", "path")
 _CLUTTER = re.compile(r"\..*|~\$.*|thumbs\.db|desktop\.ini|__macosx|icon\r", re.IGNORECASE)
-_TITLE_ROWS = 10
 
 
 @dataclass(frozen=True)
@@ -32,41 +37,6 @@ class Conflict:
     item: str
     where: str = ""
     """The file and the line, as the start of a message."""
-
-
-@dataclass(frozen=True)
-class _Table:
-    path: Path
-    header: list[str]
-    """Empty where the file has none."""
-    rows: list[Row]
-
-    def column(self, names: Sequence[str]) -> int | None:
-        return _column(self.header, names)
-
-    def where(self, line: int) -> str:
-        return f"{quoted(self.path)}, line {line}: "
-
-    def cells(self, column: int, what: str) -> list[str]:
-        """A column in which no cell may be empty."""
-        for line, cells in self.rows:
-            if not any(cells[column : column + 1]):
-                raise InputError(f"{self.where(line)}The {what} is missing. Fill it in, or delete the row.")
-        return [cells[column] for _, cells in self.rows]
-
-    def names(self, column: int, what: str) -> list[str]:
-        """A column in which no name may come twice."""
-        first: dict[str, int] = {}
-        for (line, _), name in zip(self.rows, self.cells(column, what), strict=True):
-            if name in first:
-                raise InputError(
-                    f"{self.where(line)}The {what} {quoted(name)} is also on line {first[name]}. "
-                    "Give each its own name."
-                )
-            first[name] = line
-        if not first:
-            raise InputError(f"{quoted(self.path)} names no {what}. List them, one on each line.")
-        return list(first)
 
 
 def tidy(name: str) -> str:
@@ -111,17 +81,18 @@ def read_document(path: Path, name: str | None = None) -> Document:
 
 def read_judges(path: Path) -> list[str]:
     """The names in a plain list, or in a table's `judge` column."""
-    table = _table(path, 1, _JUDGE)
-    return table.names(table.column(_JUDGE) or 0, "judge")
+    table = _table(path, _JUDGE)
+    return _names(table, _column(table.cells.columns, _JUDGE) or table.cells.columns[0], "judge")
 
 
 def read_conflicts(path: Path) -> list[Conflict]:
     """The rows of a table of judges and items."""
-    table = _table(path, 2, _JUDGE, _ITEM)
-    judge = table.column(_JUDGE) or 0
-    item = _column(table.header, _ITEM, other_than=judge)
-    pairs = zip(table.cells(judge, "judge"), table.cells(1 if item is None else item, "item"), strict=True)
-    return [Conflict(*pair, table.where(line)) for (line, _), pair in zip(table.rows, pairs, strict=True)]
+    table = _table(path, _JUDGE, _ITEM)
+    header = table.cells.columns
+    judge = _column(header, _JUDGE) or header[0]
+    others = [name for name in header if name != judge]
+    pairs = zip(_cells(table, judge, "judge"), _cells(table, _column(others, _ITEM) or others[0], "item"), strict=True)
+    return [Conflict(*pair, _where(table, row)) for row, pair in enumerate(pairs)]
 
 
 def _folder(folder: Path, others: Collection[Path]) -> list[Document]:
@@ -146,21 +117,23 @@ def _folder(folder: Path, others: Collection[Path]) -> list[Document]:
 
 def _listed_items(path: Path) -> tuple[list[Document], str]:
     if MEDIA_TYPES.get(path.suffix.lower(), "text/plain") != "text/plain":
-        raise InputError(f"{quoted(path)} is one document. Give --items a folder of documents, or a table.")
-    table = _table(path, 1, _ITEM)
-    key = table.column(_ITEM) or 0
-    names = table.names(key, "item")
-    if (column := table.column(_FILE)) is not None:
-        files = [path.parent / cell.replace("\\", "/") for cell in table.cells(column, "file")]
+        raise InputError(f"{quoted(path)} is one document. Give {option('items')} a folder of documents, or a table.")
+    table = _table(path, _ITEM)
+    header = table.cells.columns
+    label = _column(header, _ITEM) or header[0]
+    names = _names(table, label, "item")
+    if (column := _column(header, _FILE)) is not None:
+        files = [path.parent / cell.replace("\\", "/") for cell in _cells(table, column, "file")]
         documents = [read_document(_inside(path.parent, file), name) for name, file in zip(names, files, strict=True)]
         return documents, "its document"
-    text = table.column(["text"])
-    shown = [n for n, heading in enumerate(table.header) if heading and n != key] if text is None else [text]
+    text = _column(header, ["text"])
+    shown = [name for name in header if name.strip() and name != label] if text is None else [text]
     if not shown:
         return [Document(name, ".txt", name) for name in names], "its name"
-    texts = [_text(table, row, shown) for row in table.rows]
+    rows = table.cells.select(shown).iter_rows(named=True)
+    texts = [_text(_where(table, row), cells, len(shown) > 1) for row, cells in enumerate(rows)]
     documents = [Document(name, ".txt", text) for name, text in zip(names, texts, strict=True)]
-    return documents, f"its {listed([table.header[n] for n in shown], 20)}"
+    return documents, f"its {listed([name.strip() for name in shown], 20)}"
 
 
 def _inside(folder: Path, path: Path) -> Path:
@@ -179,62 +152,73 @@ def _decoded(path: Path) -> str:
     raise InputError(f"{quoted(path)} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
 
 
-def _text(table: _Table, row: Row, columns: list[int]) -> str:
-    line, cells = row
-    filled = [(table.header[n], cells[n]) for n in columns if any(cells[n : n + 1])]
-    text = "\n\n".join(f"{heading}:\n{cell}" if len(columns) > 1 else cell for heading, cell in filled)
+def _text(where: str, filled: dict[str, str], headed: bool) -> str:
+    text = "\n\n".join(f"{heading.strip()}:\n{cell}" if headed else cell for heading, cell in filled.items() if cell)
     if not 0 < len(text.encode()) <= MAX_TEXT_BYTES:
         raise InputError(
-            f"{table.where(line)}The item's text needs 1 to {MAX_TEXT_BYTES:,} bytes, and has "
+            f"{where}The item's text needs 1 to {MAX_TEXT_BYTES:,} bytes, and has "
             f"{len(text.encode()):,}. Change it, or delete the row."
         )
     return text
 
 
-def _table(path: Path, width: int, *wanted: Sequence[str]) -> _Table:
-    """The rows below a header with one name from each of `wanted` or, with no header, rows of this width."""
+def _table(path: Path, *wanted: Sequence[str]) -> Table:
+    """The rows below a header with one name from each of `wanted` or, with no header, with a cell for each."""
 
-    def is_header(cells: list[str]) -> bool:
-        return len(cells) >= width and all(_column(cells, names) is not None for names in wanted)
+    def guide(names: list[str]) -> list[str] | None:
+        return names if len(names) >= len(wanted) and all(_column(names, each) for each in wanted) else None
 
-    rows = _rows(path, lambda cells: len(cells) > 1 and is_header(cells))
-    table = _Table(path, [], rows)
-    for position, (line, cells) in enumerate(rows[:_TITLE_ROWS]):
-        # What stands above a header is a title: narrower than the header, or set off by an empty line.
-        above = rows[:position]
-        titled = all(len(row) < len(cells) for _, row in above) or above[-1][0] < line - 1
-        if titled and is_header(cells):
-            table = _Table(path, cells, rows[position + 1 :])
-            break
-    most = len(table.header) or width
-    for line, cells in table.rows:
-        if len(cells) > most:
+    with explaining_files(path):
+        is_empty = path.is_file() and not path.stat().st_size
+    try:
+        parts = open_file(Stream(b"\n" if is_empty else path), Request(guide, informal=True))
+        if not isinstance(parts, Iterator):
+            raise InputError("This is no table. Save it as CSV.")
+        table = joined(parts, countable=False)
+        texts = (tidy_cells(as_text(column), table.guarded).alias(column.name) for column in table.cells)
+        table = replace(table, cells=pl.DataFrame(list(texts)), files=(str(path),))
+    except InputError as error:
+        raise InputError(f"{quoted(path)}: " * (quoted(path) not in str(error)) + error.template) from error
+    named = max((place for place, name in enumerate(table.cells.columns, 1) if name.strip()), default=0)
+    most = named or len(wanted)
+    for row, cells in enumerate(table.cells.iter_rows()):
+        if any(cells[most:]):
             header = ",".join(names[0] for names in wanted)
-            remedy = "" if table.header else f"Add a header that names the columns, such as `{header},...`. "
+            remedy = "" if named else f"Add a header that names the columns, such as `{header},...`. "
+            cells = cells[: max(place for place, cell in enumerate(cells, 1) if cell)]
             raise InputError(
-                f"{table.where(line)}There are {len(cells)} cells, not {most}: {listed(cells)}. "
+                f"{_where(table, row)}There are {len(cells)} cells, not {most}: {listed(cells)}. "
                 f"{remedy}Put a name or a text that holds a comma in double quotes."
             )
     return table
 
 
-def _rows(path: Path, is_header: Callable[[list[str]], bool]) -> list[Row]:
-    with explaining_files(path):
-        if path.is_file() and not path.stat().st_size:
-            return []
-    try:
-        rows = read_plain(path, is_header)
-        return [(line, _trimmed(cells)) for line, cells in rows if not cells[0].startswith("```")]
-    except InputError as error:
-        raise InputError(f"{quoted(path)}: " * (quoted(path) not in str(error)) + error.template) from error
+def _where(table: Table, row: int) -> str:
+    return f"{quoted(table.files[0])}, {replace(table, files=()).place(row)}: "
 
 
-def _trimmed(cells: list[str]) -> list[str]:
-    return cells[: max((n + 1 for n, cell in enumerate(cells) if cell), default=0)]
+def _cells(table: Table, column: str, what: str) -> list[str]:
+    """A column in which no cell may be empty."""
+    cells = table.cells[column].to_list()
+    if "" in cells:
+        raise InputError(f"{_where(table, cells.index(''))}The {what} is missing. Fill it in, or delete the row.")
+    return cells
 
 
-def _column(header: list[str], names: Sequence[str], other_than: int | None = None) -> int | None:
-    """The position of the first of these names that the header has."""
-    headings = [re.sub(r"[\s_-]+", " ", heading).casefold() for heading in header]
-    found = (n for name in names for n, heading in enumerate(headings) if heading == name)
-    return next((n for n in found if n != other_than), None)
+def _names(table: Table, column: str, what: str) -> list[str]:
+    """A column in which no name may come twice."""
+    first: dict[str, int] = {}
+    for row, name in enumerate(_cells(table, column, what)):
+        if first.setdefault(name, row) != row:
+            earlier = replace(table, files=()).place(first[name])
+            raise InputError(
+                f"{_where(table, row)}The {what} {quoted(name)} is also on {earlier}. Give each its own name."
+            )
+    if not first:
+        raise InputError(f"{quoted(table.files[0])} names no {what}. List them, one on each line.")
+    return list(first)
+
+
+def _column(header: list[str], names: Sequence[str]) -> str | None:
+    """The column with the first of these names."""
+    return next((heading for name in names for heading in header if key(heading) == key(name)), None)

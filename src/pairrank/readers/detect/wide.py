@@ -112,7 +112,7 @@ def stacked_cells(table: Table, body: list[str]) -> pl.Series:
     series = [table.cells[name] for name in body]
     if all(column.dtype.is_numeric() for column in series):
         return pl.concat([column.cast(pl.Float64) for column in series], rechunk=True)
-    return pl.concat(map(cells.as_text, series), rechunk=True)
+    return pl.concat(map(as_text, series), rechunk=True)
 
 
 def is_numeric(table: Table, body: list[str]) -> bool:

@@ -7,22 +7,30 @@ other block goes through the `csv` module, which can say on which line a fault i
 import csv
 import io
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, islice
 
 import numpy as np
 import polars as pl
 
 from pairrank.errors import InputError
-from pairrank.readers.formats.headers import SEARCHED_ROWS, Row, find_header, has_known_names, with_header
+from pairrank.readers.formats.headers import (
+    SEARCHED_ROWS,
+    Row,
+    find_header,
+    has_known_names,
+    informal_table,
+    with_header,
+)
 from pairrank.readers.formats.streams import MAX_RECORD, Stream, count, not_text, whole_lines
-from pairrank.readers.table import Guide, Table, headings
+from pairrank.readers.table import Request, Table, headings
 from pairrank.text import counted, quoted
 
 _SAMPLE = 2**13
 _KINDS = {",": "CSV", ";": "CSV with semicolons", "\t": "TSV"}
 
 
-def find_separator(block: bytes, is_header: Callable[[list[str]], bool] | None = None) -> str:
+def find_separator(block: bytes, is_header: Callable[[list[str]], bool]) -> str:
     """The character between the cells. `is_header` tells a row of known column names."""
     sample = block[:_SAMPLE].decode(errors="ignore")
     if sample.count("\0") > len(sample) / 10:
@@ -34,7 +42,7 @@ def find_separator(block: bytes, is_header: Callable[[list[str]], bool] | None =
     for separator in present:
         reader = csv.reader(io.StringIO(sample, newline=""), delimiter=separator, skipinitialspace=True)
         rows = list(islice(filter(None, reader), SEARCHED_ROWS))
-        if (is_header and any(map(is_header, rows))) or _heads_all(rows):
+        if any(map(is_header, rows)) or _heads_all(rows):
             return separator
     from clevercsv import Detector
 
@@ -103,13 +111,20 @@ def _after_lines(block: bytes, lines: int) -> bytes:
     return block[sum(len(text.readline().encode()) for _ in range(lines)) :]
 
 
-def read_delimited(stream: Stream, text: Iterable[bytes], guide: Guide) -> Iterator[Table]:
+def read_delimited(stream: Stream, text: Iterable[bytes], request: Request) -> Iterator[Table]:
     """The table, in parts. There is at least one."""
     blocks = whole_lines(text)
     first = next(blocks, b"")
-    separator = find_separator(first, lambda cells: has_known_names(cells, guide))
+    separator = find_separator(first, lambda cells: has_known_names(cells, request.guide))
+    if request.informal:
+        # In a plain list, `Okafor, Ada` is one name.
+        is_list = stream.suffix != ".csv" and separator == "," and first.count(b",") == first.count(b", ")
+        rows = Rows("\t" if is_list else separator)
+        yield replace(informal_table(rows.split(b"".join([first, *blocks])), request.guide), guarded=True)
+        rows.finish()
+        return
     top = Rows(separator).split(first, SEARCHED_ROWS)
-    position = find_header(top, guide)
+    position = find_header(top, request.guide)
     names = headings(_fitted(top[position][1], [cells for _, cells in top[position + 1 :]]))
     rows = Rows(separator)
     rows.split(first, position + 1)

@@ -2,8 +2,11 @@
 
 from statistics import median_low
 
+import numpy as np
+import polars as pl
+
 from pairrank.errors import InputError
-from pairrank.readers.table import Guide, headings
+from pairrank.readers.table import Guide, Table, headings
 
 Row = tuple[int, list[str]]
 """A line number, and the cells of the row that starts there."""
@@ -24,6 +27,23 @@ def find_header(rows: list[Row], guide: Guide) -> int:
     # A matrix's corner may be blank, and so its header one cell short.
     full = (len(places) >= max(2, usual_count - 1) and places[-1] >= usual_end for places in filled)
     return next((position for position, is_full in enumerate(full) if is_full), 0)
+
+
+def informal_table(rows: list[Row], guide: Guide) -> Table:
+    """The rows below a header with known names, or all of them, filled up to the longest."""
+    rows = [(line, cells) for line, cells in rows if not cells[0].startswith("```")]
+    widths = [max(place for place, cell in enumerate(cells, 1) if cell.strip()) for _, cells in rows]
+    header: list[str] = []
+    for position, (line, cells) in enumerate(rows[:10]):
+        # What stands above a header is a title: narrower than the header, or set off by an empty line.
+        titled = max(widths[:position], default=0) < widths[position] or rows[position - 1][0] < line - 1
+        if titled and guide(headings(cells)) is not None:
+            header, rows = cells, rows[position + 1 :]
+            break
+    blanks = [""] * max([2, *widths])
+    schema = dict.fromkeys(headings((header + blanks)[: len(blanks)]), pl.String)
+    frame = pl.DataFrame([(cells + blanks)[: len(blanks)] for _, cells in rows], schema, orient="row")
+    return Table(frame, np.array([line for line, _ in rows], np.int64))
 
 
 def has_known_names(cells: list[str], guide: Guide) -> bool:

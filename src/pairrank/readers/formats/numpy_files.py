@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pairrank.errors import InputError
 from pairrank.options import option
@@ -16,7 +17,7 @@ from pairrank.text import listed
 _FAULTS = (ValueError, EOFError, OSError, MemoryError, OverflowError, SyntaxError, TypeError, RuntimeError)
 
 
-def load_array(content: Path | bytes, name: str | None) -> Any:
+def load_array(content: Path | bytes, name: str | None) -> NDArray[Any]:
     """The array of a file: from an archive the one of that name, or the only one of two or more dimensions."""
     try:
         with io.BytesIO(content) if isinstance(content, bytes) else content.open("rb") as file:

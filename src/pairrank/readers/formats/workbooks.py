@@ -10,9 +10,9 @@ import polars as pl
 
 from pairrank.errors import InputError
 from pairrank.options import option
-from pairrank.readers.formats.headers import SEARCHED_ROWS, Row, find_header, with_header
+from pairrank.readers.formats.headers import SEARCHED_ROWS, Row, find_header, informal_table, with_header
 from pairrank.readers.formats.streams import archive
-from pairrank.readers.table import Guide, Table, headings, without_empty_rows
+from pairrank.readers.table import Guide, Request, Table, headings, without_empty_rows
 from pairrank.text import listed, quoted
 
 MAX_CELLS = 50_000_000
@@ -22,7 +22,7 @@ _DAMAGED = "The file is not an Excel workbook, or is damaged or has a password. 
 _EXTENT = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,7})"')
 
 
-def load_sheets(content: Path | bytes, sheet: str | None) -> dict[str, Table]:
+def _load_sheets(content: Path | bytes, sheet: str | None) -> dict[str, Table]:
     """The sheet of that name, or every visible one that holds anything, as text with no header."""
     import fastexcel
 
@@ -63,16 +63,19 @@ def _column_number(letters: bytes) -> int:
     return sum((letter - 64) * 26**place for place, letter in enumerate(letters[::-1]))
 
 
-def sheet_rows(sheet: Table, most: int | None = None) -> list[Row]:
+def _rows(sheet: Table, most: int | None = None) -> list[Row]:
     """The first so many rows."""
     assert sheet.numbers is not None
     rows = sheet.cells.slice(0, most).fill_null("").rows()
     return [(number, list(cells)) for number, cells in zip(sheet.numbers.tolist(), rows, strict=False)]
 
 
-def read_workbook(content: Path | bytes, sheet: str | None, guide: Guide) -> Table:
+def read_workbook(content: Path | bytes, request: Request) -> Table:
     """The table on the sheet of that name, or on the only sheet that can be meant."""
-    tables = [(name, _headed(name, table, guide)) for name, table in load_sheets(content, sheet).items()]
+    sheets, guide = _load_sheets(content, request.sheet), request.guide
+    if request.informal:
+        return informal_table(next(map(_rows, sheets.values()), []), guide)
+    tables = [(name, _headed(name, table, guide)) for name, table in sheets.items()]
     if not tables:
         raise InputError(f"The sheet is empty, so there are no votes to rank. Choose another with {option('sheet')}.")
     likely = [(name, table) for name, table in tables if guide(table.cells.columns) is not None]
@@ -85,7 +88,7 @@ def read_workbook(content: Path | bytes, sheet: str | None, guide: Guide) -> Tab
 
 def _headed(name: str, sheet: Table, guide: Guide) -> Table:
     assert sheet.numbers is not None
-    top = sheet_rows(sheet, SEARCHED_ROWS)
+    top = _rows(sheet, SEARCHED_ROWS)
     position = find_header(top, guide)
     number, header = top[position]
     cells = pl.DataFrame(dict(zip(headings(header), sheet.cells[position + 1 :], strict=True)))
