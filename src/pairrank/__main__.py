@@ -14,7 +14,8 @@ def run() -> None:
     atexit.register(gc.freeze)
     if (limit := os.environ.get("OMP_NUM_THREADS", "")).isdecimal() and int(limit):
         os.environ.setdefault("POLARS_MAX_THREADS", limit)
-    main(prog_name="pairrank")
+    # On Windows, Click would expand even a quoted pattern into several arguments.
+    main(prog_name="pairrank", windows_expand_args=False)
 
 
 if __name__ == "__main__":

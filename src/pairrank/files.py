@@ -13,12 +13,26 @@ def write_atomically(path: str | os.PathLike[str], content: str | bytes) -> None
     """Replace the file with these bytes, or this text in UTF-8. On any failure the old file stays as it was."""
     content = content.encode() if isinstance(content, str) else content
     try:
-        if Path(path).exists() and not Path(path).is_file():
+        if (descriptor := _descriptor(Path(path))) is not None:
+            with os.fdopen(descriptor, "wb", closefd=False) as file:
+                file.write(content)
+        elif Path(path).exists() and not Path(path).is_file():
             Path(path).write_bytes(content)  # A pipe or a device is written to, not replaced.
         else:
             _replace(Path(path).resolve(), content)
     except OSError as error:
         raise InputError(f"Cannot write {quoted(path)}: {error.strerror}. Choose another path.") from error
+
+
+def _descriptor(path: Path) -> int | None:
+    """The open file that a path such as `/dev/stdout` stands for. Opening it anew would empty a log behind it."""
+    for _ in range(8):
+        if path.name.isdecimal() and path.parent.resolve() == Path("/dev/fd").resolve():
+            return int(path.name)
+        if not path.is_symlink():
+            break
+        path = path.parent / path.readlink()
+    return None
 
 
 def _replace(target: Path, content: bytes) -> None:

@@ -7,8 +7,11 @@ from itertools import islice
 # Control characters, line separators, and the marks that reverse the direction of the text after them.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _ESCAPED = re.compile(r"[\udc80-\udcff]+")
-# What a spreadsheet would run as a formula, behind any apostrophes, so that guarding can be undone.
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+# What a spreadsheet would run as a formula, behind any apostrophes, so that guarding can be undone. Where the locale's
+# separator is not the comma, a cell also starts after any semicolon, tab or line end, even within quotes.
+_FORMULA = r"""'*[ "]*[=+\-@\uff1d\uff0b\uff0d\uff20]"""
+_CELL_STARTS = rf"^{{0}}(?={_FORMULA}|'*[\t\r\n])|(?<=[;\t\r\n]){{0}}(?={_FORMULA})"
+_UNGUARDED, _GUARDS = re.compile(_CELL_STARTS.format("")), re.compile(_CELL_STARTS.format("'"))
 
 
 def from_argument(text: str) -> str:
@@ -39,13 +42,13 @@ def counted(number: int, noun: str) -> str:
 
 
 def guard_formula(text: str) -> str:
-    """The text as a CSV cell that a spreadsheet shows and does not run."""
-    return f"'{text}" if _FORMULA.match(text) else text
+    """The text as a CSV cell that a spreadsheet of any locale shows and does not run."""
+    return _UNGUARDED.sub("'", text)
 
 
 def unguard_formula(cell: str) -> str:
     """The inverse of `guard_formula`."""
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+    return _GUARDS.sub("", cell)
 
 
 def score_format(largest: float) -> str:

@@ -128,6 +128,6 @@ def as_text(column: pl.Series) -> pl.Series:
 def tidy(text: pl.Series, guarded: bool = False) -> pl.Series:
     """The text without surrounding spaces, with composed accents, and without any guard against formulas."""
     text = text.str.strip_chars().str.normalize("NFC")
-    if guarded and text.str.starts_with("'").any():
+    if guarded and text.str.contains("(^|[;\t\r\n])'").any():
         return pl.Series([unguard_formula(cell) for cell in text])
     return text
