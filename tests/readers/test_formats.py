@@ -94,7 +94,7 @@ def test_every_format_gives_the_same_votes(name, tmp_path):
     for source in (path, FILES[name], io.BytesIO(FILES[name])):
         found = read(source)
         holds(found, VOTES)
-        assert not found.warnings
+        assert [warning.code for warning in found.warnings] == ["guessed-encoding"] * (name == "cp1252")
 
 
 @pytest.mark.parametrize("size", [40, 42, 44, 46, 64])

@@ -59,7 +59,7 @@ def test_numbers_on_the_diagonal_and_totals_are_left_out_with_warnings():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (",P,Q\nP,,0.7\nQ,0.3,\n", "Line 2: 'Q' is '0.7'"),
+        (",P,Q\nP,,0.7\nQ,0.2,\n", "Line 2: 'Q' is '0.7'"),
         (",P,Q\nP,,1\nQ,-1,\n", "Line 3: 'P' is '-1'"),
         (",P,Q,R\nP,,1,1\nQ,1,,1\nS,1,1,\n", "Line 4: the row 'S' has no column"),
         (",P,Q,R\nP,,1,1\nQ,1,,1\n", "The column 'R' has no row"),
@@ -112,8 +112,8 @@ def test_a_missing_answer_is_not_a_wrong_one():
 def test_faulty_results_are_refused():
     assert "Line 3: 'question' is 'a' more than once" in refusal("model,question,correct\nP,a,1\nP,a,0\n")
     graded = "model,question,score\nP,a,1\nQ,a,0.4\n"
-    assert "Line 3: 'score' is '0.4'" in refusal(graded)
-    assert "--shape ratings" in refusal(graded)
+    assert "Line 3: 'score' is '0.4'" in refusal(graded, shape="results")
+    assert "--shape ratings" in refusal(graded.replace("score", "correct"))
     holds(read(graded, shape="ratings"), "P>Q")
 
 

@@ -89,7 +89,6 @@ def test_rows_without_judges_are_numbered_and_counted():
         ("judge,P,Q\nana,7,8\nbo,9,7?\n", {}, "Line 3: 'Q' is '7?'"),
         ("judge,P,Q\nana,7,8\nana,9,7\n", {}, "Line 3: 'judge' is 'ana' in more than one row"),
         ("judge,P,P\nana,7,8\n", {}, "two columns 'P'"),
-        ("judge,1st,2nd\nana,P,Q\nbo,P,P\n", {}, "Line 3: 'P' is ranked twice"),
         ("judge,1,2,3\nana,2,3,1\n", {"shape": "rankings"}, "could be places"),
         ("P,Q,R\n5,4,3\n", {"shape": "ratings"}, "could hold labels or values"),
         ("judge,this,that,x,y\nana,P,Q,7,9\n", {}, "Cannot tell"),

@@ -183,7 +183,7 @@ def test_names_that_look_alike_stay_apart_with_a_warning(other):
     [
         ("winner,loser\nP,Q\nP,\n", "Line 3: 'loser' is empty"),
         ("winner,loser\nP,Q\n ,Q\nP,\n", "Line 3: 'winner' is empty"),
-        ("winner,loser,note\nP,Q,\n,,hello\n", "Line 3: 'winner' is empty"),
+        ("winner,loser,note\nP,Q,\n,Q,hello\n", "Line 3: 'winner' is empty"),
         ("left,right,winner\nP,,\n", "Line 2: 'right' is empty"),
         ("judge,winner,loser\n,P,Q\n", "Line 2: 'judge' is empty"),
         ("home,away,home_goals,away_goals\nP,Q,1,\n", "Line 2: 'away_goals' is empty"),

@@ -20,28 +20,37 @@ if TYPE_CHECKING:
     from pairrank.data.comparisons import Comparisons
     from pairrank.study.status import Snapshot
 
-_OPTIONS = {
+_OPTIONS: dict[str, tuple[str | None, str]] = {
     "left": ("COL", "The item on the left, or the home side."),
     "right": ("COL", "The item on the right, or the away side."),
     "winner": ("COL", "The winning item or, with two sides, the outcome."),
     "loser": ("COL", "The losing item."),
     "judge": ("COL", 'Who voted, ranked or rated; "" ignores the judges.'),
     "count": ("COL", "How many votes a row stands for."),
+    "weight": ("COL", "How much each vote matters."),
     "cluster": ("COL", "Marks votes that depend on each other, such as a prompt."),
     "left_score": ("COL", "The left's goals: the higher score wins one vote."),
     "right_score": ("COL", "The right's goals."),
     "left_count": ("COL", "How many times the left won."),
     "right_count": ("COL", "How many times the right won."),
-    "item": ("COL", "The model that answered, or the item ranked or rated."),
+    "item": ("COL", "The model that answered, or the item ranked or rated. Several make one label."),
+    "item_from_file": (None, "The part of the path in which the files differ names the item."),
     "question": ("COL", "The question answered, or what a ranking is about."),
     "value": ("COL", "The result (1 or 0), rank or rating."),
     "left_wins": ("V", "The outcome that means that the left won."),
     "right_wins": ("V", "The outcome that means that the right won."),
     "tie": ("V", "The outcome that means a tie."),
+    "where": ("COL=VALUE", "Keep only these rows."),
+    "ignore": ("COL", "Leave a column out; * matches any text."),
+    "missing": ("V", 'This outcome, number or item means "not given".'),
+    "lower_is_better": ("COL", "A lower number is better in this column or metric."),
+    "unranked": ("ignore|last", "An item that a ranking leaves out is not compared, or comes last."),
     "shape": ("SHAPE", "pairs, sides, matrix, results, rankings or ratings."),
     "sheet": ("NAME", "The sheet of a workbook, or the array of an .npz file."),
-    "encoding": ("NAME", "For text that is not UTF-8, UTF-16 or Windows-1252."),
+    "encoding": ("NAME", "For text that is not UTF-8 or UTF-16."),
+    "separator": ("CHAR", "The character between the cells, or 'tab'."),
 }
+_REPEATABLE = ("item", "left_wins", "right_wins", "tie", "where", "ignore", "missing", "lower_is_better")
 
 
 @dataclass
@@ -71,6 +80,11 @@ class Source:
         """The study as it stands, where the input is its folder."""
         if self.file == "-" or not self._is_folder:
             return None
+        if not self.paths:
+            raise InputError(
+                f"{quoted(self.file)} is a folder, and not a study. To read its files together, give a pattern in "
+                f"quotes, such as {quoted(Path(self.file, '*.csv'))} or {quoted(Path(self.file, '*', '*.jsonl'))}."
+            )
         from pairrank.study.status import Snapshot
         from pairrank.study.study import Study
 
@@ -121,5 +135,9 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
         command(source=Source(file, options), **given)
 
     for name, (metavar, text) in reversed(_OPTIONS.items()):
-        click.option(flag(name), metavar=metavar, help=text)(with_source)
+        repeatable = name in _REPEATABLE
+        text += " Repeatable." * repeatable
+        click.option(flag(name), metavar=metavar, help=text, is_flag=None if metavar else True, multiple=repeatable)(
+            with_source
+        )
     return click.argument("file")(with_source)

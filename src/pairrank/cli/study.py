@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from pairrank.cli.console import say, showing_progress
+from pairrank.cli.console import say, say_warnings, showing_progress
 from pairrank.cli.output import (
     Command,
     as_csv,
@@ -41,6 +41,7 @@ def _file_options(command: Command) -> Command:
         click.option("--items", type=_PATH, metavar="FOLDER_OR_TABLE", help="What is to be judged."),
         click.option("--judges", type=_PATH, metavar="FILE", help="The judges' names, one on each line."),
         click.option("--conflicts", type=_PATH, metavar="FILE", help="Conflicts of interest: judge,item."),
+        click.option("--encoding", metavar="NAME", help="The encoding of any text file that is not Unicode."),
     ]
     for option in reversed(options):
         command = option(command)
@@ -82,6 +83,7 @@ def create(
     items: Path | None,
     judges: Path | None,
     conflicts: Path | None,
+    encoding: str | None,
     public: bool,
     demo: bool,
     **chosen: Any,
@@ -102,7 +104,7 @@ def create(
         raise InputError("Give either --items, with a folder of documents or a table, or --demo for a sample.")
     chosen = {name: value for name, value in chosen.items() if value is not None}
     chosen |= {name: tidy(chosen[name]) for name in ("title", "question") if name in chosen}
-    start = _read(items, judges, conflicts)
+    start = _read(items, judges, conflicts, encoding)
     if demo:
         chosen = sample.SETTINGS | chosen
         start = chair.Additions(
@@ -179,6 +181,7 @@ def add(
     items: Path | None,
     judges: Path | None,
     conflicts: Path | None,
+    encoding: str | None,
     votes_per_judge: int | None,
 ) -> None:
     """Add items, judges, conflicts or votes, even while the study runs.
@@ -193,9 +196,9 @@ def add(
     if not (files or names or items or judges or conflicts) and votes_per_judge is None:
         raise InputError("There is nothing to add. Give --item FILE or --judge NAME, or see --help.")
     with _open(folder) as opened:
-        read = _read(items, judges, conflicts)
+        read = _read(items, judges, conflicts, encoding, files)
         more = chair.Additions(
-            items=[*read.items, *map(inputs.read_document, files)],
+            items=read.items,
             judges=[*read.judges, *map(inputs.tidy, names)],
             conflicts=read.conflicts,
         )
@@ -329,17 +332,22 @@ def _check_output(output: Path | None, folder: Path) -> None:
     check_output(output, [folder / (FILE + ending) for ending in ("", "-wal", "-shm")])
 
 
-def _read(items: Path | None, judges: Path | None, conflicts: Path | None) -> "Additions":
+def _read(
+    items: Path | None, judges: Path | None, conflicts: Path | None, encoding: str | None, files: tuple[Path, ...] = ()
+) -> "Additions":
+    from pairrank.readers.table import Decoding
     from pairrank.study import chair, inputs
 
-    documents, shown = inputs.read_items(items, [p for p in (judges, conflicts) if p]) if items else ([], "")
+    decoding = Decoding(legacy=encoding)
+    documents, shown = inputs.read_items(items, [p for p in (judges, conflicts) if p], decoding) if items else ([], "")
     if shown:
         say(f"Of each item, the judges see {shown}.")
     read = chair.Additions(
-        items=documents,
-        judges=inputs.read_judges(judges) if judges else [],
-        conflicts=inputs.read_conflicts(conflicts) if conflicts else [],
+        items=[*documents, *(inputs.read_document(file, decoding=decoding) for file in files)],
+        judges=inputs.read_judges(judges, decoding) if judges else [],
+        conflicts=inputs.read_conflicts(conflicts, decoding) if conflicts else [],
     )
+    say_warnings(decoding.warnings())
     if conflicts and not read.conflicts:
         say(f"Warning: {quoted(conflicts)} lists no conflict of interest.")
     return read

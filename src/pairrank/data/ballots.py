@@ -35,6 +35,8 @@ class Entries:
     item: Ints = column("key", labels="items", required=True)
     merit: Ints = column("signed", required=True)
     """Higher is better."""
+    ties: bool = True
+    """Whether equal merits make a tie. In a best-worst choice they make no vote: those items were not compared."""
 
     def __post_init__(self) -> None:
         seal(self)
@@ -48,10 +50,29 @@ class Entries:
         return take(self, kept & (np.bincount(self.ballot, kept)[self.ballot] > 1))
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Metrics:
+    """A table of models by tasks as it was given, with a row for each figure."""
+
+    items: Labels
+    tasks: Labels
+    lower_is_better: Bools
+    """For each task."""
+    item: Ints = column("key", labels="items", required=True)
+    task: Ints = column("key", labels="tasks", required=True)
+    value: Floats = column("annotation", required=True)
+    """In its own units. A model has several for one task where there were several trials."""
+
+    def __post_init__(self) -> None:
+        seal(self)
+
+
 class Ballots(Comparisons):
     """Votes that are held as their ballots. A column of `Comparisons` is derived on its first use."""
 
     entries: Entries
+    metrics: Metrics | None = None
+    """The figures from which the ballots were made, where they are models' on tasks. A part or a resample has none."""
 
     def __init__(self, entries: Entries, origin: Origin, warnings: tuple[RankingWarning, ...] = ()) -> None:
         vars(self).update(entries=entries, items=entries.items, judges=entries.judges, origin=origin, warnings=warnings)
@@ -65,7 +86,19 @@ class Ballots(Comparisons):
             return getattr(self._rows, name)
 
     def __len__(self) -> int:
-        return int(self.entries.later().sum())
+        entries = self.entries
+        _, equal = (
+            (None, ones(0))
+            if entries.ties
+            else tally([entries.ballot, entries.merit - entries.merit.min(initial=0)], ones(len(entries.item)))
+        )
+        return int(entries.later().sum() - (equal * (equal - 1) // 2).sum())
+
+    def with_metrics(self, metrics: Metrics) -> "Ballots":
+        """The same votes, with the figures from which they were made."""
+        other = self._of(self.entries)
+        vars(other)["metrics"] = metrics
+        return other
 
     def totals(self, *, sided: bool) -> Pairs:
         return reduce(Pairs.joined, (rows.totals(sided=False) for rows in self.blocks()))
@@ -129,12 +162,16 @@ class Ballots(Comparisons):
         return self._derived(slice(None))
 
     def _opponents(self, own: slice) -> tuple[Ints, Ints]:
-        """How many entries follow each of these on its ballot, and all of those in turn."""
+        """With how many later entries of its ballot each of these makes a vote, and all of those in turn."""
         later = self.entries.later()[own]
         following = np.arange(len(self.entries.ballot))[own] + 1
         other = np.arange(later.sum(), dtype=np.int32)
         other += np.repeat((following - (np.cumsum(later) - later)).astype(np.int32), later)
-        return later, other
+        if self.entries.ties:
+            return later, other
+        entry = np.repeat(np.arange(len(later)), later)
+        differ = self.entries.merit[own][entry] != self.entries.merit[other]
+        return np.bincount(entry[differ], minlength=len(later)), other[differ]
 
     def _derived(self, own: slice) -> Comparisons:
         """The votes of these entries against those that follow them."""

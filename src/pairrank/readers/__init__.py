@@ -4,12 +4,16 @@ Reading has three stages: `formats` turns bytes into a `Table`, `detect` tells w
 `shapes` turns it into votes. `sources` and `parts` lead through them.
 """
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pairrank.data.comparisons import Comparisons
 from pairrank.errors import InputError, warn
 from pairrank.readers.options import Options
 from pairrank.readers.sources import read_source
+
+Columns = str | Sequence[str] | None
+Values = str | float | Sequence[str | float] | None
 
 
 def read(
@@ -21,25 +25,34 @@ def read(
     loser: str | None = None,
     judge: str | None = None,
     count: str | None = None,
+    weight: str | None = None,
     cluster: str | None = None,
     left_score: str | None = None,
     right_score: str | None = None,
     left_count: str | None = None,
     right_count: str | None = None,
-    item: str | None = None,
+    item: Columns = None,
+    item_from_file: bool = False,
     question: str | None = None,
     value: str | None = None,
-    left_wins: str | float | None = None,
-    right_wins: str | float | None = None,
-    tie: str | float | None = None,
+    left_wins: Values = None,
+    right_wins: Values = None,
+    tie: Values = None,
+    where: Columns | Mapping[str, Values] = None,
+    ignore: Columns = None,
+    missing: Values = None,
+    lower_is_better: Columns = None,
+    unranked: str | None = None,
     shape: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
+    separator: str | None = None,
 ) -> Comparisons:
     """Read votes, match results, a win matrix, benchmark results, rankings or ratings.
 
     The keywords are needed only where the columns' names do not tell. A column's keyword set to `""` keeps
-    any column from being recognised in that role. Warnings also go through `warnings.warn`.
+    any column from being recognised in that role. A column `"a.b.c"` is a nested field. A keyword whose option
+    may be repeated in the command takes one value or a list.
 
     Args:
         source: A path or a pattern such as `"logs/*.parquet"`; an open file or its bytes; a data frame, eager or
@@ -49,17 +62,36 @@ def read(
         loser: The column of losers.
         judge: The column that says who voted, ranked or rated.
         count: The column that says how many votes a row stands for.
+        weight: The column that says how much each vote matters. It multiplies the vote's log-likelihood.
         cluster: A column whose equal values mark votes that depend on each other.
         left_score, right_score: The columns of each side's goals. The higher wins one vote.
         left_count, right_count: The columns of each side's number of wins.
         item, question, value: The columns of benchmark results. `item` and `value` serve ranks and ratings too.
-        left_wins, right_wins, tie: The outcome's values.
+            Several `item` columns make one label.
+        item_from_file: With a pattern, the part of the path in which the files differ names the item.
+        left_wins, right_wins, tie: The outcome's values. Between one number for each side, any other is a share.
+        where: Keeps only some rows: `"turn=1"`, or `{"turn": 1}`. A row must fit each column, with any of its values.
+        ignore: Columns to leave out. `*` stands for any text.
+        missing: Values that mean "not given", wherever an outcome, a number or an item stands.
+        lower_is_better: The columns or metrics in which a lower number is better.
+        unranked: An item that a ranking leaves out is not compared (`"ignore"`, the default), or comes `"last"`.
         shape: `"pairs"`, `"sides"`, `"matrix"`, `"results"`, `"rankings"` or `"ratings"`.
         sheet: The sheet of a workbook, or the array of an `.npz` file.
-        encoding: The encoding of text that is not UTF-8, UTF-16 or Windows-1252.
+        encoding: The encoding of text that is not UTF-8 or UTF-16.
+        separator: The character between the cells of a text file.
+
+    Returns:
+        The votes. Their `warnings` say what was left out or may be misread, and also go through `warnings.warn`.
 
     Raises:
         InputError: The source is faulty or could be read in two ways. The message gives the remedy.
+
+    Example:
+        >>> pairrank.read("examples/committee.csv")
+        <Comparisons: 252 votes on 12 items by 9 judges>
+        >>> times = {"home": ["Ana", "Bo"], "away": ["Bo", "Cy"], "t1": [61, 64], "t2": [63, 62]}
+        >>> pairrank.read(times, left_score="t1", right_score="t2", lower_is_better="t1").outcome.tolist()
+        [1, -1]
     """
     options = Options.of(**{name: given for name, given in locals().items() if name != "source"})
     if isinstance(source, Comparisons):

@@ -1,16 +1,24 @@
 """A table's columns as labels, numbers or truth values."""
 
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
 from pairrank.data.labels import encode
 from pairrank.data.sequences import is_count
-from pairrank.numerics.arrays import Bools, Floats, Ints, Labels
+from pairrank.numerics.arrays import Bools, Floats, Ints, Labels, run_starts
+from pairrank.options import option
+from pairrank.readers.options import Options, setting
 from pairrank.readers.table import Table, as_text, tidy
 
-NOT_GIVEN = ["", "-", "\u2013", "\u2014", "na", "n/a", "#n/a", "nan", "null", "none"]
+NOT_GIVEN = ["", "-", "\u2013", "\u2014", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"]
+NOT_FINISHED = "dnf dns dnq dsq dq ret retired nc wd cut dnp otl disq nr unranked".split()  # noqa: SIM905
+ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()  # noqa: SIM905
 _TRUE = ["1", "1.0", "1,0", "true", "t", "yes", "y", "pass", "passed", "correct"]
 _FALSE = ["0", "0.0", "0,0", "false", "f", "no", "n", "fail", "failed", "incorrect", "wrong"]
+_PLACE = r"^(?:[t=#]|rank |choice )?(\d+)(?:st|nd|rd|th|=)?(?: choice| place| preference)?$"
 _THOUSANDS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 
 
@@ -50,10 +58,36 @@ def _words(column: pl.Series) -> pl.Series:
     return as_text(column).str.normalize("NFKC").str.strip_chars().str.to_lowercase()
 
 
-def parse_numbers(column: pl.Series, whole: bool = False) -> tuple[Floats, Bools]:
+def holding(table: Table, column: str, values: Collection[str]) -> Bools:
+    """Which cells hold one of these values. `1` and `1.0` are the same, and so are `true` and `TRUE`."""
+    typed, (codes,) = encode("value", as_text(table.cells[column]))
+    own = _comparable(tidy(pl.Series(typed, dtype=pl.String), table.guarded))
+    return own.is_in(_comparable(tidy(pl.Series(list(values), dtype=pl.String))).to_list()).to_numpy()[codes]
+
+
+def _comparable(text: pl.Series) -> pl.Series:
+    text = text.str.replace(r"(?i)^true$", "true").str.replace(r"(?i)^false$", "false")
+    return (
+        text.str.replace("^\u2212", "-")
+        .str.replace(r"^(-?\d+)(?:[.,]0+|[.,](\d*[1-9])0*)$", "$1.$2")
+        .str.replace(r"^(-?\d+)\.$", "$1")
+    )
+
+
+def blanked(table: Table, columns: Iterable[str], missing: Collection[str]) -> Table:
+    """The table with nothing in those cells of these columns that hold one of the values for "not given"."""
+    found = {name: holding(table, name, missing) for name in columns if missing}
+    changed = [
+        table.cells[name].clone().scatter(np.flatnonzero(rows), None) for name, rows in found.items() if rows.any()
+    ]
+    return replace(table, cells=table.cells.with_columns(changed)) if changed else table
+
+
+def parse_numbers(column: pl.Series, whole: bool = False, *, places: bool = False) -> tuple[Floats, Bools]:
     """The cells as numbers, NaN where none is given, and which cells cannot be read for certain.
 
     `1,234` is a decimal only beside something like `1,5`. Among whole numbers `1.000` is in doubt too.
+    With `places`, `2nd`, `Second choice` and `T2` are numbers.
     """
     if column.dtype.is_numeric() or column.dtype == pl.Boolean:
         values = column.cast(pl.Float64).to_numpy()
@@ -63,6 +97,10 @@ def parse_numbers(column: pl.Series, whole: bool = False) -> tuple[Floats, Bools
         return values, np.zeros(len(values), bool)
     typed, (codes,) = encode("number", as_text(column))
     words = _words(pl.Series(typed, dtype=pl.String)).str.replace("\u2212", "-")
+    if not whole and (words.str.ends_with("%") | words.is_in(NOT_GIVEN)).all():
+        words = words.str.strip_chars_end("% ")
+    if places:
+        words = words.str.replace_many(ORDINALS, [f"{place}th" for place in range(1, 11)]).str.replace(_PLACE, "$1")
     values = words.str.replace(",", ".").cast(pl.Float64, strict=False).to_numpy()
     bad = ~np.isfinite(values) & ~words.is_in(NOT_GIVEN).to_numpy()
     grouped, comma = words.str.contains(_THOUSANDS).to_numpy(), words.str.contains(",").to_numpy()
@@ -82,14 +120,39 @@ def parse_truths(column: pl.Series) -> tuple[Floats, Bools]:
     return values[codes], bad[codes]
 
 
-NOT_A_NUMBER = ", which is not clearly a number. Write it like 1234.5, with no thousands separator or unit."
 NOT_A_COUNT = ". A count is a whole number of votes, 0 or more, with no thousands separator."
+
+
+def not_a_number(cell: str) -> str:
+    """The problem with a cell that should hold a number."""
+    return (
+        ", which is not clearly a number. Write it like 1234.5, with no thousands separator or unit. "
+        f"If it means that none was given, say so with {setting('missing', cell)}."
+    )
+
+
+def not_a_rank(cell: str) -> str:
+    """The problem with a cell that should hold a rank."""
+    marker = "" if cell.lower() in NOT_FINISHED else f"{setting('missing', cell)} "
+    return (
+        ", which is no rank. Correct it or, if it marks an item without one, give "
+        f"{marker}{option('unranked', 'last')} "
+        f"to put such items below the ranked ones, or {marker}{option('unranked', 'ignore')} not to compare them."
+    )
+
+
+def parse_ranks(column: pl.Series, markers: bool) -> tuple[Floats, Bools]:
+    """As `parse_numbers`, for ranks. With `markers`, `DNF` and the like mean that none is given."""
+    values, bad = parse_numbers(column, places=True)
+    if markers and bad.any():
+        bad = bad & ~_words(column).is_in(NOT_FINISHED).to_numpy()
+    return values, bad
 
 
 def numbers(table: Table, column: str) -> Floats:
     """A column of numbers, with NaN where none is given."""
     values, bad = parse_numbers(table.cells[column])
-    table.refuse(bad, column, NOT_A_NUMBER)
+    table.refuse(bad, column, not_a_number)
     return values
 
 
@@ -105,3 +168,44 @@ def truths(table: Table, column: str) -> Floats:
     values, bad = parse_truths(table.cells[column])
     table.refuse(bad, column, ". Write true or false, or 1 or 0.")
     return values
+
+
+def combined(*codes: Ints) -> Ints:
+    """Numbers, from 0 and in sorted order, the distinct rows of these columns."""
+    number = codes[0]
+    for code in codes[1:]:
+        number = np.unique(number.astype(np.int64) * (int(code.max()) + 1) + code, return_inverse=True)[1]
+    return number
+
+
+def repeats(table: Table, first: Ints, second: Ints) -> Bools:
+    """Which rows have the same two codes as an earlier one."""
+    both = first.astype(np.int64) * (int(second.max(initial=0)) + 1) + second
+    repeated = np.zeros(len(both), bool) if table.times is None else table.times > 1
+    if not run_starts(np.sort(both)).all():
+        order = np.argsort(both, kind="stable")
+        repeated[order[~run_starts(both[order])]] = True
+    return repeated
+
+
+def stacked_cells(table: Table, body: list[str]) -> pl.Series:
+    """The cells of these columns, one column after another."""
+    series = [table.cells[name] for name in body]
+    if all(column.dtype.is_numeric() for column in series):
+        return pl.concat([column.cast(pl.Float64) for column in series], rechunk=True)
+    return pl.concat(map(as_text, series), rechunk=True)
+
+
+def grid(table: Table, body: list[str], shape: str, options: Options) -> Floats:
+    """These columns' ranks or ratings, with NaN for a blank."""
+    stacked = stacked_cells(table, body)
+    values, bad = parse_ranks(stacked, options.unranked is not None) if shape == "rankings" else parse_numbers(stacked)
+    refuse_in_grid(table, body, bad.reshape(-1, len(table)).T, not_a_rank if shape == "rankings" else not_a_number)
+    return values.reshape(-1, len(table)).T
+
+
+def refuse_in_grid(table: Table, body: list[str], bad: Bools, problem: str | Callable[[str], str]) -> None:
+    """Raise for the first bad cell of these columns, if any."""
+    if bad.any():
+        column = int(bad.argmax()) % len(body)
+        table.refuse(bad[:, column], body[column], problem)

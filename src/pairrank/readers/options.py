@@ -1,36 +1,93 @@
 """What the user says about how to read a source."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
-from pairrank.checks import require_choice
-from pairrank.text import from_argument
+from pairrank.checks import require_choice, require_truth
+from pairrank.errors import InputError
+from pairrank.options import option
+from pairrank.text import from_argument, printable, quoted
 
 SHAPES = ("pairs", "sides", "matrix", "results", "rankings", "ratings")
+FILE_COLUMN = "(file)"
+"""The column that `item_from_file` adds."""
+
+_OUTCOMES = ("left_wins", "right_wins", "tie")
 
 
 @dataclass(frozen=True)
 class Options:
-    """The keywords of `read`."""
+    """The keywords of `read`. Any keyword that is no field here names the column of the role that it is called."""
 
-    columns: dict[str, str]
+    columns: dict[str, str] = field(default_factory=dict)
     """The column named for each role. An empty name says that no column has that role."""
-    outcomes: dict[str, str]
-    """The value given for `left_wins`, `right_wins` and `tie`."""
+    outcomes: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """The values given for `left_wins`, `right_wins` and `tie`."""
+    item: tuple[str, ...] = ()
+    """The columns that make an item's label. Of several, `columns` has the name that they go by once joined."""
+    where: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    ignore: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()
+    lower_is_better: tuple[str, ...] = ()
+    unranked: str | None = None
     shape: str | None = None
     sheet: str | None = None
     encoding: str | None = None
+    separator: str | None = None
 
     @staticmethod
-    def of(**keywords: object) -> "Options":
-        """The options among these keywords that are not None."""
-        given = {name: from_argument(str(value)) for name, value in keywords.items() if value is not None}
-        shape, sheet, encoding = (given.pop(name, None) for name in ("shape", "sheet", "encoding"))
-        if shape is not None:
-            require_choice("shape", shape, SHAPES)
-        outcomes = {name: given.pop(name) for name in list(given) if name in ("left_wins", "right_wins", "tie")}
-        return Options(given, outcomes, shape, sheet, encoding)
+    def of(**keywords: Any) -> "Options":
+        """The options among these keywords that were given."""
+        require_truth("item_from_file", from_file := keywords.pop("item_from_file", False))
+        where = _conditions(keywords.pop("where", None))
+        lists = {name: _texts(keywords.pop(name, None)) for name in ("item", "ignore", "missing", "lower_is_better")}
+        lists["item"] += (FILE_COLUMN,) * bool(from_file)
+        outcomes = {name: values for name in _OUTCOMES if (values := _texts(keywords.pop(name, None)))}
+        columns = {name: from_argument(str(value)) for name, value in keywords.items() if value is not None}
+        if lists["item"]:
+            columns["item"] = " + ".join(lists["item"])
+        single = {name: columns.pop(name, None) for name in ("unranked", "shape", "sheet", "encoding", "separator")}
+        for name, choices in (("shape", SHAPES), ("unranked", ("ignore", "last"))):
+            if single[name] is not None:
+                require_choice(name, single[name], choices)
+        single["separator"] = _separator(single["separator"])
+        fields: dict[str, Any] = lists | single
+        return Options(columns, outcomes, where=where, **fields)
 
     @property
     def named(self) -> dict[str, str]:
         """The roles that were given a column."""
         return {role: name for role, name in self.columns.items() if name}
+
+
+def setting(name: str, *values: object) -> str:
+    """Stands in a message for the option set to these cells or column names, in a form that can be copied."""
+    return " ".join(option(name, printable(value).strip() or " " * bool(value)) for value in values)
+
+
+def _texts(given: object) -> tuple[str, ...]:
+    """The values of an option that may be repeated, given alone or in a list."""
+    values = given if isinstance(given, Iterable) and not isinstance(given, str | bytes) else [given]
+    return tuple(from_argument(str(value)) for value in values if value is not None)
+
+
+def _conditions(where: object) -> dict[str, tuple[str, ...]]:
+    if isinstance(where, Mapping):
+        return {str(column): _texts(values) or ("",) for column, values in where.items()}
+    conditions: dict[str, tuple[str, ...]] = {}
+    for condition in _texts(where):
+        column, sign, value = condition.partition("=")
+        if not sign:
+            raise InputError(f"{quoted(condition)} is no condition. Write it like {option('where', 'turn=1')}.")
+        conditions[column.strip()] = (*conditions.get(column.strip(), ()), value)
+    return conditions
+
+
+def _separator(given: str | None) -> str | None:
+    separator = "\t" if given in ("\\t", "tab") else given
+    if separator is not None and (len(separator.encode()) != 1 or separator in '"\r\n\0'):
+        raise InputError(
+            f"{quoted(separator)} cannot separate cells. Give {option('separator')} one ASCII character, or 'tab'."
+        )
+    return separator

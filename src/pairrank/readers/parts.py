@@ -1,65 +1,114 @@
 """From a table's parts to votes: settles the layout, keeps what it needs, and hands over to the shape's reader."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING
 
+import polars as pl
+
 from pairrank.errors import InputError
-from pairrank.options import option
-from pairrank.readers.detect.layouts import Layout, find_layout, is_index, no_rows, require_named
+from pairrank.readers.detect.advice import no_rows, require_named
+from pairrank.readers.detect.layouts import find_layout
 from pairrank.readers.detect.names import key
+from pairrank.readers.detect.search import Layout, is_index
 from pairrank.readers.detect.unused import unused_column_warnings
 from pairrank.readers.detect.wide import WideLayout, find_wide_layout
+from pairrank.readers.formats.surveys import is_survey_header
 from pairrank.readers.formats.totals import joined
 from pairrank.readers.options import Options
-from pairrank.readers.reading import Omissions, Reading, roles
+from pairrank.readers.reading import Context, Reading, roles
+from pairrank.readers.selection import Selection
 from pairrank.readers.shapes.orders import read_orders
-from pairrank.readers.shapes.results import read_results
+from pairrank.readers.shapes.results import is_graded, read_results
+from pairrank.readers.shapes.sets import read_sets
 from pairrank.readers.shapes.votes import read_pairs, read_sides
 from pairrank.readers.shapes.wide import read_wide
-from pairrank.readers.table import Table, empty_rows, without_empty_rows
-from pairrank.text import listed
+from pairrank.readers.table import SAMPLE_ROWS, Table, empty_rows, is_flat
+from pairrank.text import listed, quoted
 
 if TYPE_CHECKING:
     from pairrank.readers.formats.engines import Engine
 
 
-def used_columns(options: Options, names: list[str]) -> Collection[str] | None:
-    """With the options bound, the `Guide` that tells formats which row is a header and what to load."""
+def used_columns(selection: Selection, names: list[str]) -> Collection[str] | None:
+    """With the selection bound, the `Guide` that tells formats which row is a header and what to load."""
     try:
-        layout = find_layout(names, options)
+        layout = find_layout(selection.header(names), selection.options)
+        needed = selection.needed(names)
     except InputError:
         return names  # Known names, and one of them twice: a header, which is refused once it is read.
-    return None if layout is None else layout.columns.values()
+    if is_survey_header(names):
+        return names
+    return None if layout is None else [*layout.columns.values(), *layout.watched.values(), *needed]
 
 
-def read_parts(parts: Iterator[Table], options: Options, omissions: Omissions) -> tuple[Reading, str]:
+def read_parts(parts: Iterable[Table], selection: Selection, context: Context) -> tuple[Reading, str]:
     """The votes of a table that comes in parts, and the name of its format."""
-    parts = map(without_empty_rows, parts)
+    options, parts = context.options, selection.of(parts)
     first = next(parts)
     names = first.cells.columns
-    require_named(names, options)
-    layout = find_layout(names, options) or find_wide_layout(first, options)
+    context.sample = replace(
+        first,
+        cells=first.cells.head(SAMPLE_ROWS),
+        numbers=None if first.numbers is None else first.numbers[:SAMPLE_ROWS],
+        times=None,
+    )
+    layout = _layout(first, context)
     narrowed = (_narrowed(part, layout, names, options) for part in chain([first], parts))
     del first
-    if isinstance(layout, Layout) and layout.shape in ("pairs", "sides"):
-        table = joined(narrowed, True, [name for role, name in layout.columns.items() if role == "seconds"])
-    else:
-        table = joined(narrowed, False)
-    return _read(table, layout, names, options, omissions), table.format
+    table = joined(narrowed, _is_countable(layout), _uncounted(layout))
+    if not len(table):
+        raise no_rows()
+    return _read(table, layout, names, context), table.format
 
 
-def read_engine(engine: "Engine", options: Options, omissions: Omissions) -> tuple[Reading, str]:
-    """The votes of a lazy frame, and the name of its format."""
-    require_named(engine.columns, options)
-    layout = find_layout(engine.columns, options) or find_wide_layout(engine.first_rows(), options)
-    wanted = engine.columns
-    if isinstance(layout, Layout):
-        wanted = [name for role, name in layout.columns.items() if role != "seconds"]
-    table = engine.totals(wanted)
-    table = omissions.leave_out(table, empty_rows(table), "with nothing in the columns that are read")
-    return _read(table, layout, engine.columns, options, omissions), table.format
+def totals_of(engine: "Engine", selection: Selection, context: Context) -> Iterator[Table]:
+    """A lazy frame as one part, which holds the distinct rows of the columns that are read."""
+    header = selection.header(engine.columns)
+    require_named(header, context.options)
+    layout = find_layout(header, context.options)
+    if layout is None:
+        # Collecting every column is dear, so a few rows must first show that the frame is a wide sheet.
+        trial = Selection(replace(context.options, where={}))
+        find_wide_layout(next(trial.of([engine.first_rows()])), Context(context.options))
+    wanted = engine.columns if layout is None else used_columns(selection, engine.columns) or []
+    dropped = set(_uncounted(layout)) - set(selection.needed(engine.columns)) if layout else set()
+    table = engine.totals(set(wanted) - dropped)
+    table = context.leave_out(table, empty_rows(table), "with nothing in the columns that are read")
+    unread = pl.repeat(False, len(table), eager=True)
+    kept = [name for name in engine.columns if name not in dropped]
+    yield replace(table, cells=pl.DataFrame({name: table.cells.get_column(name, default=unread) for name in kept}))
+
+
+def _layout(first: Table, context: Context) -> Layout | WideLayout:
+    require_named(first.cells.columns, context.options)
+    layout = find_layout(first.cells.columns, context.options)
+    if layout is None:
+        return find_wide_layout(first, context)
+    if "rematch" in layout.columns and "judge" not in context.options.named:
+        # MT-Bench's judge is a list of a model and a prompt.
+        columns = {
+            role: name for role, name in layout.columns.items() if role != "judge" or is_flat(first.cells[name].dtype)
+        }
+        layout = replace(layout, columns=columns)
+    return replace(
+        layout, watched={kind: name for kind, name in layout.watched.items() if is_flat(first.cells[name].dtype)}
+    )
+
+
+def _is_countable(layout: Layout | WideLayout) -> bool:
+    return isinstance(layout, Layout) and layout.shape in ("pairs", "sides")
+
+
+def _uncounted(layout: Layout | WideLayout) -> list[str]:
+    """The columns that would keep equal votes from being counted together, and that no ranking depends on."""
+    if isinstance(layout, WideLayout) or not _is_countable(layout):
+        return []
+    # A season that may be listed from both sides needs its dates, and is short.
+    kept = {"topic"} | ({"event"} if key(layout.columns.get("right", "")) == "opponent" else set())
+    names = [name for kind, name in layout.watched.items() if kind not in kept]
+    return names + [name for role, name in layout.columns.items() if role == "seconds"]
 
 
 def _narrowed(part: Table, layout: Layout | WideLayout, names: list[str], options: Options) -> Table:
@@ -70,15 +119,19 @@ def _narrowed(part: Table, layout: Layout | WideLayout, names: list[str], option
             raise _differs(part, listed(names, 10))
         return replace(part, cells=part.cells.select(part.cells[name] for name in names))
     found = layout if own == names else find_layout(own, options)
-    if found is None or _keys(found) != _keys(layout):
+    # Each task of lm-evaluation-harness has a metric of its own.
+    free = {"value"} if "doc_id" in own else {"judge"} - layout.columns.keys() if "rematch" in layout.columns else set()
+    if found is None or _keys(found, free) != _keys(layout, free):
         raise _differs(part, roles(layout.columns))
-    source = {name: found.columns[role] for role, name in layout.columns.items()}
-    columns = [part.cells[source[name]].alias(name) for name in names if name in source]
-    return replace(part, cells=part.cells.select(columns))
+    columns = {name: part.cells[found.columns[role]] for role, name in layout.columns.items()}
+    for name in layout.watched.values():
+        is_there = name in part.cells and is_flat(part.cells[name].dtype)
+        columns[name] = part.cells[name] if is_there else pl.repeat(None, len(part), dtype=pl.String, eager=True)
+    return replace(part, cells=pl.DataFrame({name: columns[name] for name in names if name in columns}))
 
 
-def _keys(layout: Layout) -> dict[str, str]:
-    return {role: key(name) for role, name in layout.columns.items()}
+def _keys(layout: Layout, free: set[str]) -> dict[str, str]:
+    return {role: key(name) for role, name in layout.columns.items() if role not in free}
 
 
 def _differs(part: Table, expected: str) -> InputError:
@@ -89,31 +142,22 @@ def _differs(part: Table, expected: str) -> InputError:
     )
 
 
-def _read(
-    table: Table, layout: Layout | WideLayout, names: list[str], options: Options, omissions: Omissions
-) -> Reading:
-    if not len(table):
-        raise no_rows()
-    if options.outcomes and not (isinstance(layout, Layout) and layout.shape == "sides" and "winner" in layout.columns):
-        raise InputError(
-            f"{option(next(iter(options.outcomes)))} applies only to two sides and an outcome. "
-            f"Leave it out, or name those columns with {option('left')}, {option('right')} and {option('winner')}."
-        )
-    table = omissions.without_headers(table, [name for name in table.cells.columns if name.strip()])
+def _read(table: Table, layout: Layout | WideLayout, names: list[str], context: Context) -> Reading:
     if isinstance(layout, WideLayout):
-        return read_wide(table, layout, omissions)
-    columns = {role: name for role, name in layout.columns.items() if name in table.cells}
-    match layout.shape:
-        case "pairs":
-            reading = read_pairs(table, columns, omissions)
-        case "sides":
-            reading = read_sides(table, columns, options.outcomes, omissions)
-        case "results":
-            reading = read_results(table, columns, omissions)
-        case _:
-            reading = read_orders(table, layout, omissions)
-    unread = [name for name in names if name not in columns.values() and not is_index(name)]
-    if layout.shape in ("pairs", "sides"):
-        found = (*reading.votes.warnings, *unused_column_warnings(layout.shape, unread, {*columns, *options.columns}))
-        reading = replace(reading, votes=reading.votes.with_warnings(*found))
+        return read_wide(context.without_headers(table, [name for name in names if name.strip()]), layout, context)
+    columns, watched = (
+        {role: name for role, name in each.items() if name in table.cells} for each in (layout.columns, layout.watched)
+    )
+    layout = replace(layout, columns=columns, watched=watched)
+    table = context.without_headers(table, [name for name in columns.values() if name.strip()])
+    if layout.shape == "results" and is_graded(table, layout, context):
+        layout = replace(layout, shape="ratings")
+    reader = {"pairs": read_pairs, "sides": read_sides, "results": read_results}.get(layout.shape, read_orders)
+    reading = (read_sets if any(role.startswith("item ") for role in columns) else reader)(table, layout, context)
+    read = {*columns.values(), *Selection(context.options).needed(names)}
+    # A reader may have given a watched column a role, and then names it.
+    read |= {name for name in watched.values() if quoted(name) in reading.details}
+    unread = [name for name in names if name not in read and not is_index(name)]
+    if _is_countable(layout):
+        context.warnings += unused_column_warnings(layout.shape, unread, {*columns, *context.options.columns})
     return replace(reading, details=f"{reading.details}. Not used: {listed(unread, 8)}") if unread else reading

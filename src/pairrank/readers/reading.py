@@ -1,6 +1,8 @@
 """What every shape's reader returns, and the steps that they share."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import polars as pl
 
@@ -8,8 +10,10 @@ from pairrank.data.comparisons import Comparisons
 from pairrank.errors import InputError, RankingWarning
 from pairrank.numerics.arrays import Bools, Labels
 from pairrank.options import option
+from pairrank.readers.cells import holding
 from pairrank.readers.detect.similar import similar_name_warnings
-from pairrank.readers.table import Table
+from pairrank.readers.options import Options
+from pairrank.readers.table import Decoding, Table
 from pairrank.text import counted, quoted
 
 NO_JUDGES = f", or ignore the judges with {option('judge', '')}"
@@ -22,16 +26,35 @@ class Reading:
     votes: Comparisons
     shape: str
     details: str = ""
+    of_tasks: bool = False
+    """Whether any judges of the votes are tasks."""
 
 
-class Omissions:
-    """Takes rows out of a table, and keeps count."""
+class Context:
+    """What reading one source shares: its options, what was left out, and what looks suspect."""
 
-    def __init__(self) -> None:
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.decoding = Decoding(options.encoding)
         self.notes: list[str] = []
+        self.warnings: list[RankingWarning] = []
         self.rows = 0
+        """How many rows were left out."""
         self.labels: dict[str, Labels | None] = {}
         """Labels to check for look-alikes, besides the votes' own."""
+        self.aliases: list[list[str]] = []
+        """Sets of labels that the rows show to be one item's."""
+        self.sample = Table(pl.DataFrame(), None)
+        """The first rows, with the columns that are not read."""
+        self.applied: set[str] = set()
+        """Those of the options for particular shapes that the shape's reader has followed."""
+
+    def without_missing(self, table: Table, columns: Iterable[str]) -> Table:
+        """The table without the rows in which any of these columns holds a value for "not given"."""
+        for name in columns if self.options.missing else ():
+            absent = holding(table, name, self.options.missing)
+            table = self.leave_out(table, absent, f"in which {quoted(name)} is not given")
+        return table
 
     def leave_out(self, table: Table, unwanted: Bools, reason: str) -> Table:
         """The table without these rows."""
@@ -63,11 +86,12 @@ class Omissions:
         self.notes.append(message)
 
     def added_to(self, reading: Reading) -> Reading:
-        """The reading, with one warning for all that was left out and one for names that look alike."""
+        """The reading with its warnings, of which one is for all that was left out."""
         votes = reading.votes
-        found = [RankingWarning("skipped-rows", " ".join(self.notes))] if self.notes else []
-        found += similar_name_warnings({"items": votes.items, "judges": votes.judges} | self.labels)
-        return replace(reading, votes=votes.with_warnings(*found, *votes.warnings))
+        found = self.decoding.warnings(chain(votes.items, () if votes.judges is None else votes.judges))
+        found += [RankingWarning("skipped-rows", " ".join(self.notes))] if self.notes else []
+        found += similar_name_warnings(votes, self.labels, self.aliases)
+        return replace(reading, votes=votes.with_warnings(*found, *votes.warnings, *self.warnings))
 
 
 def roles(columns: dict[str, str]) -> str:

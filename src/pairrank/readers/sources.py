@@ -14,62 +14,82 @@ import polars as pl
 from pairrank.data.comparisons import Comparisons
 from pairrank.errors import InputError
 from pairrank.options import option
+from pairrank.readers.detect.markers import check_markers
 from pairrank.readers.formats import frames
 from pairrank.readers.formats.files import open_file
 from pairrank.readers.formats.paths import find_files
 from pairrank.readers.formats.preflib import Orders
 from pairrank.readers.formats.streams import Stream
+from pairrank.readers.formats.surveys import without_extra_headers
 from pairrank.readers.options import Options
-from pairrank.readers.parts import read_engine, read_parts, used_columns
-from pairrank.readers.reading import Omissions, Reading
+from pairrank.readers.parts import read_parts, totals_of, used_columns
+from pairrank.readers.reading import Context, Reading
+from pairrank.readers.selection import Selection
 from pairrank.readers.shapes import arrays
-from pairrank.readers.shapes.orders import from_voters
-from pairrank.readers.table import FILE_SHIFT, Guide, Request, Table
+from pairrank.readers.shapes.ballots import from_voters, unranked_items
+from pairrank.readers.table import FILE_SHIFT, Request, Table
 from pairrank.text import counted, quoted
+
+Content = Iterator[Table] | tuple[Reading, str]
+"""A table's parts or, for a source that is no table, its votes and the name of its format."""
+
+_SHAPE_OPTIONS = {
+    "unranked": "rankings",
+    "lower_is_better": "ratings, figures on tasks, and two sides' scores",
+    **dict.fromkeys(("left_wins", "right_wins", "tie"), "two sides and an outcome"),
+}
+"""The options that only some shapes have a use for."""
 
 
 def read_source(source: Any, options: Options) -> tuple[Comparisons, str]:
     """The votes, and a few lines on how they were read."""
-    omissions = Omissions()
     if hasattr(source, "read") and not hasattr(source, "columns"):
         source = source.read()
         if isinstance(source, str):
             source, options = source.encode(errors="replace"), replace(options, encoding="utf_8")
-    if isinstance(source, bytes):
-        reading, kind = _read_file(source, options, omissions)
-    elif isinstance(source, str | os.PathLike):
-        files = find_files(source)
-        if len(files) == 1:
-            reading, kind = _read_file(files[0], options, omissions)
-        else:
-            reading, kind = read_parts(_parts_of_all(files, options, omissions), options, omissions)
-            kind = f"{counted(len(files), 'file')} of {kind}"
+    if isinstance(source, list) and all(isinstance(row, tuple) and len(row) == 2 for row in source):
+        options = replace(options, shape=options.shape or "pairs")
+    context = Context(options)
+    files = find_files(source) if isinstance(source, str | os.PathLike) else []
+    selection = Selection(options, tuple(files))
+    request = Request(
+        partial(used_columns, selection), context.decoding, options.sheet, options.separator, selection.fields
+    )
+    if len(files) > 1:
+        content: Content = _parts_of_all(files, request, context)
+    elif files or isinstance(source, bytes):
+        content = _open(files[0] if files else source, request, context)
     else:
-        reading, kind = _read_object(source, options, omissions)
-    reading = omissions.added_to(reading)
-    return reading.votes, _summary(reading, kind, omissions)
+        content = _open_object(source, request, selection, context)
+    reading, kind = content if isinstance(content, tuple) else read_parts(content, selection, context)
+    for name, shapes in _SHAPE_OPTIONS.items():
+        if (name in options.outcomes or getattr(options, name, None)) and name not in context.applied:
+            raise InputError(
+                f"{option(name)} applies only to {shapes}, and this was read as {reading.shape}. "
+                f"Leave it out, or say how to read the table with {option('shape')} and the options that name columns."
+            )
+    check_markers(reading.votes.items, context)
+    reading = context.added_to(reading)
+    return reading.votes, _summary(
+        reading, f"{counted(len(files), 'file')} of {kind}" if len(files) > 1 else kind, context
+    )
 
 
-def _summary(reading: Reading, kind: str, omissions: Omissions) -> str:
+def _summary(reading: Reading, kind: str, context: Context) -> str:
     votes = reading.votes
-    judges = "" if votes.judges is None else f" by {counted(len(votes.judges), 'judge')}"
-    skipped = f", leaving out {counted(omissions.rows, 'row')}" if omissions.rows else ""
+    judges = "" if votes.judges is None or reading.of_tasks else f" by {counted(len(votes.judges), 'judge')}"
+    skipped = f", leaving out {counted(context.rows, 'row')}" if context.rows else ""
     return (
         f"Read {counted(len(votes), 'vote')} on {counted(len(votes.items), 'item')}{judges} from {kind}{skipped}.\n"
         f"Shape: {reading.shape}: {reading.details}."
     )
 
 
-def _read_file(file: Path | bytes, options: Options, omissions: Omissions) -> tuple[Reading, str]:
-    content = _open(file, options, omissions)
-    return content if isinstance(content, tuple) else read_parts(content, options, omissions)
-
-
-def _parts_of_all(files: list[Path], options: Options, omissions: Omissions) -> Iterator[Table]:
+def _parts_of_all(files: list[Path], request: Request, context: Context) -> Iterator[Table]:
     names = tuple(map(str, files))
     for position, file in enumerate(files):
         try:
-            content = _open(file, options, omissions)
+            content = _open(file, request, context)
             if isinstance(content, tuple):
                 raise InputError("Only tables can be read together. Give this file on its own.")
             for part in content:
@@ -79,27 +99,31 @@ def _parts_of_all(files: list[Path], options: Options, omissions: Omissions) -> 
             raise InputError(f"In {quoted(file)}: {error.template}") from error
 
 
-def _open(file: Path | bytes, options: Options, omissions: Omissions) -> Iterator[Table] | tuple[Reading, str]:
-    """A table's parts or, for a format that is no table, its votes."""
+def _open(file: Path | bytes, request: Request, context: Context) -> Content:
     stream = Stream(file)
-    content = open_file(stream, Request(partial(used_columns, options), options.sheet, options.encoding))
+    content = open_file(stream, request)
     if isinstance(content, Orders):
-        _require_plain(options, "a PrefLib file", ["rankings"])
-        details = "an order for each voter (an item left out is not compared)"
-        return Reading(from_voters(content, omissions), "rankings", details), stream.described("a PrefLib file")
-    return _from_array(content, options, omissions) if isinstance(content, np.ndarray) else content
+        _require_plain(context.options, "a PrefLib file", ["rankings"])
+        votes = from_voters(content, context)
+        return Reading(votes, "rankings", f"an order for each voter ({unranked_items(context)})"), stream.described(
+            "a PrefLib file"
+        )
+    return _from_array(content, context) if isinstance(content, np.ndarray) else without_extra_headers(content)
 
 
 def _require_plain(options: Options, what: str, shapes: list[str]) -> None:
     """Refuse the options that a source without columns has no use for."""
-    unused = [option(name) for name in (*options.named, *options.outcomes)]
+    unused = [
+        option(name) for name in (*options.named, *options.outcomes, *filter(vars(options).get, ("where", "ignore")))
+    ]
     if options.shape not in (None, *shapes):
         unused.append(option("shape", options.shape))
     if unused:
         raise InputError(f"{unused[0]} does not apply to {what}. Leave it out.")
 
 
-def _from_array(array: Any, options: Options, omissions: Omissions) -> Iterator[Table] | tuple[Reading, str]:
+def _from_array(array: Any, context: Context) -> Content:
+    options = context.options
     if array.dtype.names and array.ndim == 1:
         columns = {name: array[name] for name in array.dtype.names}
     elif array.ndim == 2 and (options.shape in ("pairs", "sides") or array.dtype.kind in "OU"):
@@ -112,23 +136,19 @@ def _from_array(array: Any, options: Options, omissions: Omissions) -> Iterator[
         columns = dict(zip(names, array.T, strict=True))
     else:
         _require_plain(options, "an array", ["matrix", "results", "rankings", "ratings"])
-        return arrays.read_array(array, options.shape, omissions), "an array"
-    return iter([frames.as_table(frames.from_columns(columns), "an array")])
+        return arrays.read_array(array, options.shape, context), "an array"
+    return without_extra_headers([frames.as_table(frames.from_columns(columns), "an array")])
 
 
-def _read_object(source: Any, options: Options, omissions: Omissions) -> tuple[Reading, str]:
-    guide: Guide = partial(used_columns, options)
+def _open_object(source: Any, request: Request, selection: Selection, context: Context) -> Content:
+    if request.separator is not None:
+        raise InputError(f"{option('separator')} applies only to CSV and other delimited text. Leave it out.")
     if isinstance(source, list | tuple) and source and all(isinstance(row, Mapping) for row in source):
-        source = {name: [row.get(name) for row in source] for name in dict.fromkeys(chain.from_iterable(source))}
-    if isinstance(source, list) and all(isinstance(row, tuple) and len(row) == 2 for row in source):
-        options = replace(options, shape=options.shape or "pairs")
-    if isinstance(source, list | tuple | np.ndarray):
-        content = _from_array(_as_array(source), options, omissions)
-        return content if isinstance(content, tuple) else read_parts(content, options, omissions)
-    if isinstance(source, Mapping):
-        cells = frames.from_columns(source)
-    elif isinstance(source, pl.DataFrame):
-        cells = frames.from_columns(source.to_dict())
+        cells = frames.from_records(source, list(dict.fromkeys(chain.from_iterable(source))), request, sampled=True)
+    elif isinstance(source, list | tuple | np.ndarray):
+        return _from_array(_as_array(source), context)
+    elif isinstance(source, Mapping | pl.DataFrame):
+        cells = frames.from_mapping(source if isinstance(source, Mapping) else source.to_dict(), request)
     else:
         import narwhals as nw
 
@@ -139,11 +159,11 @@ def _read_object(source: Any, options: Options, omissions: Omissions) -> tuple[R
         except nw.exceptions.DuplicateError as error:
             raise InputError("Two of the frame's columns have one name. Rename or remove one.") from error
         if isinstance(frame, nw.LazyFrame):
-            return read_engine(Engine(frame), options, omissions)
+            return totals_of(Engine(frame, request), selection, context)
         if not isinstance(frame, nw.DataFrame):
             raise InputError(f"Cannot read votes from {type(source).__name__}. Give a path, a data frame or an array.")
-        cells = frames.from_frame(frame, guide)
-    return read_parts(iter([frames.as_table(cells, "a data frame")]), options, omissions)
+        cells = frames.from_frame(frame, request)
+    return without_extra_headers([frames.as_table(cells, "a data frame")])
 
 
 def _as_array(rows: Any) -> Any:

@@ -1,20 +1,49 @@
 """A table that remembers where its rows came from."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
 
-from pairrank.errors import InputError
+from pairrank.errors import InputError, RankingWarning
 from pairrank.numerics.arrays import Bools, Ints
-from pairrank.text import quoted, unguard_formula
+from pairrank.options import option
+from pairrank.text import listed, quoted, unguard_formula
 
 Guide = Callable[[list[str]], Collection[str] | None]
 """Given a header, the columns that will be read; None where the names alone do not tell."""
 
+SAMPLE_ROWS = 20_000
+"""The columns that are not read are looked at in this many rows, in case they matter."""
+
 FILE_SHIFT = 40
 """A row's number is its line, plus its file's position shifted by this many bits."""
+
+
+@dataclass(frozen=True)
+class Decoding:
+    """How bytes become text, and where that took a guess."""
+
+    encoding: str | None = None
+    """The encoding of every file."""
+    legacy: str | None = None
+    """The encoding of the files that are not Unicode. With neither, those are taken for Windows-1252."""
+    guessed: list[str] = field(default_factory=list)
+    """From each file that was so taken, a cell that depends on it."""
+
+    def warnings(self, labels: Iterable[object] = ()) -> list[RankingWarning]:
+        """A warning if any encoding was guessed, which shows these labels if they depend on it."""
+        if not self.guessed:
+            return []
+        shown = [label for label in labels if not str(label).isascii()] or self.guessed
+        message = (
+            f"The text is not Unicode, and was read as Windows-1252: {listed(shown, 3)}. If that looks wrong, name its "
+            f"encoding, as in {option('encoding', 'gbk')}, {option('encoding', 'cp1251')} or "
+            f"{option('encoding', 'mac-roman')}; {option('encoding', 'utf-8')} finds a stray line in UTF-8. "
+            f"If it looks right, {option('encoding', 'cp1252')} ends this warning."
+        )
+        return [RankingWarning("guessed-encoding", message)]
 
 
 @dataclass(frozen=True)
@@ -22,8 +51,11 @@ class Request:
     """What a format is told about the table that is wanted."""
 
     guide: Guide
+    decoding: Decoding = field(default_factory=Decoding)
     sheet: str | None = None
-    encoding: str | None = None
+    separator: str | None = None
+    fields: Callable[[list[str]], list[str]] = lambda names: []
+    """Given a header, the nested fields to add as columns, such as `a.b.c`."""
     informal: bool = False
     """Whether it is a short list typed by hand, whose rows may differ in length. With no header, headings are blank."""
 
@@ -43,6 +75,8 @@ class Table:
     guarded: bool = False
     """Whether text may carry the apostrophe that keeps a spreadsheet from running it."""
     format: str = "a table"
+    captions: dict[str, str] = field(default_factory=dict)
+    """The text of each column's question, where a survey's export has it below the headings."""
 
     def __len__(self) -> int:
         return self.cells.height
@@ -59,12 +93,13 @@ class Table:
         place = self.place(row)
         return InputError(f"{place[0].upper()}{place[1:]}: {problem}")
 
-    def refuse(self, bad: Bools, column: str, problem: str) -> None:
-        """Raise for the first bad row, if any, showing its cell."""
+    def refuse(self, bad: Bools, column: str, problem: str | Callable[[str], str]) -> None:
+        """Raise for the first bad row, if any, showing its cell. The problem may be worded from that cell."""
         if bad.any():
             row = int(bad.argmax())
             cell = as_text(self.cells[column].slice(row, 1))[0].strip()
             name = quoted(column) if column.strip() else "the unnamed column"
+            problem = problem if isinstance(problem, str) else problem(cell)
             raise self.error(row, f"{name} is {quoted(cell) if cell else 'empty'}{problem}")
 
     def only(self, kept: Bools) -> "Table":
@@ -113,11 +148,17 @@ def without_empty_rows(table: Table) -> Table:
     return table.only(~empty) if empty.any() else table
 
 
+def is_flat(kind: pl.DataType) -> bool:
+    """Whether cells of this type can be read as text."""
+    return not kind.is_nested() and kind not in (pl.Object, pl.Binary, pl.Duration)
+
+
 def as_text(column: pl.Series) -> pl.Series:
     """The cells as text, with nothing for a missing one. A whole number has no decimal point."""
-    if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Duration):
+    if not is_flat(column.dtype):
         raise InputError(
-            f"The column {quoted(column.name)} holds lists or other objects. Use a column of text or numbers."
+            f"The column {quoted(column.name)} holds lists or other objects. Use a column of text or numbers, "
+            f"or name a field within it, as in {quoted(column.name + '.name')} or {quoted(column.name + '.0')}."
         )
     if column.dtype.is_float():
         column = column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")

@@ -15,11 +15,11 @@ from pairrank.readers.detect.names import key
 from pairrank.readers.formats.files import open_file
 from pairrank.readers.formats.streams import Stream
 from pairrank.readers.formats.totals import joined
-from pairrank.readers.table import Request, Table, as_text
+from pairrank.readers.table import Decoding, Request, Table, as_text
 from pairrank.readers.table import tidy as tidy_cells
 from pairrank.study.documents import MEDIA_TYPES, Document
 from pairrank.study.store import explaining_files
-from pairrank.text import listed, quoted
+from pairrank.text import listed, printable, quoted
 
 MAX_TEXT_BYTES = 2_000_000
 
@@ -47,16 +47,18 @@ def tidy(name: str) -> str:
     return unicodedata.normalize("NFC", name).strip()
 
 
-def read_items(path: Path, beside: Collection[Path] = ()) -> tuple[list[Document], str]:
+def read_items(
+    path: Path, beside: Collection[Path] = (), decoding: Decoding | None = None
+) -> tuple[list[Document], str]:
     """The items of a folder or a table, and a phrase for what the judges will see of each.
 
     `beside` holds the chair's other files, which are no items even where they lie in the folder.
     """
     with explaining_files(path):
-        return (_folder(path, beside), "its document") if path.is_dir() else _listed_items(path)
+        return (_folder(path, beside, decoding), "its document") if path.is_dir() else _listed_items(path, decoding)
 
 
-def read_document(path: Path, name: str | None = None) -> Document:
+def read_document(path: Path, name: str | None = None, decoding: Decoding | None = None) -> Document:
     """One file as an item, which by default has the file's name without the extension."""
     suffix = path.suffix.lower()
     if suffix not in MEDIA_TYPES:
@@ -76,18 +78,18 @@ def read_document(path: Path, name: str | None = None) -> Document:
             raise InputError(
                 f"{quoted(path)} has {size:,} bytes, and a text may have {MAX_TEXT_BYTES:,}. Save it as a PDF."
             )
-        return Document(name or tidy(path.stem), suffix, _decoded(path))
+        return Document(name or tidy(path.stem), suffix, _decoded(path, decoding or Decoding()))
 
 
-def read_judges(path: Path) -> list[str]:
+def read_judges(path: Path, decoding: Decoding | None = None) -> list[str]:
     """The names in a plain list, or in a table's `judge` column."""
-    table = _table(path, _JUDGE)
+    table = _table(path, decoding, _JUDGE)
     return _names(table, _column(table.cells.columns, _JUDGE) or table.cells.columns[0], "judge")
 
 
-def read_conflicts(path: Path) -> list[Conflict]:
+def read_conflicts(path: Path, decoding: Decoding | None = None) -> list[Conflict]:
     """The rows of a table of judges and items."""
-    table = _table(path, _JUDGE, _ITEM)
+    table = _table(path, decoding, _JUDGE, _ITEM)
     header = table.cells.columns
     judge = _column(header, _JUDGE) or header[0]
     others = [name for name in header if name != judge]
@@ -95,7 +97,7 @@ def read_conflicts(path: Path) -> list[Conflict]:
     return [Conflict(*pair, _where(table, row)) for row, pair in enumerate(pairs)]
 
 
-def _folder(folder: Path, others: Collection[Path]) -> list[Document]:
+def _folder(folder: Path, others: Collection[Path], decoding: Decoding | None) -> list[Document]:
     left_out = {other.resolve() for other in others if other.exists()}
     documents: dict[str, tuple[Path, Document]] = {}
     for path in sorted(folder.iterdir()):
@@ -103,7 +105,7 @@ def _folder(folder: Path, others: Collection[Path]) -> list[Document]:
             continue
         if path.is_dir():
             raise InputError(f"{quoted(path)} is a folder, and each item is one file. Move it elsewhere.")
-        document = read_document(_inside(folder, path))
+        document = read_document(_inside(folder, path), decoding=decoding)
         if document.name in documents:
             raise InputError(
                 f"{quoted(documents[document.name][0].name)} and {quoted(path.name)} would both be the item "
@@ -115,16 +117,18 @@ def _folder(folder: Path, others: Collection[Path]) -> list[Document]:
     return [document for _, document in documents.values()]
 
 
-def _listed_items(path: Path) -> tuple[list[Document], str]:
+def _listed_items(path: Path, decoding: Decoding | None) -> tuple[list[Document], str]:
     if MEDIA_TYPES.get(path.suffix.lower(), "text/plain") != "text/plain":
         raise InputError(f"{quoted(path)} is one document. Give {option('items')} a folder of documents, or a table.")
-    table = _table(path, _ITEM)
+    table = _table(path, decoding, _ITEM)
     header = table.cells.columns
     label = _column(header, _ITEM) or header[0]
     names = _names(table, label, "item")
     if (column := _column(header, _FILE)) is not None:
         files = [path.parent / cell.replace("\\", "/") for cell in _cells(table, column, "file")]
-        documents = [read_document(_inside(path.parent, file), name) for name, file in zip(names, files, strict=True)]
+        documents = [
+            read_document(_inside(path.parent, file), name, decoding) for name, file in zip(names, files, strict=True)
+        ]
         return documents, "its document"
     text = _column(header, ["text"])
     shown = [name for name in header if name.strip() and name != label] if text is None else [text]
@@ -143,13 +147,16 @@ def _inside(folder: Path, path: Path) -> Path:
     return path
 
 
-def _decoded(path: Path) -> str:
+def _decoded(path: Path, decoding: Decoding) -> str:
     content = path.read_bytes()
     with suppress(InputError):
-        text = b"".join(Stream(content).text(None)).decode()
+        text = b"".join(Stream(content).text(decoding)).decode()
         if "\0" not in text:
             return text
-    raise InputError(f"{quoted(path)} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    raise InputError(
+        f"{quoted(path)} is not text in UTF-8, UTF-16 or {printable(decoding.legacy or 'Windows-1252')}. "
+        f"Save it as UTF-8, or name its encoding with {option('encoding')}."
+    )
 
 
 def _text(where: str, filled: dict[str, str], headed: bool) -> str:
@@ -162,7 +169,7 @@ def _text(where: str, filled: dict[str, str], headed: bool) -> str:
     return text
 
 
-def _table(path: Path, *wanted: Sequence[str]) -> Table:
+def _table(path: Path, decoding: Decoding | None, *wanted: Sequence[str]) -> Table:
     """The rows below a header with one name from each of `wanted` or, with no header, with a cell for each."""
 
     def guide(names: list[str]) -> list[str] | None:
@@ -171,7 +178,7 @@ def _table(path: Path, *wanted: Sequence[str]) -> Table:
     with explaining_files(path):
         is_empty = path.is_file() and not path.stat().st_size
     try:
-        parts = open_file(Stream(b"\n" if is_empty else path), Request(guide, informal=True))
+        parts = open_file(Stream(b"\n" if is_empty else path), Request(guide, decoding or Decoding(), informal=True))
         if not isinstance(parts, Iterator):
             raise InputError("This is no table. Save it as CSV.")
         table = joined(parts, countable=False)

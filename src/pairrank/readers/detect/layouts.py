@@ -1,69 +1,60 @@
 """From a header and the options to a shape, and the column that has each role in it."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Callable
 
-from pairrank.errors import InputError
-from pairrank.options import option
 from pairrank.readers.detect import names
 from pairrank.readers.detect.names import ROLES, Header, key
+from pairrank.readers.detect.search import Layout, Search
+from pairrank.readers.detect.tools import ARENA_HARD_GAMES, MT_BENCH_GAMES
 from pairrank.readers.options import Options
-from pairrank.text import quoted
 
 _GOALS = "goals score points runs goal pts"
-_WINS = "wins win won count votes winner"
-_ROLES_OF_SHAPES = {
-    "winner and loser": "winner loser",
-    "two sides and an outcome": "left right winner",
-    "two sides and their goals": "left right left_score right_score",
-    "two sides and their wins": "left right left_count right_count",
-    "benchmark results": "item question value",
-    "ranks or ratings": "judge item value shape",
-}
+_WINS = "wins win won count votes winner prob"
+_BESIDE_VOTES = ("judge", "cluster", "weight", "valid", "seconds")
+"""The roles that any row of votes may have. One that `ROLES` has no names for is filled only by its option."""
+_NUMBERED = re.compile(r"(\D*)(\d+)(\D*)")
 
 
-@dataclass(frozen=True)
-class Layout:
-    """How a table with a row for each vote, answer, rank or rating is read."""
-
-    shape: str
-    columns: dict[str, str]
-    """The column that has each role."""
-    assumed: bool = False
-    """Whether nothing but a default says that the values are ratings and not ranks."""
-
-
-class _Search:
-    """Gives each role the column that the user named, or else a recognised one that is still free."""
-
-    def __init__(self, free: Header, given: dict[str, str], options: Options) -> None:
-        self.given = given
-        self.shape = options.shape
-        self.refused = options.columns.keys() - given.keys()
-        self.found: dict[str, str] = {}
-        self.free = free
-
-    def one(self, role: str, keys: list[str] | None = None) -> bool:
-        if role in self.given:
-            self.found[role] = self.given[role]
-        elif role not in self.refused:
-            name = self.free.first(ROLES.get(role, []) if keys is None else keys)
-            if name is not None and name not in self.found.values():
-                self.found[role] = name
-        return role in self.found
-
-    def two(self, first: str, second: str, keys: list[tuple[str, str]]) -> bool:
-        if first in self.given or second in self.given:
-            return self.one(first, [pair[0] for pair in keys]) and self.one(second, [pair[1] for pair in keys])
-        pair = None if {first, second} & self.refused else self.free.pair(keys)
-        self.found.update(zip((first, second), pair or (), strict=False))
-        return pair is not None
-
-    def any_of(self, *roles: str) -> None:
-        for role in roles:
-            self.one(role)
+def _sets(search: Search) -> Layout | None:
+    """A row names several items in numbered columns, and ranks or rates each, or says which are best and worst."""
+    families: dict[str, dict[int, str]] = {}
+    for name in search.free.names:
+        if found := _NUMBERED.fullmatch(key(name)):
+            families.setdefault(found[1] + found[3], {})[int(found[2])] = name
+    stem = next((stem for stem in names.SHOWN if len(families.get(stem, ())) > 2), None)
+    if stem is None:
+        return None
+    items, bare = families[stem], re.sub("(name|id)$", "", stem)
+    search.found |= {f"item {number}": name for number, name in items.items()}
+    search.any_of("judge", "cluster")
+    for shape, kind in (("rankings", "rank"), ("ratings", "rating")):
+        for values in (families.get(start + word, {}) for word in ROLES[kind] for start in (bare, "")):
+            if values.keys() == items.keys() and search.shape in (None, shape):
+                search.found |= {f"value {number}": name for number, name in values.items()}
+                return search.layout(shape, "topic")
+    if search.shape == "ratings" or not search.one("best", [*ROLES["best"], "chosen", "choice", "selected"]):
+        return None
+    search.one("worst")
+    return search.layout("rankings", "topic")
 
 
-def _sides(search: _Search) -> Layout | None:
+def _two_games(search: Search) -> Layout | None:
+    """A row holds two games of one pair, of which the second has the sides swapped."""
+    if search.two("winner", "rematch", _keys(*ARENA_HARD_GAMES)) and search.one("right", ["model"]):
+        search.one("left", ["baseline"])
+    elif not (search.two("winner", "rematch", _keys(*MT_BENCH_GAMES)) and search.two("left", "right", names.sides())):
+        return None
+    search.one("cluster", [*ROLES["question"], "uid"])
+    search.any_of(*_BESIDE_VOTES)
+    return search.layout("sides")
+
+
+def _keys(first: str, second: str) -> list[tuple[str, str]]:
+    return [(key(first), key(second))]
+
+
+def _sides(search: Search) -> Layout | None:
     if not search.two("left", "right", names.sides()):
         return None
     left, right = search.found["left"], search.found["right"]
@@ -79,24 +70,24 @@ def _sides(search: _Search) -> Layout | None:
             return None
     if "winner" in search.found:
         search.one("count")
-    search.any_of("judge", "cluster", "valid", "seconds")
-    return Layout("sides", search.found)
+    search.any_of(*_BESIDE_VOTES)
+    return search.layout("sides", "event", "topic")
 
 
 def _verdicts(left: str, right: str) -> list[str]:
     first, second = names.markers(left, right) or (key(left), key(right))
-    return names.says_who_won(left, first) + names.says_who_won(right, second)
+    return names.says_who_won(left, first) + names.says_who_won(right, second) + ["win", "won", "share"]
 
 
-def _pairs(search: _Search) -> Layout | None:
+def _pairs(search: Search) -> Layout | None:
     if not search.two("winner", "loser", names.WINNER_AND_LOSER):
         return None
     search.one("count", [*ROLES["count"], "wins"])
-    search.any_of("judge", "cluster", "ties", "valid", "seconds")
-    return Layout("pairs", search.found)
+    search.any_of(*_BESIDE_VOTES, "ties")
+    return search.layout("pairs", "topic")
 
 
-def _results(search: _Search) -> Layout | None:
+def _results(search: Search) -> Layout | None:
     if not (search.one("item", ROLES["model"] + ROLES["item"]) and search.one("question")):
         return None
     if not search.one("value", ROLES["correct"]):
@@ -108,10 +99,10 @@ def _results(search: _Search) -> Layout | None:
     search.any_of("trial", "benchmark")
     if search.given.get("cluster") == search.found["question"]:  # As results always are.
         search.one("cluster")
-    return Layout("results", search.found)
+    return search.layout("results", "metric", assumed=key(search.found["value"]) in ("result", "value"))
 
 
-def _orders(search: _Search) -> Layout | None:
+def _orders(search: Search) -> Layout | None:
     judged = search.one("judge")
     if not (search.one("question", ROLES["contest"]) or judged):
         return None
@@ -122,26 +113,54 @@ def _orders(search: _Search) -> Layout | None:
     if not search.one("value", wanted) or len(search.found) < 2:
         return None
     search.one("cluster")
-    if not search.one("item"):
-        others = [name for name in search.free.names if name not in search.found.values() and _is_named(name)]
-        if len(others) != 1 or "item" in search.refused:
-            return None
-        search.found["item"] = others[0]
+    if not (search.one("item") or search.last("item")):
+        return None
     value = key(search.found["value"])
     shape = search.shape or ("rankings" if value in ROLES["rank"] else "ratings")
-    return Layout(shape, search.found, assumed=search.shape is None and value not in known[shape])
+    kinds = "benchmark", "block", "trial", "topic" if judged else "metric"
+    return search.layout(shape, *kinds, assumed=search.shape is None and value not in known[shape])
 
 
-def _is_named(name: str) -> bool:
-    return not is_index(name) and key(name) not in names.BESIDE_ITEMS
+def _best_worst(search: Search) -> Layout | None:
+    """A row is one item of a set that was shown, marked 1 as the best, -1 as the worst, or 0."""
+    marks = [(best, worst) for best in ROLES["best"] for worst in ROLES["worst"]]
+    if not search.one("question", ROLES["block"] + ROLES["question"] + ROLES["trial"]):
+        return None
+    judged = search.one("judge", [*ROLES["judge"], "id", "respid"])
+    if not (search.two("best", "worst", marks) or (judged and search.one("value", names.BEST_OR_WORST))):
+        return None
+    search.one("cluster")
+    if not (search.one("item") or search.last("item")):
+        return None
+    return search.layout(search.shape or "ratings", assumed=search.shape is None)
 
 
-def is_index(name: str) -> bool:
-    """Whether this is how data frames head their row numbers."""
-    return not name.strip() or key(name) in ("unnamed0", "index", "indexlevel0")
+def _tasks(search: Search) -> Layout | None:
+    """A row is one model's figure on one task. Whether those are right and wrong, only the cells can tell."""
+    if not search.one("item", ROLES["model"] + ROLES["method"]) or search.one("judge"):
+        return None
+    if not search.one("question", ROLES["question"] + ROLES["task"] + ["fold"]):
+        return None
+    search.any_of("benchmark", "cluster")
+    search.one("trial", [*ROLES["trial"], "fold"])
+    if not (search.one("value", ROLES["correct"] + ROLES["figure"] + ROLES["rank"]) or search.last("value")):
+        return None
+    value = key(search.found["value"])
+    shape = search.shape or ("rankings" if value in ROLES["rank"] else "results")
+    return search.layout(shape, "metric", assumed=search.shape is None and value in ("result", "value"))
 
 
-_SHAPES = {"sides": _sides, "pairs": _pairs, "results": _results, "rankings": _orders, "ratings": _orders}
+_SHAPES: dict[Callable[[Search], Layout | None], tuple[str, ...]] = {
+    _sets: ("rankings", "ratings"),
+    _two_games: ("sides",),
+    _sides: ("sides",),
+    _pairs: ("pairs",),
+    _results: ("results",),
+    _orders: ("rankings", "ratings"),
+    _best_worst: ("rankings", "ratings"),
+    _tasks: ("results", "rankings", "ratings"),
+}
+"""The searches in the order in which they are tried, and the values of `shape` that allow each."""
 
 
 def find_layout(columns: list[str], options: Options) -> Layout | None:
@@ -152,39 +171,8 @@ def find_layout(columns: list[str], options: Options) -> Layout | None:
         return None
     taken = {name for role, name in given.items() if role != "cluster"}
     free = Header([name for name in columns if name not in taken]) if taken else header
-    for attempt in dict.fromkeys(_SHAPES[shape] for shape in _SHAPES if options.shape in (None, shape)):
-        layout = attempt(_Search(free, given, options))
+    for attempt in (attempt for attempt, shapes in _SHAPES.items() if options.shape in (None, *shapes)):
+        layout = attempt(Search(free, given, options))
         if layout is not None and given.keys() <= layout.columns.keys():
             return layout
     return None
-
-
-def require_named(columns: list[str], options: Options) -> None:
-    """Refuse options that name no column, or one column for two purposes."""
-    header = Header(columns)
-    roles: dict[str, str] = {}
-    for role, name in options.named.items():
-        found = header.named(name)
-        if found is None:
-            raise InputError(f"There is no column {quoted(name)} for {option(role)}. The columns are {header}.")
-        if found in roles and "cluster" not in (role, roles[found]):
-            raise InputError(f"{option(roles[found])} and {option(role)} both name {quoted(found)}. Change one.")
-        roles[found] = role
-
-
-def no_rows() -> InputError:
-    """The error for a header alone."""
-    return InputError("There are no votes to rank: the table has no rows below its header. Export it again.")
-
-
-def unsettled(columns: list[str], options: Options) -> InputError:
-    """The error for a table whose meaning is not plain."""
-    given = [option(role) for role in options.named] + [option("shape", options.shape)] * bool(options.shape)
-    return InputError(
-        f"Cannot tell how to read the columns {Header(columns)}{' with ' * bool(given)}{', '.join(given)}. "
-        "Give the options of one of these shapes:\n"
-        + "\n".join(
-            f"  {shape + ':':27}{' '.join(map(option, own.split()))}" for shape, own in _ROLES_OF_SHAPES.items()
-        )
-        + f"\n  {'a grid of numbers:':27}{option('shape', 'matrix|results|rankings|ratings')}"
-    )

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 
 from pairrank.errors import InputError
@@ -35,7 +36,7 @@ _QUESTIONS = _with("question example problem task prompt instance doc", ("id", "
 ROLES = {
     "judge": _with(_JUDGES, ("", "id", "name")),
     "count": _words("count counts frequency freq votes nvotes numvotes"),
-    "ties": _words("ties draws nties ndraws numties numdraws tiecount tie draw istie isdraw tied winnertie"),
+    "ties": _words("ties draws nties ndraws numties numdraws tiecount tie draw istie isdraw tied winnertie probtie"),
     "valid": ["valid", "isvalid"],
     "seconds": ["seconds", "responsetimes"],
     "outcome": _words("winner result outcome ftr label preference preferred choice chosen selected")
@@ -46,9 +47,19 @@ ROLES = {
     "contest": _QUESTIONS + _with("ranking ballot race contest"),
     "benchmark": _with("benchmark dataset"),
     "trial": _with("trial run attempt repeat sample seed epoch", ("", "id", "index", "idx")),
-    "correct": _words("correct iscorrect pass1 passed pass success solved resolved exactmatch acc"),
-    "rank": _words("rank ranking position place placing"),
+    "correct": _words("correct iscorrect pass1 passed pass success solved resolved exactmatch acc accnorm"),
+    "rank": _words("rank ranking position place placing finish finishposition finishingposition"),
     "rating": _words("rating score grade mark stars points"),
+    "method": _with("method algorithm classifier estimator approach architecture checkpoint"),
+    "task": _with("benchmark dataset task metric measure"),
+    "metric": _with("metric measure"),
+    "figure": _words("accuracy score result value f1 f1score auc rocauc auroc map ndcg mrr bleu rouge r2 reward")
+    + _words("rmse mse mae mape wer cer loss error errorrate perplexity time runtime latency"),
+    "block": _with("block set choiceset screen", ("", "id", "number")),
+    "best": _words("best bestitem most mostimportant mostpreferred bestchoice"),
+    "worst": _words("worst worstitem least leastimportant leastpreferred worstchoice"),
+    "event": _with("game match fixture", ("id", "", "date")) + _words("date datetime week round"),
+    "topic": _with("criterion criteria dimension aspect attribute metric measure", ("", "name")),
 }
 
 _VERDICTS = {
@@ -79,7 +90,11 @@ MARKERS = [
     ("white", "black"),
 ]
 _STEMS = _words("item model team player option candidate condition stimulus system proposal entry")
-_STEMS += _words("object alternative image script text name id")
+_STEMS += _words("object alternative image script text name id generator")
+
+SHOWN = [*_ITEMS, *_MODELS, *_with("image text word statement attribute")]
+"""Stems of numbered columns that each name one of the items shown together."""
+BEST_OR_WORST = _words("value bw bestworst choice response answer")
 
 BESIDE_ITEMS = frozenset(_words("age timestamp time date comment comments note notes remarks email emailaddress"))
 """Columns of a wide sheet that hold no item."""
@@ -128,9 +143,26 @@ def beside_sides(left: str, right: str, stems: str) -> list[tuple[str, str]]:
 
 
 def says_who_won(side: str, marker: str) -> list[str]:
-    """The names of a column that is true where this side won, such as `is_A_selected`."""
+    """The names of a column that holds this side's share of the vote, such as `is_A_selected` or `prob_a`."""
     forms = "is{}selected {}selected is{}chosen {}chosen {}wins {}won {}win {}preferred {}better"
+    forms += " prob{} p{} {}prob probability{} {}probability prob{}wins p{}wins {}winprob {}share share{} {}winrate"
     return [form.format(name) for name in (marker, key(side)) for form in forms.split()]
+
+
+def words_of(name: str) -> list[str]:
+    """The words of a name such as `latencyMs` or `Latency (ms)`, in lower case."""
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name).casefold())
+
+
+def matching(pattern: str, names: Sequence[str]) -> list[str]:
+    """The names that the user means by this one, in which `*` stands for any text."""
+    if exact := [name for name in names if name.strip() == pattern.strip() and pattern]:
+        return exact
+    if "*" not in pattern:
+        return [name for name in names if key(name) == key(pattern) != ""]
+    # Only the star is special, since headings hold brackets and question marks.
+    escaped = re.sub(r"[?[]", r"[\g<0>]", pattern.strip().casefold())
+    return [name for name in names if fnmatchcase(name.strip().casefold(), escaped)]
 
 
 class Header:
@@ -148,6 +180,10 @@ class Header:
     def first(self, keys: Iterable[str]) -> str | None:
         """The column with the first of these names."""
         return next((self._only(found) for found in keys if found in self._by_key), None)
+
+    def all_of(self, keys: Iterable[str]) -> list[str]:
+        """Every column with one of these names, in their order."""
+        return [name for found in dict.fromkeys(keys) for name in self._by_key.get(found, [])]
 
     def pair(self, keys: Iterable[tuple[str, str]]) -> tuple[str, str] | None:
         """The two columns with the first of these pairs of names."""

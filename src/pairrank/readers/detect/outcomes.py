@@ -2,52 +2,57 @@
 
 import re
 import unicodedata
+from functools import partial
 
 import numpy as np
 
 from pairrank.data.labels import positions
 from pairrank.errors import InputError
-from pairrank.numerics.arrays import Bools, Ints, Labels
+from pairrank.numerics.arrays import Bools, Floats, Ints, Labels
 from pairrank.options import option
-from pairrank.readers.detect import names
+from pairrank.readers.detect import advice, names
 from pairrank.readers.table import Table
-from pairrank.text import listed, quoted
-
-UNKNOWN = 2
+from pairrank.text import listed
 
 _TIES = "tie tied draw drawn equal same both neither tiebothbad bothbad bothgood tiebothgood nopreference ="
+_QUALIFIED_TIE = re.compile(r"(tie|draw)\s*[(\[]", re.IGNORECASE)
+_DEGREE = re.compile(
+    r"(?<![a-z])(much|slightly|somewhat|strongly|clearly|significantly|is|better|prefer|preferred|response|answer)(?![a-z])",
+    re.IGNORECASE,
+)
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?")
 _MEANINGS = {"left_wins": 1, "right_wins": -1, "tie": 0}
-_REMEDY = f"say what the values mean with {option('left_wins')}, {option('right_wins')} and {option('tie')}"
 
 
 def word(value: object) -> str:
     """The value in one spelling: `Model A` as `modela`, `1.0` and `TRUE` as `1`."""
     text = unicodedata.normalize("NFKC", str(value)).strip().casefold().replace("\u2212", "-")
-    if re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", text):
+    if _NUMBER.fullmatch(text):
         return f"{float(text.replace(',', '.')):z.15g}"
     if re.search(r"[<>=]|\d\W+\d", text):
-        return text.replace(" ", "")
+        return text.replace(" ", "").strip("[]")
     return {"true": "1", "false": "0"}.get(text) or names.key(text) or text
 
 
 def read_outcomes(
     table: Table,
     columns: dict[str, str],
-    given: dict[str, str],
+    given: dict[str, tuple[str, ...]],
     winner: tuple[Labels, Ints],
     sides: tuple[Labels, Ints, Ints],
-) -> tuple[Ints, str]:
-    """Each row's outcome, and in a few words how the values were understood.
+) -> tuple[Ints | Floats, str]:
+    """Each row's margin from -1 to 1, and in a few words how the values were understood.
 
     `winner` holds the column's distinct values and each row's position among them; `sides` the same for items.
     """
     (values, value), (items, left, right) = winner, sides
-    words = [word(each) for each in values.tolist()]
+    texts = list(map(str, values.tolist()))
+    words = list(map(word, texts))
     told = _told(given)
-    ties = dict.fromkeys(_TIES.split(), 0)
+    ties = dict.fromkeys([*_TIES.split(), *(word(text) for text in texts if _QUALIFIED_TIE.match(text))], 0)
     by_name = None
     if not given.keys() - {"tie"}:
-        item = positions(items, values.tolist())
+        item = positions(items, texts)
         if (item >= 0).any():
             by_name = (item[value] == left).astype(np.int8) - (item[value] == right) * (left != right)
             is_tie = np.array([each in ties or each in told for each in words])
@@ -58,75 +63,131 @@ def read_outcomes(
     else:
         vocabulary = ties | {"0.5": 0} | told
 
-    meaning = np.array([vocabulary.get(each, UNKNOWN) for each in words], np.int8)
-    outcome = meaning[value]
+    meaning = np.array([_looked_up(vocabulary, *each) for each in zip(words, texts, strict=True)])
+    number = np.array([float(each) if _NUMBER.fullmatch(each) else np.nan for each in words])
+    scale = ""
+    if np.isnan(meaning).any() and (ends := _ends(table, columns, given, number)) is not None:
+        margin = (2 * number - sum(ends)) / (ends[0] - ends[1])
+        meaning = np.where((np.abs(margin) <= 1) & ~np.isin(words, list(told)), margin, meaning)
+        scale = f"a share of the vote, from {ends[0]:g} for the left to {ends[1]:g} for the right"
+    unknown = np.isnan(meaning)
     if by_name is not None:
-        _require_one_reading(table, columns["winner"], by_name != 0, fits, outcome != UNKNOWN)
-    if (meaning == UNKNOWN).any():
-        if not given and set(words) - ties.keys() <= {"0", "1", "2", "-1"}:
-            raise InputError(
-                f"The column {quoted(columns['winner'])} holds {listed(values)}, and tools disagree on which of "
-                f"these means that {quoted(columns['left'])} won. Say so with {option('left_wins')} "
-                f"{option('right_wins')}, "
-                f"and {option('tie')} if there are ties."
-            )
-        problem = f", which is neither of the row's items, a side nor a tie. Correct it, or {_REMEDY}."
-        if any(re.fullmatch(r"\d+[-:\u2013]\d+", each) for each in words):
-            problem += (
-                f" For goals, name a column of each side's with {option('left_score')} and {option('right_score')}."
-            )
-        table.refuse(outcome == UNKNOWN, columns["winner"], problem)
+        _require_one_reading(table, columns["winner"], by_name != 0, fits, ~unknown[value])
+    if unknown.any():
+        if not (scale or given.keys() - {"tie"}) and all(np.isfinite(number) | (meaning == 0)):
+            raise advice.which_way(columns, values, np.unique(number[np.isfinite(number)]))
+        table.refuse(unknown[value], columns["winner"], partial(advice.unknown_outcome, columns))
+    if scale:
+        return meaning[value], scale
     verbs = {1: "for the left", -1: "for the right", 0: "for a tie"}
     parts = [f"{listed(values[meaning == code])} {verb}" for code, verb in verbs.items() if code in meaning]
-    return outcome, "; ".join(parts)
+    return meaning.astype(np.int8).take(value), "; ".join(parts)
 
 
-def _told(given: dict[str, str]) -> dict[str, int]:
-    told = {word(value): _MEANINGS[option] for option, value in given.items()}
-    if len(told) < len(given):
+def _told(given: dict[str, tuple[str, ...]]) -> dict[str, int]:
+    told = {(word(value), _MEANINGS[name]) for name, values in given.items() for value in values}
+    if len(dict(told)) < len(told):
         raise InputError(f"{' and '.join(map(option, given))} must each have a different value.")
-    return told
+    return dict(told)
+
+
+def _looked_up(vocabulary: dict[str, int], own: str, text: str) -> float:
+    """What a value means, however strongly it says so: `A is much better` as `A`, and Go's `B+R` as `B`."""
+    if own in vocabulary or _NUMBER.fullmatch(own):
+        return vocabulary.get(own, np.nan)
+    return vocabulary.get(word(_DEGREE.sub("", re.sub(r"^([BW])\+.*", r"\1", text))), np.nan)
+
+
+def _ends(
+    table: Table, columns: dict[str, str], given: dict[str, tuple[str, ...]], number: Floats
+) -> tuple[float, float] | None:
+    """The numbers for a clear win of the left and of the right, where those between them are shares."""
+    if given.keys() - {"tie"}:
+        ends = [word(value) for name in ("left_wins", "right_wins") for value in given.get(name, ())]
+        is_scale = (
+            len(ends) == 2 and "left_wins" in given and "right_wins" in given and all(map(_NUMBER.fullmatch, ends))
+        )
+        return (float(ends[0]), float(ends[1])) if is_scale else None
+    number = number[np.isfinite(number)]
+    first, second = names.markers(columns["left"], columns["right"]) or ("", "")
+    if not (number % 1).any():
+        return None
+    if sign := _side_in_name(columns):
+        return (1, 0) if sign > 0 else (0, 1)
+    if {first, second} == {"1", "2"} and ((number >= 1) | ((number == 0) & _is_alpaca_eval(columns))).all():
+        return float(first), float(second)
+    is_the_rights = {second, names.key(columns["right"])} & set(names.words_of(columns["winner"]))
+    return (
+        (1, 0)
+        if ((number >= 0) & (number <= 1)).all() and _is_left_first(table, columns) and not is_the_rights
+        else None
+    )
 
 
 def _require_one_reading(table: Table, column: str, named: Bools, fits: Bools, known: Bools) -> None:
     """Refuse values that are names in some rows and not in all."""
     if not known.all() and fits.sum() >= known.sum():
-        problem = f", which is neither of the row's items nor a tie. Correct it, or name the tie with {option('tie')}."
-        table.refuse(~fits & ~known, column, problem)
+        table.refuse(~fits & ~known, column, advice.neither_item)
         table.refuse(~fits, column, ", where other rows name the winning item. Write the item's name here too.")
-    problem = f", which could be the item of that name or a side or tie. Rename the item, or {_REMEDY}."
-    table.refuse(named & known, column, problem)
+    table.refuse(
+        named & known,
+        column,
+        ", which could be the item of that name or a side or tie. Rename the item, or say what the values mean with "
+        f"{option('left_wins')}, {option('right_wins')} and {option('tie')}.",
+    )
+
+
+def _side_in_name(columns: dict[str, str]) -> int:
+    """1 or -1 where the outcome's name says that it is the left's share or the right's, and otherwise 0."""
+    left, right, name = columns["left"], columns["right"], names.key(columns["winner"])
+    first, second = names.markers(left, right) or (names.key(left), names.key(right))
+    is_own = names.key(right) == "opponent" and name in ("win", "won")
+    return (is_own or name in names.says_who_won(left, first)) - (name in names.says_who_won(right, second))
+
+
+def _is_left_first(table: Table, columns: dict[str, str]) -> bool:
+    """A score is the left's, unless the file puts the away side first: then it could be either's."""
+    left, right, order = columns["left"], columns["right"], table.cells.columns.index
+    return not ((names.markers(left, right) or ("",))[0] == "home" and order(right) < order(left))
+
+
+def _is_alpaca_eval(columns: dict[str, str]) -> bool:
+    """AlpacaEval's preference runs from 1 to 2, and its older files have 0 for a tie."""
+    return {columns[role] for role in ("left", "right", "winner")} == {"generator_1", "generator_2", "preference"}
 
 
 def _side_words(table: Table, columns: dict[str, str], present: set[str]) -> dict[str, int]:
     """The words for each side, which depend on what the columns are called."""
     left, right = columns["left"], columns["right"]
     first, second = names.markers(left, right) or ("", "")
-    for side, marker, sign in ((left, first, 1), (right, second, -1)):
-        if names.key(columns["winner"]) in names.says_who_won(side, marker or names.key(side)):
-            return {"1": sign, "yes": sign, "0": -sign, "no": -sign, "0.5": 0}
+    sign = _side_in_name(columns)
+    truths = {"1": sign, "yes": sign, "0": -sign, "no": -sign, "0.5": 0} if sign else {}
+    if sign and names.key(right) != "opponent":
+        return truths
+    if _is_alpaca_eval(columns):
+        return {first: 1, second: -1, "0": 0}
 
     pairs = [("left", "right"), ("l", "r"), ("first", "second")]
     if "home" in (first, second):
         home = [("h", "a"), ("home", "away"), ("homewin", "awaywin")] + [("1", "2")] * ("x" in present)
         pairs += home if first == "home" else [pair[::-1] for pair in home]
     else:
-        letters = [("a", "b"), ("modela", "modelb"), ("a>b", "b>a")]
+        letters = [("a", "b"), ("modela", "modelb"), ("a>b", "b>a"), ("a>>b", "b>>a"), ("b<a", "a<b"), ("b<<a", "a<<b")]
         pairs += [pair[::-1] for pair in letters] if first in ("b", "2", "right", "second") else letters
     if names.key(right) == "opponent":
         pairs += [("w", "l"), ("win", "loss"), ("won", "lost")]
-    if first == "white":
-        pairs.append(("1-0", "0-1"))
-    # A score is the left's, unless the file puts the away side first: then it could be either's.
-    order = table.cells.columns.index
-    if "0.5" in present and not (first == "home" and order(right) < order(left)):
+    if {first, second} == {"white", "black"}:
+        # Beside `L`, `W` is a win and not White.
+        colours = [("1-0", "0-1")] + [("w", "b")] * ("l" not in present)
+        pairs += colours if first == "white" else [pair[::-1] for pair in colours]
+    if "0.5" in present and _is_left_first(table, columns):
         pairs.append(("1", "0"))
     if first and not (first.isdigit() and "0" in present):
         pairs += [(first, second), (f"{first}wins", f"{second}wins")]
     pairs.append((word(left), word(right)))
 
-    vocabulary = dict.fromkeys(["0.5", "a=b", "1/2-1/2"], 0)
-    if "home" in (first, second) or names.key(right) == "opponent":
+    vocabulary = dict.fromkeys(["0.5", "a=b", "b=a", "1/2-1/2", "1\u20442-1\u20442"], 0) | truths
+    if {"home", "white"} & {first, second} or names.key(right) == "opponent":
         vocabulary |= {"d": 0, "x": 0}
     for for_left, for_right in pairs:
         vocabulary |= {for_left: 1, for_right: -1}

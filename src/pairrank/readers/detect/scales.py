@@ -1,10 +1,23 @@
-"""What the numbers among ranks and ratings say about their scale."""
+"""What the numbers among ranks and ratings say about their scale, their direction and their codes for "none"."""
+
+import re
+from collections.abc import Sequence
 
 import numpy as np
 
-from pairrank.numerics.arrays import Floats, Ints
+from pairrank.errors import InputError, RankingWarning
+from pairrank.numerics.arrays import Bools, Floats, Ints
 from pairrank.options import option
+from pairrank.readers.detect.names import matching, words_of
+from pairrank.readers.options import setting
+from pairrank.readers.reading import Context
+from pairrank.text import listed
 
+_HIGH_CODES = (99, 999, 9999)
+_LOWER_ANYWHERE = (
+    "rmse rmsle mse mae mape smape wer cer fid lpips ppl perplexity nll logloss brier ece bpb latency runtime"
+)
+_LOWER_AT_THE_END = "loss losses error errors err time seconds ms duration cost price rank regret strokes penalties"
 RANKS_OR_RATINGS = (
     "The numbers could be ranks, where 1 is best, or ratings, where higher is better. "
     f"Say which with {option('shape', 'rankings')} or {option('shape', 'ratings')}."
@@ -17,3 +30,96 @@ def could_be_ranks(ballot: Ints, value: Floats, items: int) -> bool:
     starts = np.bincount(ballot, value <= 1, size) > 0
     strays = np.bincount(ballot, (value < 0) | (value > items) | (value * 2 % 1 != 0), size) > 0
     return bool(2 * (starts & ~strays).sum() >= np.count_nonzero(np.bincount(ballot)))
+
+
+def is_better_lower(name: str) -> bool:
+    """Whether a figure of this name is usually better when it is lower."""
+    words = [word for word in words_of(re.sub(r"[(\[].*", "", name)) if word not in ("rate", "usd", "s", "sec")]
+    is_known = any(word in _LOWER_ANYWHERE.split() for word in words)
+    return "\u2193" in name or is_known or any(word in _LOWER_AT_THE_END.split() for word in words[-1:])
+
+
+def lower_is_better(names: Sequence[str], context: Context, *, ask: bool, together: bool = False) -> Bools:
+    """Which of these figures the user says are better when lower.
+
+    Any other whose name suggests so brings a warning or, with `ask`, an error. With `together`, one stands for all.
+    """
+    patterns = context.options.lower_is_better
+    lower: set[str] = set()
+    for pattern in filter(None, patterns):
+        if not (found := matching(pattern, names)):
+            raise InputError(
+                f"{setting('lower_is_better', pattern)} fits none of {listed(names, 20)}. Name one of them."
+            )
+        lower.update(found)
+    context.applied.add("lower_is_better")
+    lower = set(names) if together and lower else lower
+    if "" not in patterns and (usual := [name for name in names if name not in lower and is_better_lower(name)]):
+        message = (
+            f"Higher values of {listed(usual)} count as better, though lower ones usually are. If lower is better, "
+            "give "
+            f"{setting('lower_is_better', *usual[:20])}. If not, give {option('lower_is_better', '')}."
+        )
+        if ask:
+            raise InputError(message.replace("count as", "would count as", 1))
+        context.warnings.append(RankingWarning("metric-direction", message))
+    return np.array([name in lower for name in names], bool)
+
+
+def without_rank_codes(ballot: Ints, rank: Floats, context: Context) -> Floats:
+    """The ranks with NaN for a 0 or a negative number that plainly means "not ranked", and a warning if one may."""
+    given = ~np.isnan(rank)
+    sizes = np.bincount(ballot[given], minlength=int(ballot.max(initial=0)) + 1)
+    low = float(rank[given].min(initial=1))
+    if low <= 0 and low.is_integer() and not ((rank > low) & (rank < 1)).any() and (rank == 1).any():
+        times = np.bincount(ballot[rank == low], minlength=len(sizes))[sizes > 1]
+        # Ranks that count from 0 have a 0 on every ballot, and it is no more often tied than the next rank.
+        ones = np.bincount(ballot[rank == 1], minlength=len(sizes))[sizes > 1]
+        is_filler = len(times) > 1 and (times > 1).mean() > 0.5 and (ones == 1).all()
+        if low < 0 or is_filler or ((times == 0) & (ones > 0) & (sizes[sizes > 1] == sizes.max())).any():
+            context.note(f"Read the rank {low:g} as none, since the other ranks count from 1.")
+            return np.where(rank == low, np.nan, rank)
+        if (times != 1).mean() > 0.5 or not times.all():
+            _warn_of_code(low, "the best rank", context)
+    high = float(rank[given].max(initial=1))
+    if high in _HIGH_CODES and high > 2 * rank[rank < high].max(initial=high):
+        _warn_of_code(high, "the last rank", context)
+    return rank
+
+
+def check_rating_codes(value: Floats, context: Context) -> None:
+    """Warn of a rating or a score that lies apart from the rest, and is often written for "none"."""
+    found, times = np.unique(value[~np.isnan(value)], return_counts=True)
+    if len(found) < 3:
+        return
+    low, span = found[0], found[-1] - found[1]
+    # A scale may well run -1, 0, 1, 2. One that is all positive but for -1 does not start there.
+    is_negative_code = (
+        -low in (1, 9, *_HIGH_CODES) and found[1] >= 0 and found.tolist() != list(range(-1, min(len(found), 5) - 1))
+    )
+    is_zero_code = low == 0 and len(found) > 3 and times[0] > 1 and found[1] > 1 and found[1] > span / 2
+    is_commonest = (
+        low == 0
+        and 4 < len(found) < 12
+        and found[1] == 1
+        and times[0] > 3 * times[1]
+        and times[0] > times[1:].max() > 2 * times[1]
+    )
+    if is_negative_code or is_zero_code or is_commonest:
+        _warn_of_code(low, "the lowest value", context)
+    elif found[-1] in _HIGH_CODES and found[-1] > 5 * found[-2]:
+        _warn_of_code(found[-1], "the highest value", context)
+
+
+def _warn_of_code(code: float, meaning: str, context: Context) -> None:
+    remedy = setting("missing", f"{code:g}")
+    message = f"{code:g} was read as {meaning}. If it means that none was given, say so with {remedy}."
+    context.warnings.append(RankingWarning("suspect-value", message))
+
+
+def is_best_worst(ballot: Ints, value: Floats) -> bool:
+    """Whether each ballot marks one item 1 and one item -1 and the rest 0, but for a few that were not finished."""
+    if not np.isin(value[~np.isnan(value)], (-1, 0, 1)).all():
+        return False
+    best, worst = (np.bincount(ballot, value == mark) for mark in (1, -1))
+    return bool(max(best.max(), worst.max()) == 1 and (best * worst).mean() > 0.75)

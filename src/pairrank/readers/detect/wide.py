@@ -1,25 +1,25 @@
 """The layout of a wide sheet: one column holds labels, and the others are items, judges, questions or places."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
 
-from pairrank.errors import InputError
+from pairrank.errors import InputError, RankingWarning
 from pairrank.options import option
 from pairrank.readers import cells
-from pairrank.readers.detect import names, scales
-from pairrank.readers.detect.layouts import is_index, no_rows, unsettled
+from pairrank.readers.detect import forms, names, scales, screening
+from pairrank.readers.detect.advice import no_rows, unsettled
 from pairrank.readers.detect.names import ROLES, Header, key
-from pairrank.readers.options import Options
-from pairrank.readers.table import Table, as_text, tidy
-from pairrank.text import quoted
+from pairrank.readers.detect.row_labels import ROWS, is_numeric, label_column, labels_match, text_columns
+from pairrank.readers.detect.search import is_index
+from pairrank.readers.options import Options, setting
+from pairrank.readers.reading import Context
+from pairrank.readers.table import Table, is_flat
+from pairrank.text import listed, quoted
 
-_ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"]
-_PLACE = re.compile(rf"(rank|choice|place|pref|preference)?(\d+|{'|'.join(_ORDINALS)})(st|nd|rd|th)?(\D*)")
 _QUESTION = re.compile(r"(q|question|problem|task)[\W_]*\d+", re.IGNORECASE)
-_ROWS = {"judge": ROLES["judge"], "item": ROLES["item"], "question": ROLES["question"]}
 
 
 @dataclass(frozen=True)
@@ -30,24 +30,33 @@ class WideLayout:
     label: str | None
     """The column of row labels, if there is one."""
     role: str | None
-    """Whether the rows are judges, items or questions, where a name or an option says so."""
+    """Whether the rows are judges, items, questions or tasks, where a name or an option says so."""
     body: list[str]
     places: list[int] | None = None
     """For each column of the body the place that it stands for, where the cells name items."""
+    items: dict[str, str] = field(default_factory=dict)
+    """What a column stands for, where its heading holds a question's title as well."""
+    of_tasks: bool = False
+    """Whether the sheet holds models' figures on tasks, and not judges' ratings."""
 
 
-def find_wide_layout(table: Table, options: Options) -> WideLayout:
+def find_wide_layout(whole: Table, context: Context) -> WideLayout:
     """The layout that the first rows show, or an error that asks for it."""
+    options = context.options
+    unclear = unsettled(whole.cells.columns, options)
+    table = _usable(whole, options)
     columns = table.cells.columns
-    unclear = unsettled(columns, options)
-    if options.named.keys() - _ROWS.keys() or len(options.named) > 1 or options.shape in ("pairs", "sides"):
+    if (
+        options.named.keys() - ROWS.keys()
+        or len(options.named) > 1
+        or options.shape in ("pairs", "sides")
+        or not columns
+    ):
         raise unclear
-    label, role = _label_column(table, options)
-    body = [
-        name
-        for name in columns
-        if name != label and not is_index(name) and key(name) not in names.BESIDE_ITEMS | names.TOTALS
-    ]
+    metadata = forms.metadata_columns(columns)
+    is_form = bool(metadata) or (key(columns[0]) == "timestamp" and any(name.endswith("]") for name in columns))
+    label, role = label_column(table, options, is_form)
+    body = [name for name in columns if name != label and name not in metadata and not _holds_no_item(name)]
     if options.shape in (None, "rankings") and (listing := _as_listing(table, label, role, body)):
         # `first` and `second` alone may be two sides whose outcome was not recognised.
         if options.shape is None and sorted(map(key, listing.body)) == ["first", "second"]:
@@ -55,133 +64,176 @@ def find_wide_layout(table: Table, options: Options) -> WideLayout:
         return listing
     if not len(table):
         raise no_rows()
-    remarks = set(_text_columns(table, body))
-    if len(body) > 3 * len(remarks):
+    layout = _with_body(table, WideLayout(options.shape or "", label, role, body), options, is_form)
+    if len(layout.body) < 2 - layout.of_tasks:
+        raise unclear
+    layout = replace(layout, shape=layout.shape or _evident_grid(table, layout))
+    if layout.shape not in ("matrix", "results"):
+        layout = _as_marks(table, layout, context, is_form)
+    if not layout.shape:
+        raise unsettled(whole.cells.columns, options, _likely_rows(table, layout))
+    _require_plain_labels(table, layout, options)
+    return layout
+
+
+def _usable(table: Table, options: Options) -> Table:
+    """The columns that can hold labels or values, with blanks for what is not given."""
+    header = Header(table.cells.columns)
+    conditions = set(map(header.named, options.where)) - set(map(header.named, options.named.values()))
+    kept = [column for column in table.cells if is_flat(column.dtype) and column.name not in conditions]
+    return cells.blanked(replace(table, cells=pl.DataFrame(kept)), [column.name for column in kept], options.missing)
+
+
+def _holds_no_item(name: str) -> bool:
+    return is_index(name) or key(name) in names.BESIDE_ITEMS or key(name) in names.TOTALS
+
+
+def _with_body(table: Table, layout: WideLayout, options: Options, is_form: bool) -> WideLayout:
+    """The layout without the columns of text, of a form's other questions, or of models' sizes."""
+    body, is_model = layout.body, key(layout.label or "") in ROLES["model"] + ROLES["method"]
+    of_items = layout.role == "item" and (is_model or (bool(options.item) and options.shape is None))
+    remarks = set(text_columns(table, body))
+    if len(body) > 3 * len(remarks) or is_form or layout.role in ("item", "task"):
         body = [name for name in body if name not in remarks]
-    if len(body) < 2:
-        raise unclear
-    shape = options.shape or _evident_shape(table, label, role, body)
-    if shape is None:
-        raise unclear
-    if options.columns.get("judge") == "":
-        return WideLayout(shape, None, None, body)
-    if shape != "matrix" and role is None and not is_index(label or "") and is_numeric(table, [columns[0]]):
+    items = (
+        forms.one_question(body, table.captions, bool(forms.metadata_columns(table.cells.columns))) if is_form else {}
+    )
+    kept = {name for pattern in options.lower_is_better for name in names.matching(pattern, body)}
+    if layout.shape not in ("matrix", "results") and layout.role in ("item", "judge"):
+        body = [
+            name
+            for name in body
+            if name in kept or not (forms.is_identifier(name) or (of_items and screening.describes_a_model(name)))
+        ] or body
+    return replace(
+        layout, body=list(items) or body, items=items, of_tasks=of_items or layout.role in ("task", "question")
+    )
+
+
+def _require_plain_labels(table: Table, layout: WideLayout, options: Options) -> None:
+    first, label, role = table.cells.columns[0], layout.label, layout.role
+    if (
+        label is not None
+        and layout.shape != "matrix"
+        and role is None
+        and not is_index(label)
+        and is_numeric(table, [first])
+    ):
         raise InputError(
-            f"The first column, {quoted(columns[0])}, could hold labels or values. If it holds labels, name it with "
-            f"{option('judge')}, {option('item')} or {option('question')}; if the rows have no labels, give "
-            f"{option('judge', '')}."
+            f"The first column, {quoted(first)}, could hold labels or values. If it holds labels, name it with "
+            f"{setting('judge', first)}, {setting('item', first)} or {setting('question', first)}; if the rows have no "
+            f"labels, give {option('judge', '')}."
         )
-    if shape == "rankings" and role != "item" and [key(name) for name in body] == _from_one(len(body)):
+    if (
+        layout.shape == "rankings"
+        and role != "item"
+        and options.columns.get("judge") != ""
+        and [key(name) for name in layout.body] == _from_one(len(layout.body))
+    ):
         raise InputError(
             "The columns 1, 2, ... could be places that hold items, or items that hold places. "
             "Head them 'rank 1', 'rank 2', ... for places, or 'item 1', 'item 2', ... for items."
         )
-    return WideLayout(shape, label, role, body)
 
 
 def _from_one(size: int) -> list[str]:
     return [str(number) for number in range(1, size + 1)]
 
 
-def _label_column(table: Table, options: Options) -> tuple[str | None, str | None]:
-    columns = table.cells.columns
-    for role, name in options.named.items():
-        return Header(columns).named(name), role
-    if options.columns.get("judge") == "":
-        return None, None
-    for role, keys in _ROWS.items():
-        if (found := Header(columns).first(keys)) is not None:
-            return found, role
-    for name in _text_columns(table, columns)[:3]:
-        if _labels_match(table, name, columns):
-            return name, None
-    candidates = [name for name in columns if key(name) not in names.BESIDE_ITEMS] or columns
-    for name in candidates[:-1]:
-        if not is_index(name):
-            break
-        if (as_text(table.cells[name]) != "").any():
-            # Row numbers are passed over where the next column holds names.
-            following = candidates[candidates.index(name) + 1]
-            numbered = is_numeric(table, [name]) and not is_numeric(table, [following])
-            return (following if numbered else name), None
-    return next((name for name in candidates if not is_index(name)), columns[0]), None
-
-
-def stacked_cells(table: Table, body: list[str]) -> pl.Series:
-    """The cells of these columns, one column after another."""
-    series = [table.cells[name] for name in body]
-    if all(column.dtype.is_numeric() for column in series):
-        return pl.concat([column.cast(pl.Float64) for column in series], rechunk=True)
-    return pl.concat(map(as_text, series), rechunk=True)
-
-
-def is_numeric(table: Table, body: list[str]) -> bool:
-    """Whether most of the cells that hold anything are numbers."""
-    values, bad = cells.parse_numbers(stacked_cells(table, body))
-    return bool(np.isfinite(values).sum() > (bad & np.isnan(values)).sum())
-
-
-def _text_columns(table: Table, columns: list[str]) -> list[str]:
-    """Those of the columns that hold something, and no number or truth value."""
-    columns = [name for name in columns if not table.cells[name].dtype.is_numeric()]
-    if not columns or not len(table):
-        return []
-    stacked = stacked_cells(table, columns)
-    values, bad = cells.parse_numbers(stacked)
-    valued = (np.isfinite(values) | np.isfinite(cells.parse_truths(stacked)[0])).reshape(-1, len(table))
-    is_text = bad.reshape(valued.shape).any(axis=1) & ~valued.any(axis=1)
-    return [columns[place] for place in np.flatnonzero(is_text)]
-
-
-def _labels_match(table: Table, label: str, columns: list[str]) -> bool:
-    """Whether the rows and the columns have much the same labels, as in a matrix."""
-    rows = {str(name).casefold() for name in cells.distinct(table, label)[0].tolist()}
-    heads = {name.casefold() for name in tidy(pl.Series(columns), table.guarded)}
-    if all(name.isdigit() for name in heads):
-        return rows == heads
-    return len(rows & heads) >= max(2, min(len(rows), len(heads)) / 2)
-
-
-def _place(name: str) -> tuple[int, bool] | None:
-    """The place that a heading such as `2nd choice` stands for, and whether it is more than a bare number."""
-    found = _PLACE.fullmatch(key(name))
-    if found is None or found[4] not in ("", "choice", "place", "preference"):
-        return None
-    return int(found[2]) if found[2].isdigit() else _ORDINALS.index(found[2]) + 1, not found[0].isdigit()
-
-
 def _as_listing(table: Table, label: str | None, role: str | None, body: list[str]) -> WideLayout | None:
     """The layout of a sheet whose columns are places, and whose cells name items."""
-    if label is not None and role is None and _place(label):
-        body = [label, *body]
-        label = None
-    places = {name: place for name in body if (place := _place(name))}
-    numbers = [number for number, _ in places.values()]
-    if len(places) < 2 or role not in (None, "judge") or sorted(map(str, numbers)) != sorted(_from_one(len(places))):
+    if role not in (None, "judge"):
         return None
-    if not all(worded for _, worded in places.values()) and is_numeric(table, list(places)):
-        return None
-    return WideLayout("rankings", label, "judge", list(places), numbers)
+    if label is not None and role is None and forms.place_of(label):
+        body, label = [label, *body], None
+    questions: dict[str, dict[str, tuple[int, bool, str]]] = {}
+    for name in body:
+        if place := forms.place_of(name):
+            questions.setdefault(place[2], {})[name] = place
+    questions = {
+        title: places
+        for title, places in questions.items()
+        if len(places) > 1 and sorted(place[0] for place in places.values()) == list(range(1, len(places) + 1))
+        if all(place[1] for place in places.values()) or not is_numeric(table, list(places))
+    }
+    body = forms.only_group({"": questions[""]} if "" in questions else questions)
+    numbers = {name: place[0] for places in questions.values() for name, place in places.items()}
+    return WideLayout("rankings", label, role, body, [numbers[name] for name in body]) if body else None
 
 
-def _evident_shape(table: Table, label: str | None, role: str | None, body: list[str]) -> str | None:
-    if label is None:
-        return None
-    stacked = stacked_cells(table, body)
-    truths, untrue = cells.parse_truths(stacked)
-    if role != "judge" and _labels_match(table, label, body):
+def _evident_grid(table: Table, layout: WideLayout) -> str:
+    """`matrix` or `results`, where the labels and the cells show so; or nothing."""
+    label, role, body = layout.label, layout.role, layout.body
+    if label is None or role == "judge":
+        return ""
+    truths, untrue = cells.parse_truths(cells.stacked_cells(table, body))
+    if labels_match(table, label, body):
         # Numbered rows and columns match by accident too.
-        doubtful = all(name.isdigit() for name in body) and (role is not None or not untrue.any())
-        return None if doubtful or key(label) == "loser" else "matrix"
-    if role != "judge":
-        of_models = key(label) in ROLES["model"] or role == "question" or all(map(_QUESTION.fullmatch, body))
-        return "results" if of_models and 2 * untrue.sum() < np.isfinite(truths).sum() else None
-    if not is_numeric(table, body) or Header(body).first(ROLES["item"] + ROLES["outcome"]):
-        return None
-    if Header(body).pair(names.sides() + names.WINNER_AND_LOSER):
-        return None
-    values = cells.parse_numbers(stacked)[0]
-    given = np.flatnonzero(np.isfinite(values))
-    if scales.could_be_ranks(given % len(table), values[given], len(body)):
-        raise InputError(f"The sheet has a row for each {quoted(label)}. {scales.RANKS_OR_RATINGS}")
-    return "ratings"
+        is_numbered = all(name.isdigit() for name in body) and (role is not None or not untrue.any())
+        if is_numbered or key(label) == "loser":
+            raise unsettled(table.cells.columns, Options())
+        return "matrix"
+    of_models = (
+        key(label) in ROLES["model"] or role == "question" or layout.of_tasks or all(map(_QUESTION.fullmatch, body))
+    )
+    return "results" if of_models and role != "task" and 2 * untrue.sum() < np.isfinite(truths).sum() else ""
+
+
+def _as_marks(table: Table, layout: WideLayout, context: Context, is_form: bool) -> WideLayout:
+    """The layout of ranks or ratings, with their shape where that is evident. Warns of what may be misread."""
+    shape, label, role, body = layout.shape, layout.label, layout.role, layout.body
+    others = Header(body).all_of(ROLES["item"] + ROLES["outcome"]) or Header(body).pair(
+        names.sides() + names.WINNER_AND_LOSER
+    )
+    if not shape and (others or not (role == "judge" or layout.of_tasks) or not is_numeric(table, body)):
+        return layout
+    stacked = cells.stacked_cells(table, body)
+    values = cells.parse_numbers(stacked, places=True)[0].reshape(-1, len(table)).T
+    foreign = screening.foreign_columns(values, of_tasks=role == "item")
+    suspects = [name for name, is_foreign in zip(body, foreign, strict=True) if is_foreign]
+    suspects = [
+        name for name in suspects if not any(names.matching(each, [name]) for each in context.options.lower_is_better)
+    ]
+    if layout.of_tasks and role == "item":
+        # Where the name and the numbers agree, there is nothing to ask.
+        costs = set(filter(screening.is_cost, suspects))
+        layout = replace(layout, body=[name for name in body if name not in costs])
+        suspects = [name for name in suspects if name not in costs]
+    remedy = (
+        f" The numbers in {listed(suspects)} are unlike those in the other columns, and may be ids, sizes or times. "
+        f"If so, leave them out with {setting('ignore', *suspects[:20])}."
+    ) * bool(suspects)
+    values = values[:, ~foreign].T if role == "item" else values[:, ~foreign]
+    is_ordered = screening.are_permutations(values)
+    if not shape:
+        given = np.nonzero(np.isfinite(values))
+        is_worded = 2 * np.isfinite(cells.parse_numbers(stacked)[0]).sum() < len(given[0])
+        shape = "rankings" if is_worded or (is_form and is_ordered and not suspects) else "ratings"
+        if shape == "ratings" and scales.could_be_ranks(given[0], values[given], values.shape[1]):
+            raise InputError(
+                f"The sheet has a row for each {quoted(label or 'judge')}. {scales.RANKS_OR_RATINGS}{remedy}"
+            )
+    if suspects:
+        context.warnings.append(RankingWarning("suspect-column", remedy.strip()))
+    if label is not None and role is None and not is_ordered:
+        message = (
+            f"Each row was taken for a judge, and the columns {listed(body, 3)} were ranked. If the rows are the items "
+            f"to rank, give {setting('item', label)}; if they are judges, {setting('judge', label)} ends this warning."
+        )
+        context.warnings.append(RankingWarning("ambiguous-rows", message))
+    return replace(layout, shape=shape, of_tasks=layout.of_tasks and shape == "ratings")
+
+
+def _likely_rows(table: Table, layout: WideLayout) -> str:
+    """The readings of a sheet of numbers whose rows could be items or judges."""
+    if layout.label is None or not is_numeric(table, layout.body) or Header(table.cells.columns).pair(names.sides()):
+        return ""
+    parts = [layout.label]
+    if table.cells[layout.label].is_duplicated().any():
+        parts += [name for name in text_columns(table, table.cells.columns) if name != layout.label][:1]
+    ratings = option("shape", "ratings")
+    return (
+        f"If each row is an item to rank and higher is better, give {setting('item', *parts)} {ratings}; if each is a "
+        f"judge, {setting('judge', layout.label)} {ratings}. For ranks, where 1 is best, give "
+        f"{option('shape', 'rankings')} instead."
+    )

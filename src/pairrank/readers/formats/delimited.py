@@ -14,6 +14,7 @@ import numpy as np
 import polars as pl
 
 from pairrank.errors import InputError
+from pairrank.options import option
 from pairrank.readers.formats.headers import (
     SEARCHED_ROWS,
     Row,
@@ -115,7 +116,7 @@ def read_delimited(stream: Stream, text: Iterable[bytes], request: Request) -> I
     """The table, in parts. There is at least one."""
     blocks = whole_lines(text)
     first = next(blocks, b"")
-    separator = find_separator(first, lambda cells: has_known_names(cells, request.guide))
+    separator = request.separator or find_separator(first, lambda cells: has_known_names(cells, request.guide))
     if request.informal:
         # In a plain list, `Okafor, Ada` is one name.
         is_list = stream.suffix != ".csv" and separator == "," and first.count(b",") == first.count(b", ")
@@ -137,7 +138,11 @@ def read_delimited(stream: Stream, text: Iterable[bytes], request: Request) -> I
         else:
             numbers = np.arange(rows.line, rows.line + cells.height)
             rows.line += cells.height
-        kind = with_header(stream.described(_KINDS[separator]), "line", top[position][0])
+        kind = with_header(
+            stream.described(_KINDS.get(separator, f"text with {quoted(separator)} between cells")),
+            "line",
+            top[position][0],
+        )
         yield Table(cells, numbers, guarded=True, format=kind)
     rows.finish()
 
@@ -176,7 +181,7 @@ def _checked(rows: list[Row], separator: str, names: list[str]) -> pl.DataFrame:
     for line, cells in rows:
         if len(cells) != len(names):
             remedy = (
-                f"Put quotes around any cell that contains {quoted(separator)}."
+                f"Put quotes around any cell that contains {quoted(separator)}, or name another {option('separator')}."
                 if len(cells) > len(names)
                 else "Complete the row or remove it, and check that the file is not cut short."
             )

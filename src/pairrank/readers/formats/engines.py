@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 
 from pairrank.progress import announce
-from pairrank.readers.table import Table, headings
+from pairrank.readers.formats.nested import field_of_column, steps
+from pairrank.readers.table import Request, Table, headings
 
 _TOTAL = "pairrank_total"
 
@@ -16,7 +17,7 @@ _TOTAL = "pairrank_total"
 class Engine:
     """A lazy frame."""
 
-    def __init__(self, frame: nw.LazyFrame[Any]) -> None:
+    def __init__(self, frame: nw.LazyFrame[Any], request: Request) -> None:
         own = frame.collect_schema().names()
         self.columns = headings(own)
         # Plain names spare each engine's own rules for dots, spaces and capitals.
@@ -30,6 +31,18 @@ class Engine:
             self._frame = nw.from_native(frame.to_native().project(by_position))
         else:
             self._frame = frame.rename(dict(zip(own, plain, strict=True)))
+        names = list(self.columns)
+        for path in request.fields(names):
+            root, *rest = steps(path, names)
+            self._add_field(path, self._plain[root], rest)
+
+    def _add_field(self, path: str, root: str, rest: list[str]) -> None:
+        # Polars' own expression can pass over a list that is too short, which Narwhals' cannot.
+        frame, library = (self._frame.to_native(), pl) if self._frame.implementation.is_polars() else (self._frame, nw)
+        if (found := field_of_column(library.col(root), frame.collect_schema()[root], rest)) is not None:
+            self._plain[path] = f"pairrank_{len(self.columns)}"
+            self.columns.append(path)
+            self._frame = nw.from_native(frame.with_columns(found.alias(self._plain[path])))
 
     def first_rows(self) -> Table:
         """Enough rows to tell a wide sheet's layout from."""

@@ -1,13 +1,17 @@
 """Data frames in memory, and Python's own columns and records, as tables."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import nullcontext, suppress
+from functools import partial
+from operator import getitem
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from pairrank.errors import InputError
-from pairrank.readers.table import Guide, Table, headings
+from pairrank.readers.formats.nested import field_of_cell, field_of_column, steps
+from pairrank.readers.table import SAMPLE_ROWS, Request, Table, headings
 
 
 def as_table(cells: pl.DataFrame, kind: str) -> Table:
@@ -58,20 +62,70 @@ def _text(cell: object) -> str | None:
     return None if cell is None else str(cell)
 
 
-def from_frame(frame: Any, guide: Guide) -> pl.DataFrame:
+def from_records(
+    records: Sequence[Mapping[Any, Any]], keys: list[Any], request: Request, sampled: bool
+) -> pl.DataFrame:
+    """A frame of records that have these keys. Unless `sampled`, only the columns that are read hold their cells."""
+    if not keys:
+        raise InputError("The records are empty, so there are no votes to rank. Export them again.")
+
+    def cells(key: Any) -> list[Any]:
+        return [record.get(key) for record in records]
+
+    return _loaded(
+        {name: partial(cells, key) for name, key in zip(headings(keys), keys, strict=True)},
+        len(records),
+        request,
+        sampled,
+    )
+
+
+def from_mapping(columns: Mapping[Any, Any], request: Request) -> pl.DataFrame:
+    """`from_columns`, with the nested fields that are wanted."""
+    frame = from_columns(columns)
+    return frame.with_columns(
+        _fields(dict(zip(frame.columns, columns.values(), strict=True)).get, frame.columns, request)
+    )
+
+
+def from_frame(frame: Any, request: Request) -> pl.DataFrame:
     """A Narwhals data frame as a Polars one. A pandas index that holds labels becomes the first column."""
     import narwhals as nw
 
     index = nw.maybe_get_index(frame)
     if index is None:
-        return from_columns(frame.to_polars().to_dict())
+        return from_mapping(frame.to_polars().to_dict(), request)
     native = frame.to_native()
-    levels = [(name, index.get_level_values(level)) for level, name in enumerate(index.names)]
+    levels = [(name, partial(index.get_level_values, level)) for level, name in enumerate(index.names)]
     columns = [("" if name is None else name, level) for name, level in levels if name not in frame.columns]
-    columns += native.items()
+    columns += [
+        (name, partial(getitem, native.iloc, (slice(None), place))) for place, name in enumerate(native.columns)
+    ]
     names = headings([name for name, _ in columns])
-    used = set(guide(names) or names)
-    unread = pl.repeat(False, len(native), eager=True)
-    return pl.DataFrame(
-        {name: _series(column) if name in used else unread for name, (_, column) in zip(names, columns, strict=True)}
-    )
+    loaders = {name: load for name, (_, load) in zip(names, columns, strict=True)}
+    return _loaded(loaders, len(native), request, len(native) <= SAMPLE_ROWS)
+
+
+def _loaded(columns: Mapping[str, Callable[[], Any]], rows: int, request: Request, sampled: bool) -> pl.DataFrame:
+    names = list(columns)
+    used = set(request.guide(names) or names)
+    found = dict.fromkeys(names, pl.repeat(False, rows, eager=True))
+    for name in names:
+        # A fault in a column that is not read is no reason to refuse the table.
+        with nullcontext() if name in used else suppress(InputError):
+            if sampled or name in used:
+                found[name] = _series(columns[name]())
+    return pl.DataFrame(found).with_columns(_fields(lambda name: columns[name](), names, request))
+
+
+def _fields(column: Callable[[str], Any], names: list[str], request: Request) -> Iterator[pl.Series]:
+    """Those of the wanted nested fields that any row has."""
+    for path in request.fields(names):
+        root, *rest = steps(path, names)
+        cells = column(root)
+        if isinstance(cells, pl.Series):
+            found = field_of_column(cells, cells.dtype, rest)
+        else:
+            found = _series([field_of_cell(cell, rest) for cell in cells])
+        if found is not None and found.null_count() < len(found):
+            yield found.alias(path)

@@ -7,22 +7,28 @@ import numpy as np
 import polars as pl
 
 from pairrank.errors import InputError
-from pairrank.readers.table import Guide, Table, headings
+from pairrank.readers.formats.nested import field_of_column, steps
+from pairrank.readers.table import SAMPLE_ROWS, Request, Table, headings, is_flat
 
 _SLICE = 2**20
 
 
-def read_parquet(content: Path | bytes, guide: Guide) -> Iterator[Table]:
-    """The table, in parts. There is at least one. Columns that play no part are not loaded."""
+def read_parquet(content: Path | bytes, request: Request) -> Iterator[Table]:
+    """The table, in parts. There is at least one. Of a long file, only the columns that are read are loaded."""
     try:
         scan = pl.scan_parquet(content, glob=False, hive_partitioning=False)
-        own = scan.collect_schema().names()
-        names = headings(own)
-        used = set(guide(names) or names)
+        kinds = scan.collect_schema().dtypes()
+        names = headings(scan.collect_schema().names())
         rows = scan.select(pl.len()).collect().item()
-        scan = scan.select(
-            (pl.nth(place) if name in used else pl.lit(False)).alias(name) for place, name in enumerate(names)
-        )
+        used = set(request.guide(names) or names)
+        if rows <= SAMPLE_ROWS:
+            used |= {name for name, kind in zip(names, kinds, strict=True) if is_flat(kind)}
+        columns = {name: pl.nth(place) if name in used else pl.lit(False) for place, name in enumerate(names)}
+        for path in request.fields(names):
+            root, *rest = steps(path, names)
+            if (found := field_of_column(pl.nth(names.index(root)), kinds[names.index(root)], rest)) is not None:
+                columns[path] = found
+        scan = scan.select(column.alias(name) for name, column in columns.items())
         for start in range(0, max(rows, 1), _SLICE):
             cells = scan.slice(start, _SLICE).collect()
             yield Table(cells, np.arange(start + 1, start + 1 + cells.height), "row", format="Parquet")

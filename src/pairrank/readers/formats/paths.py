@@ -3,10 +3,11 @@
 import glob
 import os
 import re
+from itertools import takewhile
 from pathlib import Path
 
 from pairrank.errors import InputError
-from pairrank.text import quoted
+from pairrank.text import from_argument, quoted
 
 
 def find_files(name: str | os.PathLike[str]) -> list[Path]:
@@ -25,3 +26,30 @@ def find_files(name: str | os.PathLike[str]) -> list[Path]:
     if not found:
         raise InputError(f"No file matches {quoted(text)}. Check the path and the pattern.")
     return found
+
+
+def differing_parts(files: list[Path]) -> list[str]:
+    """Each path without the folders, words and extensions at its start and end that all of them share."""
+    words = [re.split(r"([/_. -]+)", file.as_posix()) for file in files]
+    if len(set(files)) == 1:
+        return [files[0].name.removesuffix(".gz").rsplit(".", 1)[0]] * len(files)
+    most = min(map(len, words)) - 1
+
+    def is_boundary(start: int, end: int) -> bool:
+        # In `gpt-4` and `gpt-3.5`, or in `v1.5` and `v2.5`, the numbers alone would be no names.
+        return not any(
+            (start and own[start][:1].isdigit() and "/" not in own[start - 1])
+            or (end and own[-end] == "." and own[1 - end][:1].isdigit())
+            for own in words
+        )
+
+    start = _shared(words)
+    start = max(at for at in range(0, min(start, most) + 1, 2) if is_boundary(at, 0))
+    end = _shared([own[::-1] for own in words])
+    end = max(at for at in range(0, min(end, most - start) + 1, 2) if is_boundary(0, at))
+    return [from_argument("".join(own[start : len(own) - end])) for own in words]
+
+
+def _shared(lists: list[list[str]]) -> int:
+    """With how many equal words the lists start."""
+    return len(list(takewhile(lambda words: len(set(words)) == 1, zip(*lists, strict=False))))

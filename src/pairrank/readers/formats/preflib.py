@@ -18,7 +18,8 @@ SUFFIXES = (".soc", ".soi", ".toc", ".toi")
 
 _NAME = re.compile(r"ALTERNATIVE NAME (\d{1,9})")
 _TIER = r"\s*(?:\d{1,9}|\{\s*(?:\d{1,9}\s*(?:,\s*\d{1,9}\s*)*)?\})\s*"
-_ORDER = re.compile(rf"(\d{{1,30}})\s*:({_TIER}(?:,{_TIER})*)")
+_ORDER = re.compile(rf"(\d{{1,30}})\s*:((?:{_TIER}(?:,{_TIER})*)?)")
+_OLD = re.compile(rb"\s*\d+\s*[\r\n]+[01], ?[^\d\s][^\r\n]*[\r\n]+[12],")
 
 
 @dataclass(frozen=True)
@@ -36,11 +37,16 @@ class Orders:
 
 def is_preflib(start: bytes) -> bool:
     """Whether text that starts so has PrefLib's header."""
-    return bool(re.search(rb"^# ?(DATA TYPE|ALTERNATIVE NAME \d+):", start[:4096], re.MULTILINE))
+    return bool(_OLD.match(start) or re.search(rb"^# ?(DATA TYPE|ALTERNATIVE NAME \d+):", start[:4096], re.MULTILINE))
 
 
 def read_preflib(text: bytes) -> Orders:
     """The file's orders."""
+    if re.match(rb"\s*\d+\s*[\r\n]+[01],", text):
+        raise InputError(
+            "This is PrefLib's format from before 2022, which is not read. Download the file again from preflib.org, "
+            "or write each name as '# ALTERNATIVE NAME 1: Fig' and each order as '4: 1,2,3'."
+        )
     facts: dict[str, str] = {}
     lines = []
     for number, raw in enumerate(text.splitlines(), 1):
@@ -62,7 +68,7 @@ def read_preflib(text: bytes) -> Orders:
         sizes.append(sum(map(len, tiers)))
         alternatives += [alternative for tier in tiers for alternative in tier]
         ranks += [rank for rank, tier in enumerate(tiers) for _ in tier]
-    if not times:
+    if not alternatives:
         raise InputError("The file holds no orders, so there are no votes to rank. Download it again.")
     if facts.get("NUMBER VOTERS", str(sum(times))) != str(sum(times)):
         raise InputError(
@@ -93,7 +99,7 @@ def _order(number: int, line: str, names: dict[int, str], complete: bool) -> tup
         problem = "ranks an alternative twice"
     elif names and not names.keys() >= set(ranked):
         problem = f"ranks alternative {min(set(ranked) - names.keys())}, which the header does not name"
-    elif complete and len(ranked) < len(names):
+    elif complete and 0 < len(ranked) < len(names):
         problem = "leaves out alternatives, in a file of complete orders"
     if problem:
         raise InputError(f"Line {number}: {quoted(line)} {problem}. Correct it, or download the file again.")

@@ -10,9 +10,10 @@ import numpy as np
 import polars as pl
 
 from pairrank.errors import InputError
-from pairrank.readers.formats.frames import from_columns
+from pairrank.readers.formats.frames import from_mapping, from_records
+from pairrank.readers.formats.inspect_logs import inspect_records, is_inspect_log
 from pairrank.readers.formats.streams import MAX_RECORD, Stream
-from pairrank.readers.table import Guide, Table
+from pairrank.readers.table import Request, Table
 from pairrank.text import quoted
 
 SUFFIXES = (".json", ".jsonl", ".ndjson")
@@ -27,47 +28,46 @@ def is_json(start: bytes) -> bool:
     return bool(re.match(rb'\s*(\[\s*[{\[\]]|\{\s*["}])', start))
 
 
-def read_json(stream: Stream, text: Iterable[bytes], guide: Guide) -> Iterator[Table]:
+def read_json(stream: Stream, text: Iterable[bytes], request: Request) -> Iterator[Table]:
     """The table, in parts. There is at least one."""
     batches = (batch for batch in _records(text) if batch[0])
     first = next(batches, None)
     if first is None:
         raise InputError("The JSON holds no records, so there are no votes to rank. Export it again.")
     second = next(batches, None)
-    if second is None and len(first[0]) == 1 and (columns := _held_columns(first[0][0], guide)):
-        cells = from_columns(columns)
-        yield Table(cells, np.arange(1, cells.height + 1), "record", format=stream.described("JSON"))
+    if second is None and len(first[0]) == 1 and (cells := _held_table(first[0][0], request)) is not None:
+        kind = "Inspect's JSON" if is_inspect_log(first[0][0]) else "JSON"
+        yield Table(cells, np.arange(1, cells.height + 1), "record", format=stream.described(kind))
         return
-    names: dict[str, None] = {}
+    keys: dict[str, None] = {}
+    fields: list[str] = []
     for records, lines in chain([first], [second] if second else [], batches):
-        names |= dict.fromkeys(chain.from_iterable(records))
-        cells = from_columns(_columns(records, list(names), guide))
+        sampled = not keys
+        keys |= dict.fromkeys(chain.from_iterable(records))
+        cells = from_records(records, list(keys), request, sampled)
+        cells = cells.with_columns(pl.lit(None, pl.String).alias(name) for name in fields if name not in cells)
+        fields = cells.columns[len(keys) :]
         yield Table(cells, np.array(lines), format=stream.described("JSON"))
 
 
-def _columns(records: list[dict[str, Any]], names: list[str], guide: Guide) -> dict[str, Any]:
-    if not names:
-        raise InputError("The JSON's records are empty, so there are no votes to rank. Export it again.")
-    used = set(guide(names) or names)
-    unread = pl.repeat(False, len(records), eager=True)
-    return {name: [record.get(name) for record in records] if name in used else unread for name in names}
-
-
-def _held_columns(whole: dict[str, Any], guide: Guide) -> dict[str, Any] | None:
-    """The columns of `{"votes": [records]}`, of `{column: [cells]}`, or of `{column: {row: cell}}`."""
+def _held_table(whole: dict[str, Any], request: Request) -> pl.DataFrame | None:
+    """The table in an Inspect log, `{"votes": [records]}`, `{column: [cells]}` or `{column: {row: cell}}`."""
     values = list(whole.values())
     lists = [each for each in values if isinstance(each, list) and each and all(isinstance(row, dict) for row in each)]
-    if len(lists) == 1 and guide(list(whole)) is None:
-        return _columns(lists[0], list(dict.fromkeys(chain.from_iterable(lists[0]))), guide)
-    if all(isinstance(each, list) for each in values):
-        return whole
+    is_known = request.guide(list(whole)) is not None
+    if is_inspect_log(whole) or (len(lists) == 1 and not is_known):
+        records = inspect_records(whole) if is_inspect_log(whole) else lists[0]
+        return from_records(records, list(dict.fromkeys(chain.from_iterable(records))), request, sampled=True)
+    if values and all(isinstance(each, list) for each in values):
+        return from_mapping(whole, request)
     if all(isinstance(each, dict) for each in values):
-        if guide(list(whole)) is None:
+        if not is_known:
             raise InputError(
                 "The JSON is an object of objects, which could be rows or columns. Save it as a list of records."
             )
-        rows = dict.fromkeys(chain.from_iterable(values))
-        return {name: [column.get(row) for row in rows] for name, column in whole.items()}
+        if not request.fields(list(whole)):
+            rows = dict.fromkeys(chain.from_iterable(values))
+            return from_mapping({name: [column.get(row) for row in rows] for name, column in whole.items()}, request)
     return None
 
 

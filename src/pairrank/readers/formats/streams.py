@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
@@ -14,6 +15,7 @@ import numpy as np
 
 from pairrank.errors import InputError
 from pairrank.options import option
+from pairrank.readers.table import Decoding
 from pairrank.text import quoted
 
 BLOCK = 2**23
@@ -24,7 +26,7 @@ MAX_UNPACKED = 2**30
 MAX_RATIO = 200
 """How many times its own size a large gzipped file may unpack to. Votes reach about 30."""
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_UNICODE = ["utf_8", "utf_16"]
 
 
 class Stream:
@@ -73,14 +75,16 @@ class Stream:
                 require_small(content.tell())
         return content.getvalue()
 
-    def text(self, encoding: str | None) -> Iterator[bytes]:
+    def text(self, decoding: Decoding) -> Iterator[bytes]:
         """The content as UTF-8, in blocks of whole characters."""
-        self.encoding = encoding
+        self.encoding = decoding.encoding
         decoder = None
         lines = 1
         for block in chain([self.head], self._rest, [b""]):
             if self.encoding is None and not block.isascii():
-                self.encoding = _detect(block)
+                self.encoding = _detect(block, decoding.legacy or "cp1252")
+                if self.encoding not in _UNICODE and decoding.legacy is None:
+                    decoding.guessed.append(_first_accented(block).decode(self.encoding))
             if self.encoding is None:
                 lines += count(block, b"\n")
                 yield block
@@ -128,9 +132,17 @@ def _unpacked(raw: BinaryIO) -> Iterator[bytes]:
             yield block
 
 
-def _detect(block: bytes) -> str:
+def _first_accented(block: bytes) -> bytes:
+    """The first cell, or a few words, with more than ASCII."""
+    at = int((np.frombuffer(block, np.uint8) > 127).argmax())
+    before, after = (re.split(rb'[,;"\t\r\n]', part) for part in (block[max(at - 30, 0) : at], block[at : at + 30]))
+    return (before[-1] + after[0]).strip()
+
+
+def _detect(block: bytes, legacy: str) -> str:
     from charset_normalizer import from_bytes
 
+    _decoder(legacy)
     end = len(block)
     while len(block) == BLOCK and end and not block[end - 2 : end].isascii():
         end -= 2  # Half a character at the block's end would rule out the right encoding.
@@ -140,12 +152,12 @@ def _detect(block: bytes) -> str:
         steps=1,
         chunk_size=1,
         threshold=float("inf"),
-        cp_isolation=_ENCODINGS,
+        cp_isolation=[*_UNICODE, codecs.lookup(legacy).name],
         preemptive_behaviour=False,
     )
     if not found:
         raise not_text()
-    return min((match.encoding for match in found), key=_ENCODINGS.index)
+    return next((name for name in _UNICODE if any(match.encoding == name for match in found)), legacy)
 
 
 def not_text() -> InputError:

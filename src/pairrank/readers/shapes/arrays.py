@@ -3,19 +3,25 @@
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from pairrank.data.responses import as_answers, from_answers
-from pairrank.data.sequences import is_count
+from pairrank.data.sequences import MAX_VOTES
 from pairrank.errors import InputError
 from pairrank.options import option
-from pairrank.readers.cells import NOT_A_COUNT
-from pairrank.readers.reading import Omissions, Reading
+from pairrank.readers.cells import parse_numbers
+from pairrank.readers.detect.scales import lower_is_better
+from pairrank.readers.reading import Context, Reading
 from pairrank.readers.shapes.grids import read_grid
 from pairrank.readers.shapes.results import described
+from pairrank.readers.shapes.shares import NOT_WINS, completed
 
 
-def read_array(array: Any, shape: str | None, omissions: Omissions) -> Reading:
+def read_array(array: Any, shape: str | None, context: Context) -> Reading:
     """Benchmark results or a win matrix; on request, judges' rankings or ratings."""
+    if context.options.missing and array.dtype.kind in "biuf":
+        codes = parse_numbers(pl.Series(context.options.missing))[0]
+        array = np.ma.masked_where(np.isin(array, codes), array)
     shape = shape or _evident_shape(array)
     if shape == "results":
         correct, attempted, question = as_answers(array)
@@ -27,15 +33,16 @@ def read_array(array: Any, shape: str | None, omissions: Omissions) -> Reading:
     values = np.ma.filled(array.astype(np.float64), np.nan)
     bad, problem = np.isinf(values), ". Use finite numbers, with NaN where there is none."
     if shape == "matrix":
-        counted = is_count(values)
-        bad, problem = ~counted & ~np.isnan(values) & ~np.eye(len(values), dtype=bool), NOT_A_COUNT
-        values = np.where(counted | bad, values, np.nan)
+        bad = (np.abs(values) > MAX_VOTES) & ~np.eye(len(values), dtype=bool)
+        wins, unpaired = completed(np.where(np.abs(values) > MAX_VOTES, np.nan, values))
+        bad, problem, values = bad | unpaired, NOT_WINS, np.where(bad, values, wins)
     if bad.any():
         place = np.argwhere(bad)[0].tolist()
         raise InputError(f"The array has {values[tuple(place)]:g} at {place}{problem}")
     rows, columns = map(np.arange, values.shape)
     details = "a row for each " + ("item" if shape == "matrix" else "judge")
-    return read_grid(shape, rows, columns, values, details, omissions)
+    lower = shape == "ratings" and bool(lower_is_better(["*"], context, ask=False).all())
+    return read_grid(shape, rows, columns, values, details, context, lower)
 
 
 def _evident_shape(array: Any) -> str:

@@ -1,28 +1,54 @@
 """Grids of numbers, from a sheet or an array: a win matrix, results, rankings or ratings."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from pairrank.data.comparisons import Comparisons, checked
+from pairrank.data.comparisons import Comparisons, checked, outcome_columns
 from pairrank.data.responses import from_answers
 from pairrank.numerics.arrays import Floats, Labels
-from pairrank.readers.reading import Omissions, Reading
-from pairrank.readers.shapes.orders import DIRECTIONS, as_ballots
+from pairrank.readers.reading import Context, Reading
+from pairrank.readers.shapes.ballots import Marks, as_ballots, meaning, without_codes
 from pairrank.readers.shapes.results import described
+from pairrank.readers.shapes.shares import shared_vote
 from pairrank.text import counted
 
 
-def read_grid(shape: str, rows: Labels, columns: Labels, values: Floats, details: str, omissions: Omissions) -> Reading:
+def read_grid(
+    shape: str, rows: Labels, columns: Labels, values: Floats, details: str, context: Context, lower: bool = False
+) -> Reading:
     """A grid with sorted labels, and NaN for a blank. Its rows are winners, models or judges."""
     if shape == "results":
         return described(from_answers(rows, values == 1, ~np.isnan(values), np.arange(len(columns))), details)
     if shape == "matrix":
-        winner, loser = np.array(np.nonzero(values > 0), np.int32)
-        count, outcome = values[winner, loser].astype(np.int64), np.ones(len(winner), np.int8)
-        votes = checked(Comparisons(items=rows, left=winner, right=loser, outcome=outcome, count=count))
-        if len(rows) > len((votes := votes.trimmed()).items):
-            omissions.note(f"Left out {len(rows) - len(votes.items):,} of the items, which have no votes.")
-        return Reading(votes, "a win matrix", f"{details} (row beats column)")
+        return _read_matrix(rows, values, details, context)
+    marks = as_marks(shape, rows, columns, values, context)
+    votes = as_ballots(shape, replace(marks, value=-marks.value) if lower else marks, context)
+    return Reading(votes, shape, f"{details} ({blanks(values)}; {meaning(shape, context)}; compared within each judge)")
+
+
+def as_marks(shape: str, judges: Labels, items: Labels, values: Floats, context: Context) -> Marks:
+    """The ranks or ratings of a grid of judges by items."""
     judge, item = np.nonzero(~np.isnan(values))
-    votes = as_ballots(shape, columns, judge, item, values[judge, item], omissions, judges=rows, judge=judge)
-    blanks = counted(values.size - len(item), "blank")
-    return Reading(votes, shape, f"{details} ({blanks}; {DIRECTIONS[shape]}; compared within each judge)")
+    marks = Marks(items=items, judges=judges, ballot=judge, judge=judge, item=item, value=values[judge, item])
+    return without_codes(shape, marks, context)
+
+
+def blanks(values: Floats) -> str:
+    """How many cells are blank, for the summary."""
+    return counted(int(np.isnan(values).sum()), "blank")
+
+
+def _read_matrix(items: Labels, wins: Floats, details: str, context: Context) -> Reading:
+    winner, loser = np.nonzero(wins >= 1)
+    first, second = np.nonzero(np.triu((wins % 1 > 0) | (wins.T % 1 > 0)))
+    share = shared_vote(wins[first, second], wins[second, first])[0]
+    left, right = np.append(winner, first).astype(np.int32), np.append(loser, second).astype(np.int32)
+    count = np.append(wins[winner, loser], ~np.isnan(share)).astype(np.int64)
+    shares = np.append(np.ones(len(winner)), np.nan_to_num(share))
+    votes = checked(Comparisons(items=items, left=left, right=right, count=count, **outcome_columns(shares))).trimmed()
+    if len(items) > len(votes.items):
+        context.note(f"Left out {len(items) - len(votes.items):,} of the items, which have no votes.")
+    return Reading(
+        votes, "a win matrix", f"{details} (row beats column{'; two fractions share one vote' * bool(len(share))})"
+    )

@@ -1,118 +1,183 @@
-"""Rankings and ratings: every two items that one judge placed or rated together make a vote."""
+"""Tables with a row for each rank or rating, for each item of a best-worst set, or for each model on each task."""
 
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
-from pairrank.data.ballots import Ballots, Entries
-from pairrank.data.columns import take, without_unused
-from pairrank.data.comparisons import Comparisons
-from pairrank.errors import InputError
-from pairrank.numerics.arrays import Bools, Floats, Ints, Labels, run_starts
-from pairrank.options import option
+from pairrank.data.ballots import Metrics
+from pairrank.data.columns import take
+from pairrank.data.labels import encode
+from pairrank.errors import InputError, RankingWarning
+from pairrank.numerics.arrays import Bools, Floats, Ints, Labels
 from pairrank.readers import cells
-from pairrank.readers.detect.layouts import Layout
-from pairrank.readers.detect.scales import RANKS_OR_RATINGS, could_be_ranks
-from pairrank.readers.formats.preflib import MAX_VOTERS, Orders
-from pairrank.readers.reading import Omissions, Reading, roles
-from pairrank.readers.table import Table
+from pairrank.readers.detect import advice, scales, unused
+from pairrank.readers.detect.names import ROLES, key
+from pairrank.readers.detect.namesakes import with_namesakes_apart
+from pairrank.readers.detect.search import Layout
+from pairrank.readers.options import setting
+from pairrank.readers.reading import Context, Reading, roles
+from pairrank.readers.shapes.ballots import Marks, as_ballots, as_best_worst, meaning, without_codes
+from pairrank.readers.shapes.results import require_two_models
+from pairrank.readers.table import Table, as_text, tidy
 from pairrank.text import counted, quoted
 
-MAX_PAIRS = 100_000_000
-
-DIRECTIONS = {"rankings": "a lower number is better", "ratings": "a higher number is better"}
-
-
-def require_few_pairs(sizes: Ints, times: Ints | None = None) -> None:
-    """Refuse rankings of these sizes, each given so many times, if they make too many votes."""
-    pairs = sizes * (sizes - 1.0) / 2
-    total = float((pairs if times is None else pairs * times).sum())
-    if total > MAX_PAIRS:
-        raise InputError(
-            f"The rankings or ratings make {total:,.0f} pairs, and the limit is {MAX_PAIRS:,}. "
-            "Use a sample of the judges, or fewer items."
-        )
-    if times is not None and times.sum(dtype=np.float64) > MAX_VOTERS:
-        raise InputError(f"There are more than the limit of {MAX_VOTERS:,} voters. Check the counts.")
+_KEYS = ("judge", "question", "cluster", "benchmark", "metric", "block", "trial")
+"""The roles that together tell one ballot from another."""
+_WORDS = {"best": "1", "most": "1", "worst": "-1", "least": "-1"}
+BEST_WORST = "the best beats each other item of its set, and the worst loses to each"
 
 
-def as_ballots(
-    shape: str, items: Labels, ballot: Ints, item: Ints, value: Floats, omissions: Omissions, **columns: Any
-) -> Ballots:
-    """The ballots of entries that each give an item a value.
-
-    `columns` may hold `judges` with each entry's `judge`, and each entry's `cluster`, which by default is its ballot.
-    """
-    sizes = np.bincount(ballot)
-    require_few_pairs(sizes)
-    if sizes.max(initial=0) < 2:
-        raise InputError(
-            f"No judge's {shape} hold two items, so there is nothing to compare. Check the columns' roles."
-        )
-    if alone := int((sizes == 1).sum()):
-        omissions.note(f"Left out {counted(alone, shape[:-1])} of a single item, with none to compare it to.")
-    merit = np.unique(-value if shape == "rankings" else value, return_inverse=True)[1].astype(np.int32)
-    entries = Entries(items=items, ballot=ballot, item=item, merit=merit, **{"cluster": ballot} | columns)
-    order = np.argsort(ballot.astype(np.int64) * len(items) + item)
-    entries = take(entries, order[sizes[ballot[order]] > 1])
-    return Ballots(without_unused(entries), "rankings" if shape == "rankings" else "ratings")
-
-
-def from_voters(orders: Orders, omissions: Omissions) -> Comparisons:
-    """The votes of orders that were each given by so many voters. Each voter is a judge, numbered from 1."""
-    if orders.unranked:
-        omissions.note(f"Left out {orders.unranked:,} of the alternatives, which no voter ranked.")
-    items, item, rank, times = orders.items, orders.item, orders.rank, orders.voters
-    sizes = np.bincount(orders.order, minlength=len(times))
-    require_few_pairs(sizes, times)
-    lengths = np.repeat(sizes, times)
-    shift = np.repeat(np.cumsum(sizes) - sizes, times) - (np.cumsum(lengths) - lengths)
-    entry = np.arange(lengths.sum()) + np.repeat(shift, lengths)
-    voter = np.repeat(np.arange(len(lengths)), lengths)
-    judges = np.arange(1, len(lengths) + 1)
-    return as_ballots("rankings", items, voter, item[entry], rank[entry], omissions, judges=judges, judge=voter)
-
-
-def combined(*codes: Ints) -> Ints:
-    """Numbers, from 0 and in sorted order, the distinct rows of these columns."""
-    number = codes[0]
-    for code in codes[1:]:
-        number = np.unique(number.astype(np.int64) * (int(code.max()) + 1) + code, return_inverse=True)[1]
-    return number
+def read_orders(table: Table, layout: Layout, context: Context) -> Reading:
+    """Rows that each hold one item's rank or rating."""
+    shape, columns = layout.shape, layout.columns
+    table = context.without_missing(table, [columns["item"]])
+    value = _values(table, layout, context)
+    # A blank beside 1 and -1 is an item that was shown and not chosen.
+    may_be_choices = shape == "ratings" and bool(np.isin(value[~np.isnan(value)], (-1, 0, 1)).all()) and -1 in value
+    if not (may_be_choices or "best" in columns or context.options.unranked == "last"):
+        table, value = context.leave_out(table, np.isnan(value), f"with no {shape[:-1]}"), value[~np.isnan(value)]
+    table = with_namesakes_apart(table, layout, ("item",), context)
+    table, columns, marks = _marks(table, layout, value, context)
+    for role in ("judge", "item"):
+        unused.check_rival(table, layout, role, context)
+    unused.check_questions(table, layout, None, context)
+    is_chosen = may_be_choices and "judge" in columns and scales.is_best_worst(marks.ballot, marks.value)
+    if "best" in columns or is_chosen:
+        return Reading(as_best_worst(marks, context), "best-worst choices", f"{roles(columns)} ({BEST_WORST})")
+    _check_rival(table, layout, marks, context)
+    given = take(marks, ~np.isnan(marks.value))
+    is_directed = any(context.options.lower_is_better)
+    if layout.assumed and not is_directed and scales.could_be_ranks(given.ballot, given.value, len(marks.items)):
+        raise InputError(f"The name {quoted(columns['value'])} does not say which way is up. {scales.RANKS_OR_RATINGS}")
+    marks = without_codes(shape, marks, context)
+    within = " and ".join(quoted(columns[role]) for role in _KEYS if role in columns)
+    details = f"{roles(columns)} ({meaning(shape, context)}; compared within each {within})"
+    if shape == "ratings" and "judge" not in columns:
+        return _read_tasks(table, columns, marks, details, context)
+    # Ranks are better when lower already, so saying so of them changes nothing.
+    if (
+        (shape == "ratings" or is_directed)
+        and scales.lower_is_better([columns["value"]], context, ask=False).all()
+        and shape == "ratings"
+    ):
+        marks = replace(marks, value=-marks.value)
+    # A race lists those who did not finish, and an item that it does not list took no part.
+    listed_only = "judge" not in columns and bool(np.isnan(marks.value).any())
+    return Reading(as_ballots(shape, marks, context, listed_only=listed_only), shape, details)
 
 
-def repeats(table: Table, first: Ints, second: Ints) -> Bools:
-    """Which rows have the same two codes as an earlier one."""
-    both = first.astype(np.int64) * (int(second.max()) + 1) + second
-    repeated = np.zeros(len(both), bool) if table.times is None else table.times > 1
-    if not run_starts(np.sort(both)).all():
-        order = np.argsort(both, kind="stable")
-        repeated[order[~run_starts(both[order])]] = True
-    return repeated
+def _values(table: Table, layout: Layout, context: Context) -> Floats:
+    columns, options = layout.columns, context.options
+    if "best" in columns:
+        best, worst = (np.nan_to_num(cells.truths(table, columns[role])) for role in ("best", "worst"))
+        return best - worst
+    column = cells.blanked(table, [columns["value"]], options.missing).cells[columns["value"]]
+    if layout.shape == "rankings":
+        values, bad = cells.parse_ranks(column, markers=options.unranked is not None)
+    else:
+        values, bad = cells.parse_numbers(column)
+        if (
+            bad.any()
+            and "judge" in columns
+            and (words := tidy(as_text(column)).str.to_lowercase()).is_in([*_WORDS, ""]).all()
+        ):
+            values, bad = cells.parse_numbers(words.replace(_WORDS))
+    table.refuse(bad, column.name, cells.not_a_rank if layout.shape == "rankings" else cells.not_a_number)
+    return values
 
 
-def read_orders(table: Table, layout: Layout, omissions: Omissions) -> Reading:
-    """Rows that each hold one judge's rank or rating of one item."""
-    columns, shape = layout.columns, layout.shape
-    value = cells.numbers(table, columns["value"])
-    table = omissions.leave_out(table, np.isnan(value), f"with no {shape[:-1]}")
-    value = value[~np.isnan(value)]
+def _marks(table: Table, layout: Layout, value: Floats, context: Context) -> tuple[Table, dict[str, str], Marks]:
+    """The rows that are no repeats, the columns that tell their ballots apart, and their marks."""
+    columns = layout.columns | {role: name for role, name in layout.watched.items() if role == "metric"}
     items, (item,) = cells.labels(table, columns["item"])
-    keys = {role: cells.labels(table, columns[role]) for role in ("judge", "question", "cluster") if role in columns}
-    omissions.labels |= {f"{role}s": found for role, (found, _) in keys.items()}
-    ballot = combined(*(code for _, (code,) in keys.values()))
-    within = " and ".join(quoted(columns[role]) for role in keys)
-    table.refuse(
-        repeats(table, ballot, item),
-        columns["item"],
-        f" more than once for the same {within}. Keep one row, or name with {option('question')} the column that tells "
-        "them apart.",
-    )
-    if layout.assumed and could_be_ranks(ballot, value, len(items)):
-        raise InputError(f"The name {quoted(columns['value'])} does not say which way is up. {RANKS_OR_RATINGS}")
-
-    fields: dict[str, Any] = {role: code for role, (_, (code,)) in keys.items() if role != "question"}
+    spare = [role for role in _KEYS if role in layout.watched and role not in columns]
+    keys = {role: cells.labels(table, columns[role]) for role in _KEYS if role in columns}
+    while True:
+        ballot = cells.combined(*(code for _, (code,) in keys.values()))
+        repeated = cells.repeats(replace(table, times=None), ballot, item)
+        if not (repeated.any() and spare):
+            break
+        role = spare.pop(0)
+        columns[role] = layout.watched[role]
+        keys[role] = cells.labels(table, columns[role])
+    context.labels |= {f"{role}s": found for role, (found, _) in keys.items()}
+    codes = {role: code for role, (_, (code,)) in keys.items()}
+    cluster = codes.get("cluster")
+    if cluster is None and "trial" in codes:
+        cluster = cells.combined(*(code for role, code in codes.items() if role != "trial"))
     judges = keys["judge"][0] if "judge" in keys else None
-    votes = as_ballots(shape, items, ballot, item, value, omissions, judges=judges, **fields)
-    details = f"{roles(columns)} ({DIRECTIONS[shape]}; compared within each {within})"
-    return Reading(votes, shape, details)
+    marks = Marks(
+        items=items, judges=judges, ballot=ballot, judge=codes.get("judge"), cluster=cluster, item=item, value=value
+    )
+    if repeated.any():
+        _require_identical(table, columns, marks, context)
+        table, marks = context.leave_out(table, repeated, "repeating an earlier one"), take(marks, ~repeated)
+    if table.times is not None and (extra := int((table.times - 1).sum())):
+        context.note(f"Left out {counted(extra, 'row')} repeating an earlier one.")
+    return table, columns, marks
+
+
+def _require_identical(table: Table, columns: dict[str, str], marks: Marks, context: Context) -> None:
+    """Refuse an item that is on one ballot twice, with different values."""
+    cell = cells.combined(marks.ballot, marks.item)
+    first = marks.value[np.unique(cell, return_index=True)[1]][cell]
+    differs = (first != marks.value) & ~(np.isnan(first) & np.isnan(marks.value))
+    if differs.any():
+        keys = [columns[role] for role in _KEYS if role in columns]
+        as_key = next((role for role in ("question", "judge", "cluster") if role not in columns), "")
+        remedy = advice.telling_apart(
+            context.sample, [*keys, columns["item"]], columns.values(), columns["item"], as_key
+        )
+        problem = f" more than once for the same {' and '.join(map(quoted, keys))}.{remedy or ' Keep one row.'}"
+        table.refuse(differs, columns["item"], problem)
+
+
+def _check_rival(table: Table, layout: Layout, marks: Marks, context: Context) -> None:
+    """Ask, or among ratings warn, where another column could hold the values and orders some ballot otherwise."""
+    if (rival := layout.watched.get("rival value")) is None:
+        return
+    other = cells.parse_numbers(table.cells[rival], places=True)[0]
+    order = np.lexsort((other, marks.value, marks.ballot))
+    order = order[np.isfinite(other[order] + marks.value[order])]
+    if ((np.diff(marks.ballot[order]) == 0) & (np.diff(other[order]) < 0)).any():
+        if layout.shape == "rankings":
+            chosen = layout.columns["value"]
+            raise InputError(
+                f"Both {quoted(chosen)} and {quoted(rival)} could hold the ranks, and they disagree. "
+                f"Choose with {setting('value', chosen)} or {setting('value', rival)}."
+            )
+        context.warnings.append(RankingWarning("ambiguous-column", unused.two_columns(layout, "value")))
+
+
+def _read_tasks(table: Table, columns: dict[str, str], marks: Marks, details: str, context: Context) -> Reading:
+    """Models' figures, each compared within its task and in that task's direction."""
+    require_two_models(marks.items)
+    texts: dict[str, pl.Series] = {
+        role: tidy(as_text(table.cells[columns[role]]), table.guarded)
+        for role in ("benchmark", "question", "metric")
+        if role in columns
+    }
+    tasks, (task,) = encode("task", pl.select(pl.concat_str(texts.values(), separator=" / ")).to_series())
+    # A task goes by the name of its metric, where the rows have one, and else by that of the column of figures.
+    named = next((role for role in ("metric", "question") if key(columns.get(role, "")) in ROLES["metric"]), None)
+    kinds, (kind,) = encode("metric", texts[named]) if named else (np.array([], object), [np.zeros(0, np.int32)])
+    lower = scales.lower_is_better([*kinds, columns["value"]], context, ask=context.options.shape is None)
+    is_lower = np.full(len(tasks), lower[-1])
+    if named:
+        is_lower[task] |= lower[kind]
+    return as_tasks(marks, tasks, task, is_lower, details, context)
+
+
+def as_tasks(marks: Marks, tasks: Labels, task: Ints, is_lower: Bools, details: str, context: Context) -> Reading:
+    """The reading of models' figures on tasks, however they were laid out. It keeps the figures."""
+    metrics = Metrics(
+        items=marks.items, tasks=tasks, lower_is_better=is_lower, item=marks.item, task=task, value=marks.value
+    )
+    votes = as_ballots("ratings", replace(marks, value=np.where(is_lower[task], -marks.value, marks.value)), context)
+    return Reading(
+        votes.with_metrics(take(metrics, ~np.isnan(marks.value))),
+        f"scores on {counted(len(tasks), 'task')}",
+        details,
+        of_tasks=True,
+    )

@@ -3,42 +3,74 @@
 import numpy as np
 
 from pairrank.data.responses import Responses, from_answers
-from pairrank.errors import InputError
+from pairrank.errors import InputError, RankingWarning
+from pairrank.numerics.arrays import Labels
 from pairrank.options import option
 from pairrank.readers import cells
-from pairrank.readers.reading import Omissions, Reading, roles
-from pairrank.readers.shapes.orders import combined, repeats
+from pairrank.readers.detect import advice, unused
+from pairrank.readers.detect.names import ROLES, key
+from pairrank.readers.detect.namesakes import with_namesakes_apart
+from pairrank.readers.detect.scales import is_better_lower
+from pairrank.readers.detect.search import Layout
+from pairrank.readers.options import setting
+from pairrank.readers.reading import Context, Reading, roles
 from pairrank.readers.table import Table
-from pairrank.text import counted
+from pairrank.text import counted, quoted
 
 MAX_ANSWERS = 10**9
 """Models times questions times trials: a place is kept for every answer, given or not."""
 
-NOT_RIGHT_OR_WRONG = (
-    ", where a result is 1 for right or 0 for wrong. To compare graded scores within each question, "
-    f"use {option('shape', 'ratings')}."
-)
+
+def not_right_or_wrong(cell: str) -> str:
+    """The problem with a cell that should hold a result."""
+    return (
+        ", where a result is 1 for right or 0 for wrong. To compare graded scores within each question, use "
+        f"{option('shape', 'ratings')}. If it means that there was no answer, give {setting('missing', cell)}. "
+        f"A column that holds no results can be left out with {option('ignore')}."
+    )
 
 
-def read_results(table: Table, columns: dict[str, str], omissions: Omissions) -> Reading:
+def is_graded(table: Table, layout: Layout, context: Context) -> bool:
+    """Whether the values are figures to be compared as ratings, where no option says that they are right or wrong."""
+    options, name = context.options, layout.columns["value"]
+    if options.shape is not None or any(options.lower_is_better):
+        return options.shape is None
+    column = cells.blanked(table, [name], options.missing).cells[name]
+    _, bad = cells.parse_truths(column)
+    is_right_or_wrong = key(name) in ROLES["correct"] and key(name) not in ("acc", "accnorm", "pass1", "exactmatch")
+    is_figure = bool(bad.any()) and np.isfinite(cells.parse_numbers(column.filter(bad))[0]).any()
+    return is_better_lower(name) or (bool(is_figure) and not is_right_or_wrong)
+
+
+def read_results(table: Table, layout: Layout, context: Context) -> Reading:
     """Rows that each say whether a model answered a question correctly."""
+    columns = layout.columns
+    table = context.without_missing(table, [columns["item"], columns["value"]])
     value, bad = cells.parse_truths(table.cells[columns["value"]])
-    table.refuse(bad, columns["value"], NOT_RIGHT_OR_WRONG)
-    table = omissions.leave_out(table, np.isnan(value), "with no result")
+    table.refuse(bad, columns["value"], not_right_or_wrong)
+    table = context.leave_out(table, np.isnan(value), "with no result")
     value = value[~np.isnan(value)]
+    if (rival := layout.watched.get("rival value")) is not None and (
+        cells.parse_truths(table.cells[rival])[0] == 1 - value
+    ).any():
+        context.warnings.append(RankingWarning("ambiguous-column", unused.two_columns(layout, "value")))
+    table = with_namesakes_apart(table, layout, ("item",), context)
     models, (model,) = cells.labels(table, columns["item"])
     codes = {}
     for role in filter(columns.__contains__, ("benchmark", "question", "trial")):
-        omissions.labels[f"{role}s"], (codes[role],) = cells.labels(table, columns[role])
+        context.labels[f"{role}s"], (codes[role],) = cells.labels(table, columns[role])
     trial = codes.pop("trial", None)
-    question = combined(*codes.values())
-    column = question if trial is None else combined(question, trial)
-    table.refuse(
-        repeats(table, model, column),
-        columns["question"],
-        f" more than once for the same model. Name with {option('question')} the column that tells the rows apart, "
-        "or number the repeats in a column called 'trial'.",
-    )
+    question = cells.combined(*codes.values())
+    column = question if trial is None else cells.combined(question, trial)
+    if (repeated := cells.repeats(table, model, column)).any():
+        keys = [name for role, name in columns.items() if role != "value"]
+        remedy = advice.telling_apart(context.sample, keys, columns.values(), columns["item"], "") or (
+            f" Name with {option('question')} the column that tells the rows apart, or number the repeats in a column "
+            f"called 'trial'." + f" If each file is an item, give {option('item_from_file', True)}." * bool(table.files)
+        )
+        table.refuse(repeated, columns["question"], f" more than once for the same model.{remedy}")
+    require_two_models(models)
+    unused.check_rival(table, layout, "item", context)
     size = (len(models), int(column.max()) + 1)
     if size[0] * size[1] > MAX_ANSWERS:
         raise InputError(
@@ -51,6 +83,16 @@ def read_results(table: Table, columns: dict[str, str], omissions: Omissions) ->
     of_column = np.zeros(size[1], np.int64)
     of_column[column] = question
     return described(from_answers(models, correct, attempted, of_column), roles(columns))
+
+
+def require_two_models(models: Labels) -> None:
+    """Refuse one model's results, which is what a file from an evaluation tool holds."""
+    if len(models) == 1:
+        raise InputError(
+            f"These are the results of one model, {quoted(models[0])}, and a ranking needs a second model. Read "
+            "several "
+            "models' files together with a pattern in quotes, such as 'logs/*.json' or 'results/*/samples_*.jsonl'."
+        )
 
 
 def described(results: Responses, details: str) -> Reading:

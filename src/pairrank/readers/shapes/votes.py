@@ -1,78 +1,192 @@
 """Tables with a row for each vote or match: winner and loser, or two sides with an outcome or two numbers."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from pairrank.data.columns import take
-from pairrank.data.comparisons import Comparisons, checked
+from pairrank.data.comparisons import Comparisons, checked, outcome_columns
 from pairrank.data.sequences import MAX_VOTES
-from pairrank.numerics.arrays import Floats, Ints, ones
+from pairrank.errors import InputError, RankingWarning
+from pairrank.numerics.arrays import Floats, Ints, Labels, ones
+from pairrank.options import option
 from pairrank.readers import cells
-from pairrank.readers.detect import names
+from pairrank.readers.detect import markers, names, scales, unused
+from pairrank.readers.detect.mirrors import second_listings
+from pairrank.readers.detect.namesakes import with_namesakes_apart
 from pairrank.readers.detect.outcomes import read_outcomes
-from pairrank.readers.reading import NO_JUDGES, Omissions, Reading, roles
-from pairrank.readers.table import Table
-from pairrank.text import quoted
+from pairrank.readers.detect.search import Layout
+from pairrank.readers.reading import NO_JUDGES, Context, Reading, roles
+from pairrank.readers.shapes.shares import NOT_WINS, shared_vote
+from pairrank.readers.table import Table, as_text
+from pairrank.text import listed, quoted
+
+Sides = tuple[Labels, Ints, Ints]
+"""The items, and each row's two positions among them."""
+
+_NOT_VALUES = ("judge", "cluster", "valid", "seconds", "ties", "rematch")
+"""The roles that `missing` leaves alone."""
 
 
-def read_pairs(table: Table, columns: dict[str, str], omissions: Omissions) -> Reading:
+def read_pairs(table: Table, layout: Layout, context: Context) -> Reading:
     """Rows that name a winner and a loser."""
-    table = _valid(table, columns, omissions)
-    items, (left, right) = cells.labels(table, columns["winner"], columns["loser"])
+    columns = layout.columns
+    table = with_namesakes_apart(_given(table, columns, context), layout, ("winner", "loser"), context)
+    table, sides = _two_items(table, columns["winner"], columns["loser"], context)
     outcome = np.ones(len(table), np.int8)
     if "ties" in columns:
         outcome[cells.truths(table, columns["ties"]) == 1] = 0
-    votes = Comparisons(items=items, left=left, right=right, outcome=outcome, **_shared(table, columns))
-    return Reading(checked(votes), "winners and losers", roles(columns))
+    table, rows = _screened(table, layout, _rows(table, columns, sides, outcome), context)
+    return Reading(checked(rows), "winners and losers", roles(columns))
 
 
-def read_sides(table: Table, columns: dict[str, str], given: dict[str, str], omissions: Omissions) -> Reading:
+def read_sides(table: Table, layout: Layout, context: Context) -> Reading:
     """Rows that name two sides, and say who won, what each scored, or how often each won."""
-    table = _valid(table, columns, omissions)
-    items, (left, right) = cells.labels(table, columns["left"], columns["right"])
-    sided = names.key(columns["right"]) != "opponent"
+    if "rematch" in layout.columns:
+        table, layout = _one_game_a_row(table, layout)
+    columns = layout.columns
+    table = with_namesakes_apart(_given(table, columns, context), layout, ("left", "right"), context)
+    table, sides = _two_items(table, columns["left"], columns["right"], context)
+    read = _from_outcomes if "winner" in columns else _from_scores if "left_score" in columns else _from_wins
+    table, rows, shape, meaning = read(table, layout, sides, context)
+    sided = rows.sided and names.key(columns["right"]) != "opponent"
+    repeated = second_listings(table, layout, rows, context)
+    if repeated is not None:
+        table = context.leave_out(table, repeated, "in which a game is listed again from the other side")
+        rows, sided = take(rows, ~repeated), False
+    table, rows = _screened(table, layout, replace(rows, sided=sided), context)
     if "left_count" in columns:
-        # Totals are seldom kept by side, unless the columns say so.
-        sided = (names.markers(columns["left"], columns["right"]) or ("",))[0] in ("left", "home", "white")
-        outcome = np.zeros(len(table), np.int8)
-        rows = Comparisons(items=items, left=left, right=right, outcome=outcome, **_shared(table, columns))
-        votes = replace(_from_totals(table, columns, rows), sided=sided)
-        return Reading(checked(votes), "two sides and their numbers of wins", roles(columns))
-
-    if "winner" in columns:
-        values, (value,) = cells.distinct(table, columns["winner"])
-        blank = value == 0 if values[0] == "" else np.zeros(len(table), bool)
-    else:
-        lead = _lead(table, columns["left_score"], columns["right_score"])
-        blank = np.isnan(lead)
-    if blank.any():
-        table = omissions.leave_out(table, blank, "with no outcome")
-        return read_sides(table, columns, given, omissions)
-    if "winner" in columns:
-        outcome, meaning = read_outcomes(table, columns, given, (values, value), (items, left, right))
-        shape = "two sides and an outcome"
-    else:
-        outcome, meaning = np.sign(lead).astype(np.int8), "the higher score wins"
-        shape = "two sides and their scores"
-    votes = Comparisons(items=items, left=left, right=right, outcome=outcome, sided=sided, **_shared(table, columns))
-    return Reading(checked(votes), shape, f"{roles(columns)} ({meaning})")
+        rows = _one_outcome_a_row(table, columns, rows)
+    return Reading(checked(rows), f"two sides and {shape}", roles(columns) + f" ({meaning})" * bool(meaning))
 
 
-def _valid(table: Table, columns: dict[str, str], omissions: Omissions) -> Table:
+def _one_game_a_row(table: Table, layout: Layout) -> tuple[Table, Layout]:
+    """Each row of two games as two rows, the second with its sides swapped."""
+    columns = {"left": "baseline"} | layout.columns
+    left, right, winner, rematch = (columns[role] for role in ("left", "right", "winner", "rematch"))
+    frame = table.cells if left in table.cells else table.cells.with_columns(pl.lit("baseline").alias(left))
+    frame = frame.with_columns(as_text(frame[name]) for name in (left, right))
+    # MT-Bench writes `error` where the judge gave no verdict.
+    first = frame.with_columns(as_text(frame[winner]).replace("error", ""))
+    swapped = as_text(frame[rematch]).replace({left: right, right: left, "error": ""})
+    second = frame.with_columns(frame[right].alias(left), frame[left].alias(right), swapped.alias(winner))
+    numbers, times = (None if each is None else np.tile(each, 2) for each in (table.numbers, table.times))
+    table = replace(table, cells=pl.concat([first, second]), numbers=numbers, times=times)
+    return table, replace(layout, columns=columns)
+
+
+def _given(table: Table, columns: dict[str, str], context: Context) -> Table:
+    """The rows that are valid, and in which no value says "not given"."""
+    table = context.without_missing(table, [name for role, name in columns.items() if role not in _NOT_VALUES])
     if "valid" not in columns:
         return table
     invalid = cells.truths(table, columns["valid"]) == 0
-    return omissions.leave_out(table, invalid, f"in which {quoted(columns['valid'])} is false")
+    return context.leave_out(table, invalid, f"in which {quoted(columns['valid'])} is false")
 
 
-def _lead(table: Table, left: str, right: str) -> Floats:
-    """The left's score less the right's; NaN for a match that was not played."""
+def _two_items(table: Table, first: str, second: str, context: Context) -> tuple[Table, Sides]:
+    """The rows that hold a pair, and their items."""
+    items, (left, right) = cells.distinct(table, first, second)
+    same = left == right
+    blanks = [item for item in np.unique(left[same]) if str(items[item]).lower() in (*cells.NOT_GIVEN, "undefined")]
+    if blanks or items[0] == "":
+        table = context.leave_out(table, same & np.isin(left, blanks), "with no pair")
+        remedy = f", or leave out all such rows with {option('missing', '')}"
+        items, (left, right) = cells.labels(table, first, second, otherwise=remedy)
+    return table, (items, left, right)
+
+
+def _from_outcomes(table: Table, layout: Layout, sides: Sides, context: Context) -> tuple[Table, Comparisons, str, str]:
+    columns = layout.columns
+    values, (value,) = cells.distinct(table, columns["winner"])
+    if values[0] == "":
+        table = context.leave_out(table, value == 0, "with no outcome")
+        table, sides = _two_items(table, columns["left"], columns["right"], context)
+        return _from_outcomes(table, layout, sides, context)
+    margin, meaning = read_outcomes(table, columns, context.options.outcomes, (values, value), sides)
+    context.applied.update(context.options.outcomes)
+    if (rival := layout.watched.get("rival winner")) is not None:
+        # A column that cannot be read as an outcome is no rival.
+        with suppress(InputError):
+            values, (value,) = cells.distinct(table, rival)
+            other, _ = read_outcomes(table, columns | {"winner": rival}, {}, (values, value), sides)
+            if (np.sign(other) != np.sign(margin)).any():
+                context.warnings.append(RankingWarning("ambiguous-column", unused.two_columns(layout, "winner")))
+    return table, _rows(table, columns, sides, margin, sided=True), "an outcome", meaning
+
+
+def _from_scores(table: Table, layout: Layout, sides: Sides, context: Context) -> tuple[Table, Comparisons, str, str]:
+    columns = layout.columns
+    left, right = columns["left_score"], columns["right_score"]
     first, second = cells.numbers(table, left), cells.numbers(table, right)
     for column, own, other in ((left, first, second), (right, second, first)):
         table.refuse(np.isnan(own) & ~np.isnan(other), column, ", though the other side has a score. Fill it in.")
-    return np.asarray((first > second) * 1.0 - (first < second) + 0 * first)
+    if np.isnan(first).any():
+        table = context.leave_out(table, np.isnan(first), "with no outcome")
+        table, sides = _two_items(table, columns["left"], columns["right"], context)
+        return _from_scores(table, layout, sides, context)
+    if min(first.min(), second.min()) < 0:
+        scales.check_rating_codes(np.append(first, second), context)
+    is_lower = scales.lower_is_better([left, right], context, ask=False, together=True).any()
+    outcome = ((first > second).astype(np.int8) - (first < second)) * np.int8(-1 if is_lower else 1)
+    meaning = f"the {'lower' if is_lower else 'higher'} score wins"
+    return table, _rows(table, columns, sides, outcome, sided=True), "their scores", meaning
+
+
+def _from_wins(table: Table, layout: Layout, sides: Sides, _: Context) -> tuple[Table, Comparisons, str, str]:
+    """A row for each of the table's, whose outcome says which side won more often."""
+    columns = layout.columns
+    wins, losses, ties = _totals(table, columns)
+    # Totals are seldom kept by side, unless the columns say so. A row that holds one vote has that vote's sides.
+    sided = (names.markers(columns["left"], columns["right"]) or ("",))[0] in ("left", "home", "white")
+    sided = sided or bool((np.rint(wins + losses + ties) == 1).all())
+    return (
+        table,
+        _rows(table, columns, sides, np.sign(wins - losses).astype(np.int8), sided),
+        "their numbers of wins",
+        "",
+    )
+
+
+def _totals(table: Table, columns: dict[str, str]) -> list[Floats]:
+    """Each row's wins of the left, wins of the right, and ties."""
+    totals: list[Floats] = [np.zeros(len(table))] * 3
+    for place, role in enumerate(("left_count", "right_count", "ties")):
+        if role in columns:
+            totals[place], bad = cells.parse_numbers(table.cells[columns[role]], whole=True)
+            table.refuse(bad | ~((totals[place] >= 0) & (totals[place] <= MAX_VOTES)), columns[role], NOT_WINS)
+    if any((total % 1).any() for total in totals):
+        share, bad = shared_vote(*totals)
+        # Half a win beside a number of ties may be one of those ties, counted again.
+        table.refuse(bad | (~np.isnan(share) & (totals[2] >= 1)), columns["left_count"], NOT_WINS)
+    return totals
+
+
+def _one_outcome_a_row(table: Table, columns: dict[str, str], rows: Comparisons) -> Comparisons:
+    """Each row as up to four: the left's wins, the right's, the ties, and a vote that the sides share."""
+    totals = _totals(table, columns)
+    share, _ = shared_vote(*totals)
+    count = np.concatenate([*np.floor(totals), ~np.isnan(share)])
+    kind, row = np.divmod(np.flatnonzero(count), len(table))
+    shares = np.where(kind == 3, share[row], np.array([1, 0, 0.5, 0])[kind])
+    return replace(
+        take(rows, row), count=_whole(count[count > 0] * rows.count[row]), **outcome_columns(shares)
+    ).trimmed()
+
+
+def _screened(table: Table, layout: Layout, rows: Comparisons, context: Context) -> tuple[Table, Comparisons]:
+    """The rows without byes, once they have been checked against the columns that are not read."""
+    unused.check_rival(table, layout, "judge", context)
+    unused.check_questions(table, layout, None if "rematch" in layout.columns else rows, context)
+    for bye in np.flatnonzero(markers.is_marker(rows.items, markers.BYES)):
+        sign = (rows.left == bye).astype(np.int8) - (rows.right == bye)
+        if not (sign * rows.outcome > 0).any():
+            table = context.leave_out(table, sign != 0, f"against {listed(rows.items[[bye]])}, which is no opponent")
+            return table, take(rows, sign == 0).trimmed()
+    return table, rows
 
 
 def _whole(count: Floats) -> Ints:
@@ -80,11 +194,16 @@ def _whole(count: Floats) -> Ints:
     return np.minimum(count, 2.0 * MAX_VOTES).astype(np.int64)
 
 
-def _shared(table: Table, columns: dict[str, str]) -> dict[str, Any]:
-    """The fields of `Comparisons` that do not depend on the shape."""
-    fields: dict[str, Any] = {"count": ones(len(table)) if table.times is None else table.times}
+def _rows(table: Table, columns: dict[str, str], sides: Sides, margin: Any, sided: bool = False) -> Comparisons:
+    """A row of votes for each of the table's, with the columns that do not depend on the shape."""
+    fields = {"outcome": margin} if margin.dtype == np.int8 else outcome_columns((1 + margin) / 2)
+    fields["count"] = ones(len(table)) if table.times is None else table.times
     if "count" in columns:
         fields["count"] = _whole(cells.counts(table, columns["count"]) * fields["count"])
+    if "weight" in columns:
+        fields["weight"] = weight = cells.numbers(table, columns["weight"])
+        is_weight = (weight == 0) | ((weight >= 1e-15) & (weight <= MAX_VOTES))
+        table.refuse(~is_weight, columns["weight"], ". A weight is 0, or a number from 1e-15 to 1e15.")
     if "judge" in columns:
         fields["judges"], (fields["judge"],) = cells.labels(table, columns["judge"], otherwise=NO_JUDGES)
     if "cluster" in columns:
@@ -92,16 +211,4 @@ def _shared(table: Table, columns: dict[str, str]) -> dict[str, Any]:
     if "seconds" in columns:
         seconds, bad = cells.parse_numbers(table.cells[columns["seconds"]])
         fields["seconds"] = np.where(bad | (seconds < 0), np.nan, seconds)
-    return fields
-
-
-def _from_totals(table: Table, columns: dict[str, str], rows: Comparisons) -> Comparisons:
-    """Each row as up to three: the left's wins, the right's, and the ties."""
-    kinds = {"left_count": 1, "right_count": -1, "ties": 0}
-    totals = {code: cells.counts(table, columns[role]) for role, code in kinds.items() if role in columns}
-
-    return replace(
-        take(rows, np.tile(np.arange(len(table)), len(totals))),
-        outcome=np.repeat(np.array(list(totals), np.int8), len(table)),
-        count=_whole(np.concatenate([total * rows.count for total in totals.values()])),
-    )
+    return Comparisons(items=sides[0], left=sides[1], right=sides[2], sided=sided, **fields)

@@ -1,0 +1,141 @@
+"""The errors that ask how a table is to be read, and the options that they offer."""
+
+import math
+import re
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from pairrank.errors import InputError
+from pairrank.numerics.arrays import Floats, Labels
+from pairrank.options import option
+from pairrank.readers.detect import names
+from pairrank.readers.detect.names import ROLES, Header, key
+from pairrank.readers.options import Options, setting
+from pairrank.readers.table import Table, as_text, is_flat
+from pairrank.text import listed, quoted
+
+_ROLES_OF_SHAPES = {
+    "winner and loser": "winner loser",
+    "two sides and an outcome": "left right winner",
+    "two sides and their goals": "left right left_score right_score",
+    "two sides and their wins": "left right left_count right_count",
+    "benchmark results": "item question value",
+    "ranks or ratings": "judge item value shape",
+}
+
+
+def require_named(columns: list[str], options: Options) -> None:
+    """Refuse options that name no column, or one column for two purposes."""
+    header = Header(columns)
+    roles: dict[str, str] = {}
+    for role, name in options.named.items():
+        found = header.named(name)
+        if found is None:
+            raise InputError(f"There is no column {quoted(name)} for {option(role)}. The columns are {header}.")
+        if found in roles and "cluster" not in (role, roles[found]):
+            raise InputError(f"{option(roles[found])} and {option(role)} both name {quoted(found)}. Change one.")
+        roles[found] = role
+
+
+def no_rows() -> InputError:
+    """The error for a header alone."""
+    return InputError("There are no votes to rank: the table has no rows below its header. Export it again.")
+
+
+def unsettled(columns: list[str], options: Options, likely: str = "") -> InputError:
+    """The error for a table whose meaning is not plain. `likely` offers the readings that its cells suggest."""
+    given = [option(role) for role in options.named] + [option("shape", options.shape)] * bool(options.shape)
+    return InputError(
+        f"Cannot tell how to read the columns {Header(columns)}{' with ' * bool(given)}{', '.join(given)}. "
+        + (f"{likely} Otherwise, give" if likely else f"{_two_sides(columns)}Give")
+        + " the options of one of these shapes:\n"
+        + "\n".join(
+            f"  {shape + ':':27}{' '.join(map(option, own.split()))}" for shape, own in _ROLES_OF_SHAPES.items()
+        )
+        + f"\n  {'a grid of numbers:':27}{option('shape', 'matrix|results|rankings|ratings')}"
+    )
+
+
+def _two_sides(columns: list[str]) -> str:
+    sides = Header(columns).pair(names.sides())
+    if sides is None:
+        return ""
+    left, right = map(quoted, sides)
+    return f"The left side is {left} and the right side {right}, so {option('left_score')} is the score of {left}. "
+
+
+def telling_apart(sample: Table, keys: Sequence[str], read: Collection[str], item: str | None, as_key: str) -> str:
+    """What to do about rows that are equal in the columns `keys`, where a column that is not read tells them apart.
+
+    `item` is the column of items, and `as_key` the option that would make a column one more of the keys.
+    """
+    cells = sample.cells
+    if not all(name in cells for name in keys) or (
+        groups := cells.select(cells[name] for name in keys).n_unique()
+    ) == len(sample):
+        return ""
+    unread = [name for name in cells.columns if name not in read and name.strip() and is_flat(cells[name].dtype)]
+    found = {name: cells.select(cells[each] for each in [*keys, name]).n_unique() for name in unread[:50]}
+    telling = [name for name, number in found.items() if number == max(found.values()) > groups]
+    if not telling:
+        return ""
+    column = min(telling, key=lambda name: (key(name) not in ROLES["item"], cells[name].n_unique()))
+    ways = [f"keep one of its values, as in {setting('where', f'{column}={as_text(cells[column].head(1))[0]}')}"]
+    if item is not None:
+        ways.append(
+            f"make it part of the item with {setting('item', *[item] * (key(column) not in ROLES['item']), column)}"
+        )
+    if as_key:
+        ways.append(f"compare within each of its values with {setting(as_key, column)}")
+    return f" The column {quoted(column)} tells the rows apart: {'; or '.join(ways)}."
+
+
+def which_way(columns: dict[str, str], values: Labels, numbers: Floats) -> InputError:
+    """The error for numbers that do not say whose win they are. It offers each reading that tools have of them."""
+    found = set(numbers.tolist())
+    low, high = math.floor(min(found)), math.ceil(max(found))
+    low, high = (-max(-low, high), max(-low, high)) if low < 0 else (min(low, 1), max(high, 1))
+    low = 0 if low == high else low
+    middle = (low + high) / 2
+    if (numbers % 1).any() or high - low > 10:
+        lower, upper, tie = [float(low)], [float(high)], []
+    else:
+        scale = np.arange(low, high + 1.0)
+        lower, upper = scale[scale < middle].tolist(), scale[scale > middle].tolist()
+        tie = [middle] * middle.is_integer()
+    readings = [(lower, upper, tie), (upper, lower, tie)]
+    others = {(0, 2): [(1, 2, 0), (0, 1, 2), (1, 0, 2)], (1, 3): [(1, 2, 3)], (-1, 1): [(0, 1, -1), (1, 0, -1)]}
+    if tie:
+        readings += [([left], [right], [neither]) for left, right, neither in others.get((low, high), [])]
+    lines = [
+        f"\n  if {left[0 if left[0] < middle else -1]:g} means that {quoted(columns['left'])} won: "
+        + " ".join(
+            setting(name, *(f"{each:g}" for each in own))
+            for name, own in zip(("left_wins", "right_wins", "tie"), (left, right, neither), strict=True)
+        ).strip()
+        for left, right, neither in readings
+    ]
+    return InputError(
+        f"The column {quoted(columns['winner'])} holds {listed(values)}, and tools disagree on what these mean. "
+        f"The left side is {quoted(columns['left'])} and the right side {quoted(columns['right'])}. "
+        f"Name any value that means no vote with {option('missing')}, and give:{''.join(lines)}"
+    )
+
+
+def unknown_outcome(columns: dict[str, str], cell: str) -> str:
+    problem = (
+        f", which is neither of the row's items, a side nor a tie. Correct it, or give {setting('missing', cell)} "
+        f"if there was no result, {setting('tie', cell)} if it was a tie, {setting('left_wins', cell)} if "
+        f"{quoted(columns['left'])} won, or {setting('right_wins', cell)} if {quoted(columns['right'])} won."
+    )
+    if re.fullmatch(r"\d+ *[-:\u2013] *\d+", cell):
+        problem += f" For goals, name a column of each side's with {option('left_score')} and {option('right_score')}."
+    return problem
+
+
+def neither_item(cell: str) -> str:
+    return (
+        f", which is neither of the row's items nor a tie. Correct it, or give {setting('missing', cell)} if there was "
+        f"no result, or {setting('tie', cell)} if it was a tie."
+    )

@@ -1,0 +1,81 @@
+"""The column of a wide sheet that labels its rows."""
+
+import numpy as np
+import polars as pl
+
+from pairrank.readers import cells
+from pairrank.readers.detect import forms, names
+from pairrank.readers.detect.names import ROLES, Header, key
+from pairrank.readers.detect.search import is_index
+from pairrank.readers.options import Options
+from pairrank.readers.table import Table, as_text, tidy
+
+ROWS = {"judge": ROLES["judge"], "item": ROLES["item"], "question": ROLES["question"]}
+_NAMED_ROWS = {"judge": ["responseid"], "item": ROLES["method"], "task": ROLES["task"]}
+"""Names that are an item's too, unless their column holds text."""
+
+
+def label_column(table: Table, options: Options, is_form: bool) -> tuple[str | None, str | None]:
+    """The column of row labels, and what the rows are where that is known."""
+    columns = table.cells.columns
+    for role, name in options.named.items():
+        return Header(columns).named(name), role
+    if options.columns.get("judge") == "":
+        return None, None
+    for role, keys in ROWS.items():
+        if (found := Header(columns).first(keys)) is not None:
+            return found, role
+    texts = text_columns(table, columns)
+    for role, keys in _NAMED_ROWS.items():
+        if (found := Header(texts).first(keys)) is not None:
+            return found, role
+    if is_form:
+        unique = (name for name in texts if table.cells[name].is_unique().all() and not forms.place_of(name))
+        return next(
+            (name for name in unique if key(name) in ("name", "yourname") and not table.cells[name].has_nulls()), None
+        ), "judge"
+    return _unnamed_label(table, texts), None
+
+
+def _unnamed_label(table: Table, texts: list[str]) -> str:
+    columns = table.cells.columns
+    for name in texts[:3]:
+        if labels_match(table, name, columns):
+            return name
+    candidates = [name for name in columns if key(name) not in names.BESIDE_ITEMS] or columns
+    for name in candidates[:-1]:
+        if not is_index(name):
+            break
+        if (as_text(table.cells[name]) != "").any():
+            # Row numbers are passed over where the next column holds names.
+            following = candidates[candidates.index(name) + 1]
+            numbered = is_numeric(table, [name]) and not is_numeric(table, [following])
+            return following if numbered else name
+    return next((name for name in candidates if not is_index(name)), columns[0])
+
+
+def is_numeric(table: Table, body: list[str]) -> bool:
+    """Whether most of the cells that hold anything are numbers."""
+    values, bad = cells.parse_numbers(cells.stacked_cells(table, body), places=True)
+    return bool(np.isfinite(values).sum() > (bad & np.isnan(values)).sum())
+
+
+def text_columns(table: Table, columns: list[str]) -> list[str]:
+    """Those of the columns that hold something, and no number or truth value."""
+    columns = [name for name in columns if not table.cells[name].dtype.is_numeric()]
+    if not columns or not len(table):
+        return []
+    stacked = cells.stacked_cells(table, columns)
+    values, bad = cells.parse_numbers(stacked, places=True)
+    valued = (np.isfinite(values) | np.isfinite(cells.parse_truths(stacked)[0])).reshape(-1, len(table))
+    is_text = bad.reshape(valued.shape).any(axis=1) & ~valued.any(axis=1)
+    return [columns[place] for place in np.flatnonzero(is_text)]
+
+
+def labels_match(table: Table, label: str, columns: list[str]) -> bool:
+    """Whether the rows and the columns have much the same labels, as in a matrix."""
+    rows = {str(name).casefold() for name in cells.distinct(table, label)[0].tolist()}
+    heads = {name.casefold() for name in tidy(pl.Series(columns), table.guarded)}
+    if all(name.isdigit() for name in heads):
+        return rows == heads
+    return len(rows & heads) >= max(2, min(len(rows), len(heads)) / 2)

@@ -1,0 +1,65 @@
+"""The columns of a wide sheet that hold numbers of another kind than its ranks or ratings."""
+
+import numpy as np
+
+from pairrank.numerics.arrays import Bools, Floats
+from pairrank.readers.detect.names import words_of
+
+_SIZES = frozenset(("params", "parameters", "param", "flops", "gflops", "tflops", "macs", "gmacs", "size"))
+_DETAILS = frozenset(("rank", "year", "id", "no", "seed", "context length", "context window", "release year"))
+_COSTS = frozenset(("latency", "runtime", "time", "cost", "price", "memory", "vram", "throughput", "speed", "tokens"))
+_GAP = 5
+"""One set of columns is on another scale where its typical numbers are this many times the largest of the rest."""
+
+
+def describes_a_model(name: str) -> bool:
+    """Whether a column of this name holds a model's size or the like, and so no score."""
+    words = words_of(name)
+    return bool(_SIZES.intersection(words)) or " ".join(words) in _DETAILS
+
+
+def is_cost(name: str) -> bool:
+    """Whether a column of this name holds what a model takes to run."""
+    return bool(_COSTS.intersection(words_of(name)))
+
+
+def foreign_columns(values: Floats, *, of_tasks: bool) -> Bools:
+    """Which columns count the rows, hold one number throughout, or are on another scale than the rest.
+
+    With `of_tasks` each column is compared within itself, and otherwise each row is.
+    """
+    foreign = np.zeros(values.shape[1], bool)
+    filled = np.flatnonzero(~np.isnan(values).all(axis=0))
+    values, rows = values[:, filled], len(values)
+    if len(filled) < 3:
+        return foreign
+    counts_rows = (np.diff(values, axis=0) == 1).all(axis=0) & (rows > 4) & (not of_tasks or (values[0] <= 1))
+    odd = counts_rows if 2 * counts_rows.sum() < len(filled) else np.zeros(len(filled), bool)
+    odd[~odd] = _on_another_scale(values[:, ~odd])
+    constant = (values == values[0]).all(axis=0) & ~odd
+    if not of_tasks and rows > 2 and constant.any() and (~odd & ~constant).sum() > 1:
+        # An item may be first on every ballot, but then the others count from 2.
+        is_extra = are_permutations(values[:, ~odd & ~constant]) or rows >= 10
+        odd |= constant & (is_extra and not are_permutations(values[:, ~odd]))
+    foreign[filled] = odd
+    return foreign
+
+
+def _on_another_scale(values: Floats) -> Bools:
+    sizes = np.abs(values)
+    typical = np.sort(sizes, axis=0)[(np.count_nonzero(~np.isnan(sizes), axis=0) - 1) // 2, np.arange(sizes.shape[1])]
+    order = np.argsort(typical, kind="stable")
+    largest = np.maximum.accumulate(np.nanmax(sizes, axis=0)[order])
+    for split in np.flatnonzero((typical[order][1:] > _GAP * largest[:-1]) & (largest[:-1] > 0)) + 1:
+        is_low = np.isin(np.arange(len(order)), order[:split])
+        if np.isin(np.nan_to_num(values[:, is_low]), (0, 1)).all() and split < len(order) - 1:
+            return is_low  # Flags of yes and no.
+        if split > 1:
+            return ~is_low
+    return np.zeros(len(order), bool)
+
+
+def are_permutations(values: Floats) -> bool:
+    """Whether each row that holds anything holds 1, 2, 3 and so on, each once."""
+    ordered = np.sort(values, axis=1)
+    return bool((np.isnan(ordered) | (ordered == np.arange(1, values.shape[1] + 1))).all())

@@ -1,0 +1,38 @@
+"""Fields within nested columns, named like `a.b.c`. A number is a position in a list, from 0."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+
+def steps(path: str, names: Collection[str]) -> list[str]:
+    """The column that a path starts in, and the steps from there. Empty if it starts in none."""
+    root = max((name for name in names if path.startswith(f"{name}.")), key=len, default=None)
+    return [] if root is None else [root, *path[len(root) + 1 :].split(".")]
+
+
+def field_of_cell(cell: Any, path: Sequence[str]) -> Any:
+    """What these steps lead to among Python's dictionaries and lists, or None."""
+    for step in path:
+        if isinstance(cell, Mapping):
+            cell = cell.get(step)
+        elif isinstance(cell, list | tuple | np.ndarray) and step.isdecimal() and int(step) < len(cell):
+            cell = cell[int(step)]
+        else:
+            return None
+    return cell
+
+
+def field_of_column(column: Any, kind: Any, path: Sequence[str]) -> Any:
+    """What these steps lead to, or None, in a series or an expression of Polars or Narwhals that has this type."""
+    for step in path:
+        if step in (fields := {field.name: field.dtype for field in getattr(kind, "fields", [])}):
+            column, kind = column.struct.field(step), fields[step]
+        elif str(kind).startswith("List") and step.isdecimal():
+            settings = {"null_on_oob": True} if isinstance(column, pl.Series | pl.Expr) else {}
+            column, kind = column.list.get(int(step), **settings), kind.inner
+        else:
+            return None
+    return column

@@ -1,0 +1,167 @@
+"""Ranks and ratings as ballots, on which every two items make a vote."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from pairrank.data.ballots import Ballots, Entries
+from pairrank.data.columns import column, take, without_unused
+from pairrank.errors import InputError
+from pairrank.numerics.arrays import Floats, Ints, Labels
+from pairrank.options import option
+from pairrank.readers.cells import holding
+from pairrank.readers.detect import scales
+from pairrank.readers.formats.preflib import MAX_VOTERS, Orders
+from pairrank.readers.reading import Context
+from pairrank.readers.table import Table
+from pairrank.text import counted, listed
+
+MAX_PAIRS = 100_000_000
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Marks:
+    """A row for each item on each ballot, in any order, with its rank or rating as it was given."""
+
+    items: Labels
+    judges: Labels | None = None
+    ballot: Ints = column("key", required=True)
+    judge: Ints | None = column("key", labels="judges")
+    cluster: Ints | None = column("key")
+    """By default the ballot."""
+    item: Ints = column("key", labels="items", required=True)
+    value: Floats = column("annotation", required=True)
+    """NaN for an item that is listed without one."""
+
+
+def meaning(shape: str, context: Context) -> str:
+    """How the numbers were understood, for the summary."""
+    if shape == "ratings":
+        lower = list(filter(None, context.options.lower_is_better))
+        return f"a lower number is better in {listed(lower)}" if lower else "a higher number is better"
+    return f"a lower number is better; {unranked_items(context)}"
+
+
+def unranked_items(context: Context) -> str:
+    """What became of the items that a ranking leaves out, for the summary."""
+    return f"an item left out {'comes last' if context.options.unranked == 'last' else 'is not compared'}"
+
+
+def require_few_pairs(sizes: Ints, times: Ints | None = None) -> None:
+    """Refuse rankings of these sizes, each given so many times, if they make too many votes."""
+    pairs = sizes * (sizes - 1.0) / 2
+    total = float((pairs if times is None else pairs * times).sum())
+    if total > MAX_PAIRS:
+        raise InputError(
+            f"The rankings or ratings make {total:,.0f} pairs, and the limit is {MAX_PAIRS:,}. "
+            "Use a sample of the judges, or fewer items."
+        )
+    if times is not None and times.sum(dtype=np.float64) > MAX_VOTERS:
+        raise InputError(f"There are more than the limit of {MAX_VOTERS:,} voters. Check the counts.")
+
+
+def without_codes(shape: str, marks: Marks, context: Context) -> Marks:
+    """Numbers as users typed them, checked for one that stands for "none"."""
+    if shape == "rankings":
+        return replace(marks, value=scales.without_rank_codes(marks.ballot, marks.value, context))
+    scales.check_rating_codes(marks.value, context)
+    return marks
+
+
+def as_ballots(shape: str, marks: Marks, context: Context, *, listed_only: bool = False, ties: bool = True) -> Ballots:
+    """The ballots of ranks or ratings. With `listed_only`, an item that a ballot does not list is never put last."""
+    if shape == "rankings":
+        context.applied.add("unranked")
+    if shape == "rankings" and context.options.unranked == "last":
+        marks = _unranked_last(marks, listed_only)
+    elif np.isnan(marks.value).any():
+        marks = take(marks, ~np.isnan(marks.value))
+    ballot, sizes = marks.ballot, np.bincount(marks.ballot)
+    require_few_pairs(sizes)
+    last = f" To put the items that a ranking leaves out last, give {option('unranked', 'last')}." * (
+        shape == "rankings"
+    )
+    if sizes.max(initial=0) < 2:
+        raise InputError(
+            f"No judge's {shape} hold two items, so there is nothing to compare. Check the columns' roles.{last}"
+        )
+    if alone := int((sizes == 1).sum()):
+        context.note(f"Left out {counted(alone, shape[:-1])} of a single item, with none to compare it to.{last}")
+    merit = np.unique(-marks.value if shape == "rankings" else marks.value, return_inverse=True)[1].astype(np.int32)
+    cluster = ballot if marks.cluster is None else marks.cluster
+    entries = Entries(
+        items=marks.items,
+        judges=marks.judges,
+        ballot=ballot,
+        judge=marks.judge,
+        cluster=cluster,
+        item=marks.item,
+        merit=merit,
+        ties=ties,
+    )
+    order = np.argsort(ballot.astype(np.int64) * len(marks.items) + marks.item)
+    entries = take(entries, order[sizes[ballot[order]] > 1])
+    return Ballots(without_unused(entries), "rankings" if shape == "rankings" else "ratings")
+
+
+def _unranked_last(marks: Marks, listed_only: bool) -> Marks:
+    """The ballots that rank anything, each with its other items tied in the last place."""
+    is_ranked = ~np.isnan(marks.value)
+    if listed_only:
+        marks = take(marks, np.bincount(marks.ballot, is_ranked)[marks.ballot] > 0)
+        return replace(marks, value=np.nan_to_num(marks.value, nan=np.inf))
+    marks = without_unused(take(marks, is_ranked))
+    size, (_, first) = len(marks.items), np.unique(marks.ballot, return_index=True)
+    require_few_pairs(np.full(len(first), size))
+    value = np.full((len(first), size), np.inf)
+    value[marks.ballot, marks.item] = marks.value
+    return replace(
+        take(marks, np.repeat(first, size)),
+        item=np.tile(np.arange(size, dtype=np.int32), len(first)),
+        value=value.ravel(),
+    )
+
+
+def as_best_worst(marks: Marks, context: Context) -> Ballots:
+    """Sets whose best is marked 1 and whose worst -1. The others are not compared with each other."""
+    value = np.nan_to_num(marks.value)
+    answered = np.bincount(marks.ballot, value != 0) > 0
+    if blank := int(np.count_nonzero(np.bincount(marks.ballot)) - answered.sum()):
+        context.note(f"Left out {counted(blank, 'set')} in which nothing was chosen.")
+    # One person's choices depend on each other.
+    marks = replace(marks, value=-value, cluster=marks.judge if marks.cluster is None else marks.cluster)
+    return as_ballots("rankings", take(marks, answered[marks.ballot]), context, listed_only=True, ties=False)
+
+
+def from_voters(orders: Orders, context: Context) -> Ballots:
+    """The votes of orders that were each given by so many voters. Each voter is a judge, numbered from 1."""
+    if orders.unranked:
+        context.note(f"Left out {orders.unranked:,} of the alternatives, which no voter ranked.")
+    if context.options.missing:
+        names = Table(pl.DataFrame({"item": orders.items.tolist()}), None)
+        orders = replace(
+            orders, rank=np.where(holding(names, "item", context.options.missing)[orders.item], np.nan, orders.rank)
+        )
+    times = orders.voters
+    sizes = np.bincount(orders.order, minlength=len(times))
+    require_few_pairs(sizes, times)
+    lengths = np.repeat(sizes, times)
+    shift = np.repeat(np.cumsum(sizes) - sizes, times) - (np.cumsum(lengths) - lengths)
+    entry = np.arange(lengths.sum()) + np.repeat(shift, lengths)
+    voter = np.repeat(np.arange(len(lengths)), lengths)
+    judges = np.arange(1, len(lengths) + 1)
+    marks = Marks(
+        items=orders.items, judges=judges, ballot=voter, judge=voter, item=orders.item[entry], value=orders.rank[entry]
+    )
+    return as_ballots("rankings", marks, context)
+
+
+def one_by_one(table: Table) -> Table:
+    """A totalled table with each row repeated as often as it occurred."""
+    if table.times is None:
+        return table
+    require_few_pairs(np.full(len(table), table.cells.width), table.times)
+    rows = np.repeat(np.arange(len(table)), table.times)
+    numbers = None if table.numbers is None else table.numbers[rows]
+    return replace(table, cells=table.cells[rows], numbers=numbers, times=None)

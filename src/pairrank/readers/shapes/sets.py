@@ -1,0 +1,68 @@
+"""Tables in which a row names several items, and ranks or rates each, or says which are best and worst."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from pairrank.data.labels import positions
+from pairrank.numerics.arrays import Bools, Ints, Labels
+from pairrank.readers import cells
+from pairrank.readers.detect import scales, unused
+from pairrank.readers.detect.search import Layout
+from pairrank.readers.options import setting
+from pairrank.readers.reading import NO_JUDGES, Context, Reading
+from pairrank.readers.shapes.ballots import Marks, as_ballots, as_best_worst, meaning, one_by_one, without_codes
+from pairrank.readers.shapes.orders import BEST_WORST
+from pairrank.readers.table import Table
+from pairrank.text import listed, quoted
+
+
+def read_sets(table: Table, layout: Layout, context: Context) -> Reading:
+    """Each row is a ballot."""
+    columns, shape = layout.columns, layout.shape
+    numbers = sorted(int(role.split()[1]) for role in columns if role.startswith("item "))
+    shown = [columns[f"item {number}"] for number in numbers]
+    marked = [name for role, name in columns.items() if role.startswith(("value ", "best", "worst"))]
+    table = cells.blanked(one_by_one(table), [*shown, *marked], context.options.missing)
+    unused.check_questions(table, layout, None, context)
+    items, codes = cells.distinct(table, *shown)
+    grid = np.stack(codes, axis=1)
+    is_shown = grid >= (items[0] == "")
+    ballot, place = np.nonzero(is_shown)
+    if (twice := cells.repeats(replace(table, times=None), ballot, grid[is_shown])).any():
+        entry = int(twice.argmax())
+        raise table.error(int(ballot[entry]), f"{quoted(items[grid[is_shown][entry]])} is named twice. Keep one.")
+    if "best" in columns:
+        best, worst = (_chosen(table, columns.get(role), items, grid, numbers) & is_shown for role in ("best", "worst"))
+        table.refuse((best & worst).any(axis=1), columns["best"], ", which is also the worst. Correct one of them.")
+        values = best * 1.0 - worst
+    else:
+        marked = [columns[f"value {number}"] for number in numbers]
+        values = cells.grid(table, marked, shape, context.options)
+    marks = Marks(items=items, ballot=ballot, item=grid[is_shown], value=values[ballot, place])
+    if "judge" in columns:
+        judges, (judge,) = cells.labels(table, columns["judge"], otherwise=NO_JUDGES)
+        marks = replace(marks, judges=judges, judge=judge[ballot])
+    if "cluster" in columns:
+        marks = replace(marks, cluster=cells.labels(table, columns["cluster"])[1][0][ballot])
+    details = f"the items in {listed(shown)}, marked in {listed(marked)}"
+    if "best" in columns:
+        return Reading(as_best_worst(marks, context), "best-worst choices", f"{details} ({BEST_WORST})")
+    marks = without_codes(shape, marks, context)
+    if shape == "ratings" and scales.lower_is_better(marked, context, ask=False, together=True).any():
+        marks = replace(marks, value=-marks.value)
+    return Reading(as_ballots(shape, marks, context, listed_only=True), shape, f"{details} ({meaning(shape, context)})")
+
+
+def _chosen(table: Table, column: str | None, items: Labels, grid: Ints, numbers: list[int]) -> Bools:
+    """Which of each row's items the column names, by its label or else by the number of its column."""
+    if column is None:
+        return np.zeros(grid.shape, bool)
+    values, (value,) = cells.distinct(table, column)
+    is_blank = (value == 0) & (values[0] == "")
+    by_name: Bools = grid == positions(items, values.tolist())[value, None]
+    by_place: Bools = np.arange(len(numbers)) == positions(np.array(numbers), values.tolist())[value, None]
+    found = max(by_name & ~is_blank[:, None], by_place, key=np.count_nonzero)
+    problem = ", which is none of the row's items. Correct it or, if nothing was chosen, give "
+    table.refuse(~found.any(axis=1) & ~is_blank, column, lambda cell: f"{problem}{setting('missing', cell)}.")
+    return found
