@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import choix
@@ -14,6 +15,7 @@ from scorio.rank import serial_rank as scorio_serial_rank
 import pairrank
 from benchmarks.crowd_peer import subgradient
 from benchmarks.measure import Figure, duration, in_turns, seconds
+from benchmarks.reading import sides
 from benchmarks.workloads import five_patterns, logistic_votes, model_names
 
 
@@ -62,17 +64,18 @@ def small_job():
     yield speedup("Bradley-Terry, 10 items, 100 votes, against evalica", ours, theirs)
 
 
+def frames():
+    frame = sides(1_700_000)
+    lists = frame["left"].to_list(), frame["right"].to_list()
+    outcomes = [evalica.Winner.X if side == "left" else evalica.Winner.Y for side in frame["winner"]]
+    for name, given in (("Polars", frame), ("pandas", frame.to_pandas())):
+        ours, theirs = in_turns(partial(pairrank.rank, given), lambda: evalica.bradley_terry(*lists, outcomes), 5, 10)
+        work = f"Bradley-Terry from a {name} frame with a text `winner`, 130 items, 1,700,000 votes, against evalica"
+        yield speedup(work, ours, theirs, 15)
+
+
 def command():
-    winners, losers, _ = logistic_votes(130, 1_700_000)
-    swap = np.random.default_rng(1).random(len(winners)) < 0.5
-    names = pl.Series(model_names(130).tolist())
-    frame = pl.DataFrame(
-        {
-            "left": names[np.where(swap, losers, winners)],
-            "right": names[np.where(swap, winners, losers)],
-            "winner": np.where(swap, "right", "left"),
-        }
-    )
+    frame = sides(1_700_000)
 
     def running(*arguments):
         return lambda: subprocess.run([sys.executable, "-m", *arguments], check=True, capture_output=True)
@@ -98,6 +101,7 @@ def crowd():
 def figures():
     yield from serial_rank()
     yield from bradley_terry(130, 1_700_000, 15)
+    yield from frames()
     yield from bradley_terry(3000, 100_000, 40, with_choix=True)
     yield from small_job()
     yield from command()

@@ -3,6 +3,7 @@
 `PAIRRANK_STREAM_ROWS` sets how many rows are streamed; the default is 20 million.
 """
 
+import json
 import os
 import tempfile
 from pathlib import Path
@@ -55,7 +56,51 @@ def preflib(rows):
     return "# DATA TYPE: soc\n" + "".join(lines)
 
 
-# Each makes a file of so many rows or, where it is wide, so many cells.
+def sets(rows):
+    """Four of ten items in each row, of which the first is the best and the last the worst."""
+    shown = {f"item{place}": column for place, column in enumerate(orders(rows).T[:4], 1)}
+    return pl.DataFrame({"judge": np.arange(rows) // 10, **shown, "best": shown["item1"], "worst": shown["item4"]})
+
+
+def long_best_worst(rows):
+    table = long_table(rows, 4, ("block", "item", "value"), np.tile([1, 0, 0, -1], rows // 4))
+    return table.with_columns(id=pl.col("block") // 10, item=orders(rows // 4)[:, :4].ravel())
+
+
+def named_ranks(rows):
+    ranks = {f"rank{place}": numbers(rows, 3 + place) + 1 for place in range(1, 5)}
+    return sets(rows).drop("best", "worst").with_columns(**ranks)
+
+
+def survey(cells):
+    codes = ["ResponseId", "StartDate", *(f"Q1_{item}" for item in range(10))]
+    titles = ["Response ID", "Start Date", *(f"Order these - item {item}" for item in range(10))]
+    body = wide_table("id", orders(cells // 10)).select(pl.format("R_{}", "id"), pl.lit("today"), pl.exclude("id"))
+    return f"{','.join(codes)}\n{','.join(titles)}\n{body.write_csv(include_header=False)}"
+
+
+def season(rows):
+    games = sides(rows // 2).select(date=pl.int_range(pl.len()), team="left", opponent="right", result=pl.lit("W"))
+    return pl.concat([games, games.select("date", team="opponent", opponent="team", result=pl.lit("L"))])
+
+
+def arena_hard(games):
+    scores = pl.concat_list(pl.struct(score=pl.lit(score)) for score in ("A>B", "A=B"))
+    return sides(games // 2).select(uid=pl.int_range(pl.len()) % 500, model="left", games=scores).write_ndjson()
+
+
+def inspect_logs(samples):
+    """The logs of ten models."""
+    found = [{"id": number, "scores": {"match": {"value": "CI"[number % 2]}}} for number in range(samples // 10)]
+    return [json.dumps({"eval": {"model": f"m{model}", "task": "sums"}, "samples": found}) for model in range(10)]
+
+
+def harness_samples(samples):
+    table = pl.DataFrame({"doc_id": np.arange(samples // 10), "filter": "none", "acc": numbers(samples // 10, 2)})
+    return [table.write_ndjson()] * 10
+
+
+# Each makes a file or a list of files, of so many rows or, where they are wide, so many cells.
 SHAPES = {
     "winner and loser": lambda rows: sides(rows).select(winner="left", loser="right"),
     "two sides and an outcome": sides,
@@ -68,6 +113,19 @@ SHAPES = {
     "PrefLib": preflib,
     "long ratings": lambda rows: long_table(rows, 10, ("judge", "item", "rating"), numbers(rows, 100)),
     "wide ratings": lambda rows: wide_table("judge", numbers((rows // 10, 10), 100)),
+    "shares": lambda rows: sides(rows).with_columns(winner=numbers(rows, 10**6) / 10**6),
+    "a season from both sides": season,
+    "Arena-Hard": arena_hard,
+    "Inspect": inspect_logs,
+    "lm-evaluation-harness": harness_samples,
+    "long metrics": lambda rows: long_table(rows, 10, ("dataset", "model", "accuracy"), numbers(rows, 100) / 101),
+    "wide metrics": lambda rows: wide_table("dataset", numbers((rows // 10, 10), 100) / 101).with_columns(
+        dataset=pl.format("d{}", "dataset")
+    ),
+    "a survey's export": survey,
+    "wide best-worst": lambda cells: sets(cells // 4),
+    "long best-worst": long_best_worst,
+    "items and ranks in one row": lambda cells: named_ranks(cells // 4),
 }
 
 _COST = """
@@ -88,13 +146,14 @@ def against_polars(folder):
 
 
 def growth(folder):
-    path = Path(folder, "shape.txt")
-    for shape, make in SHAPES.items():
+    for number, (shape, make) in enumerate(SHAPES.items()):
         costs = []
         for rows in (ROWS, 10 * ROWS):
             made = make(rows)
-            path.write_text(made if isinstance(made, str) else made.write_csv(), encoding="utf-8")
-            printed, peak = in_new_process(_COST.format(path=str(path)))
+            for file, each in enumerate(made if isinstance(made, list) else [made]):
+                text = each if isinstance(each, str) else each.write_csv()
+                Path(folder, f"shape{number}_m{file}.txt").write_text(text, encoding="utf-8")
+            printed, peak = in_new_process(_COST.format(path=str(Path(folder, f"shape{number}_*.txt"))))
             costs.append((float(printed), peak))
         (short, small), (long, large) = costs
         work = f"Ten times the rows, {shape}"

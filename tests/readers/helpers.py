@@ -1,12 +1,22 @@
 """What the readers' tests share."""
 
+import csv
+import io
+import json
+import re
+import shlex
 from collections import Counter
 
+import polars as pl
 import pytest
+import xlsxwriter
 
 import pairrank
 from pairrank.options import flag, spelled
-from tests.helpers import votes
+from tests.helpers import run, votes
+
+SUSPICIONS = {"ambiguous-column", "ambiguous-rows", "metric-direction", "mirrored-rows", "mixed-questions"}
+SUSPICIONS |= {"guessed-encoding", "shared-name", "suspect-column", "suspect-value", "unused-column"}
 
 
 def read(source, **options):
@@ -35,3 +45,80 @@ def tally(found, by_judge=False):
 def holds(found, text):
     """Assert that these are the votes of `tests.helpers.votes(text)`, by the same judges if it names any."""
     assert tally(found, ":" in text) == tally(votes(text), ":" in text)
+
+
+def lines(text):
+    """A table written on one line, with ` / ` between its rows."""
+    return text.replace(" / ", "\n") + "\n"
+
+
+def order(found):
+    """The items from best to worst, as text."""
+    return " ".join(map(str, pairrank.rank(found, pairrank.BradleyTerry(prior_sd=2)).items))
+
+
+def offers(source, code=None, **options):
+    """What the error, or the warning with this code, offers: each run of options with values, as typed in a shell."""
+    if code is None:
+        with pytest.raises(pairrank.InputError) as caught:
+            read(source, **options)
+        template = caught.value.template
+    else:
+        (template,) = (warning.template for warning in read(source, **options).warnings if warning.code == code)
+    marked = spelled(template, lambda name, value: "." if value is None else f"\0{flag(name, value)}\1")
+    return [re.sub("[\0\1]", "", run) for run in re.findall("\0[^\1]*\1(?: +\0[^\1]*\1)*", marked)]
+
+
+def followed(source, typed):
+    """The order that the command gives with these options, which must leave no warning about the reading."""
+    is_text = isinstance(source, str | bytes)
+    arguments = ["rank", "-" if is_text else source, *shlex.split(typed), "--prior-sd", 2, "--format", "json"]
+    result = json.loads(run(*arguments, stdin=source if is_text else None).stdout)
+    assert not {warning["code"] for warning in result["warnings"]} & SUSPICIONS
+    return " ".join(row["item"] for row in result["items"])
+
+
+def saved_every_way(text):
+    """One table as CSV, with semicolons in UTF-16, as JSON, Parquet and Excel, and as eager and lazy frames."""
+    frame, parquet, book = pl.read_csv(text.encode()), io.BytesIO(), io.BytesIO()
+    frame.write_parquet(parquet)
+    with xlsxwriter.Workbook(book) as opened:
+        sheet = opened.add_worksheet()
+        for number, row in enumerate([frame.columns, *frame.rows()]):
+            sheet.write_row(number, 0, row)
+    semicolons = frame.write_csv(separator=";", line_terminator="\r\n", decimal_comma=True).encode("utf-16")
+    return [
+        text,
+        semicolons,
+        frame.write_ndjson(),
+        parquet.getvalue(),
+        book.getvalue(),
+        frame,
+        frame.to_pandas(),
+        frame.lazy(),
+    ]
+
+
+def points(found):
+    """Each item's points: its wins, half of its ties, and its shares."""
+    total = Counter()
+    for side, share in ((found.left, found.share), (found.right, 1 - found.share)):
+        for item, own in zip(found.items[side], share * found.count, strict=True):
+            total[str(item)] += own
+    return dict(total)
+
+
+def as_csv(rows, **dialect):
+    buffer = io.StringIO()
+    csv.writer(buffer, **dialect).writerows(rows)
+    return buffer.getvalue()
+
+
+def as_workbook(corner=(0, 0), **sheets):
+    buffer = io.BytesIO()
+    with xlsxwriter.Workbook(buffer) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for number, row in enumerate(rows):
+                sheet.write_row(corner[0] + number, corner[1], row)
+    return buffer.getvalue()

@@ -19,27 +19,11 @@ from pairrank.readers.formats import streams
 from pairrank.readers.formats.files import open_file
 from pairrank.readers.table import Request
 from pairrank.text import guard_formula
-from tests.readers.helpers import holds, read, refusal, tally
+from tests.readers.helpers import as_csv, as_workbook, holds, read, refusal, tally
 
 ROWS = [["winner", "loser", "count"], ["Zoë", "007", 2], ["007", "Bo", 1], ["Bo", "Zoë", 3]]
 RECORDS = [dict(zip(ROWS[0], row, strict=True)) for row in ROWS[1:]]
 VOTES = "Zoë>007*2 007>Bo Bo>Zoë*3"
-
-
-def as_csv(rows, **dialect):
-    buffer = io.StringIO()
-    csv.writer(buffer, **dialect).writerows(rows)
-    return buffer.getvalue()
-
-
-def as_workbook(corner=(0, 0), **sheets):
-    buffer = io.BytesIO()
-    with xlsxwriter.Workbook(buffer) as book:
-        for name, rows in sheets.items():
-            sheet = book.add_worksheet(name)
-            for number, row in enumerate(rows):
-                sheet.write_row(corner[0] + number, corner[1], row)
-    return buffer.getvalue()
 
 
 def as_parquet(records):

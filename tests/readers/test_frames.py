@@ -105,3 +105,11 @@ def test_the_same_votes_in_every_shape_give_one_ranking():
     expected = scores(pairrank.rank(pairrank.Comparisons.from_pairs(winners, losers)))
     for found in shapes:
         assert scores(pairrank.rank(found)) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("rare", ["left", "tie"])
+@pytest.mark.parametrize("frame", [pl.DataFrame, pd.DataFrame])
+def test_a_long_frame_keeps_an_outcome_that_only_one_row_has(frame, rare):
+    outcomes = ["left", rare] + ["left", "right", "right"] * 110_000
+    found = read(frame({"left": ["P"] * len(outcomes), "right": ["Q"] * len(outcomes), "winner": outcomes}))
+    assert found.outcome.tolist() == [{"left": 1, "right": -1, "tie": 0}[outcome] for outcome in outcomes]

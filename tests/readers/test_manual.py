@@ -22,3 +22,8 @@ def test_each_example_ranks_with_no_option_and_puts_fig_first(example):
 
 def test_the_summary_is_as_shown():
     assert "\n".join(run("rank", ROOT / "examples/committee.csv").stderr.splitlines()[:2]) in PAGE
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*.csv")), ids=lambda path: path.name)
+def test_no_example_file_brings_a_warning(path):
+    assert not read(path).warnings

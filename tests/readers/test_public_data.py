@@ -1,9 +1,11 @@
 """The public data sets, against the sizes and values that their sources give."""
 
+import numpy as np
 import pytest
+from scipy.stats import rankdata
 
 import pairrank
-from tests.helpers import public_data, scores
+from tests.helpers import public_data, scores, warned
 from tests.readers.helpers import refusal, tally
 
 
@@ -26,12 +28,18 @@ from tests.readers.helpers import refusal, tally
         ("education.toi", None, 12, 15),
         ("jester.csv", None, 100, 300),
         ("upsets-parakeets.csv", 159, 19, None),
+        ("international.csv", 29746, None, None),
+        ("nfl.csv", 5593, 32, None),
+        ("alpaca-eval.csv", 8046, 11, None),
+        ("classifiers.csv", 15 * 10, 5, None),
+        ("best-worst.csv", 350 * 13 * 5, 13, 350),
     ],
 )
 def test_each_file_is_read_with_no_option(name, votes, items, judges):
     found = pairrank.read(public_data(name))
     assert votes in (None, len(found))
-    assert len(found.items) == items
+    assert items in (None, len(found.items))
+    assert warned(found).keys() <= {"skipped-rows", "self-comparison"}
     assert (None if found.judges is None else len(found.judges)) == judges
 
 
@@ -52,3 +60,26 @@ def test_ice_hockey_needs_its_sides_named_and_then_goals_and_results_agree():
     assert "'visitor', 'v_goals'" in refusal(path)
     by_goals = pairrank.read(path, **sides, left_score="v_goals", right_score="o_goals")
     assert tally(by_goals) == tally(pairrank.read(path, **sides))
+
+
+@pytest.mark.parametrize(("model", "rate"), [("claude-2.1", 0.15734), ("alpaca-7b", 0.02591)])
+def test_alpaca_eval_gives_the_published_win_rates(model, rate):
+    found = pairrank.read(public_data("alpaca-eval.csv"))
+    assert 1 - found.share[found.items[found.right] == model].mean() == pytest.approx(rate, abs=1e-5)
+
+
+def test_the_classifiers_figures_give_their_mean_ranks():
+    kept = pairrank.read(public_data("classifiers.csv")).metrics
+    grid = np.empty((5, 15))
+    grid[kept.item, kept.task] = kept.value
+    assert rankdata(-grid, axis=0).mean(axis=1) == pytest.approx([4.2, 3.767, 1.533, 3.5, 2], abs=1e-3)
+
+
+def test_inspect_logs_give_the_accuracies_that_they_report():
+    found = pairrank.read(public_data("logs/inspect-*.json"))
+    assert found.correct.sum(axis=1) / found.attempted.sum(axis=1) == pytest.approx([1, 1 / 3])
+    assert "sonnet" in pairrank.rank(found).items[0]
+
+
+def test_one_models_samples_need_a_second_model():
+    assert "needs a second model" in refusal(public_data("logs/lm-eval-samples.jsonl"))

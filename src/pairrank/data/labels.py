@@ -8,9 +8,11 @@ import polars as pl
 
 from pairrank.errors import InputError
 from pairrank.numerics.arrays import Ints, Labels
+from pairrank.numerics.cores import WORTH_THREADS, in_blocks
 from pairrank.text import listed, quoted
 
 _SAMPLE = 20_000
+_FEW = 5
 _CODED = pl.Categorical, pl.Enum
 
 
@@ -60,6 +62,11 @@ def _encode_text(columns: list[pl.Series]) -> tuple[Labels, list[Ints]]:
     """A sample usually shows every label, which saves a pass; labels that it missed cost a second one."""
     frame = pl.DataFrame({str(position): column for position, column in enumerate(columns)})
     known = pl.concat([column.gather_every(frame.height // _SAMPLE + 1) for column in columns]).unique()
+    if len(columns) == 1 and len(known) <= _FEW and frame.height >= WORTH_THREADS:
+        few = sorted(known)
+        found = in_blocks(frame.height, lambda rows: _among_few(columns[0][rows], few), 2**18)
+        if len(blocks := [block for block in found if block is not None]) == len(found):
+            return np.array(few, object), [np.concatenate(blocks, dtype=np.int32)]
     while True:
         known = known.sort()
         codes = frame.select(pl.all().cast(pl.Enum(known), strict=False).to_physical())
@@ -67,6 +74,17 @@ def _encode_text(columns: list[pl.Series]) -> tuple[Labels, list[Ints]]:
         if not missed:
             return known.to_numpy(), [code.to_numpy().astype(np.int32) for code in codes]
         known = pl.concat([known, pl.concat(missed).unique()])
+
+
+def _among_few(column: pl.Series, labels: list[str]) -> Ints | None:
+    """Each cell's position among the labels, or None if one is not there. For a few, comparing beats hashing."""
+    matches = [column == label for label in labels]
+    if sum(match.sum() for match in matches) < len(column):
+        return None
+    codes = np.zeros(len(column), np.int8)
+    for position, match in enumerate(matches[1:], 1):
+        codes += match.to_numpy().view(np.int8) * np.int8(position)
+    return codes
 
 
 def _encode_coded(columns: list[pl.Series]) -> tuple[Labels, list[Ints]]:

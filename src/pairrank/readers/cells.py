@@ -97,8 +97,8 @@ def parse_numbers(column: pl.Series, whole: bool = False, *, places: bool = Fals
         return values, np.zeros(len(values), bool)
     typed, (codes,) = encode("number", as_text(column))
     words = _words(pl.Series(typed, dtype=pl.String)).str.replace("\u2212", "-")
-    if not whole and (words.str.ends_with("%") | words.is_in(NOT_GIVEN)).all():
-        words = words.str.strip_chars_end("% ")
+    percent = words.str.contains(r"\d ?%$").to_numpy() & (not whole)
+    words = words.str.strip_chars_end("% ").zip_with(pl.Series(percent), words)
     if places:
         words = words.str.replace_many(ORDINALS, [f"{place}th" for place in range(1, 11)]).str.replace(_PLACE, "$1")
     values = words.str.replace(",", ".").cast(pl.Float64, strict=False).to_numpy()
@@ -106,6 +106,8 @@ def parse_numbers(column: pl.Series, whole: bool = False, *, places: bool = Fals
     grouped, comma = words.str.contains(_THOUSANDS).to_numpy(), words.str.contains(",").to_numpy()
     decimal_comma = (comma & ~grouped & ~bad).any()
     bad |= grouped & (whole | (comma != decimal_comma))
+    # Beside `0.5`, `50%` could be the same figure or a hundred times it.
+    bad |= percent & ((values > 0) & (values < 1) & ~percent).any()
     return values[codes], bad[codes]
 
 
@@ -208,4 +210,7 @@ def refuse_in_grid(table: Table, body: list[str], bad: Bools, problem: str | Cal
     """Raise for the first bad cell of these columns, if any."""
     if bad.any():
         column = int(bad.argmax()) % len(body)
-        table.refuse(bad[:, column], body[column], problem)
+        remedy = f" To leave the column out, give {setting('ignore', body[column])}."
+        table.refuse(
+            bad[:, column], body[column], lambda cell: (problem if isinstance(problem, str) else problem(cell)) + remedy
+        )

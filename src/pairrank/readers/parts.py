@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING
 
+import numpy as np
 import polars as pl
 
 from pairrank.errors import InputError
@@ -48,12 +49,7 @@ def read_parts(parts: Iterable[Table], selection: Selection, context: Context) -
     options, parts = context.options, selection.of(parts)
     first = next(parts)
     names = first.cells.columns
-    context.sample = replace(
-        first,
-        cells=first.cells.head(SAMPLE_ROWS),
-        numbers=None if first.numbers is None else first.numbers[:SAMPLE_ROWS],
-        times=None,
-    )
+    context.sample = first if len(first) <= SAMPLE_ROWS else first.only(np.arange(SAMPLE_ROWS))
     layout = _layout(first, context)
     narrowed = (_narrowed(part, layout, names, options) for part in chain([first], parts))
     del first
@@ -67,13 +63,16 @@ def totals_of(engine: "Engine", selection: Selection, context: Context) -> Itera
     """A lazy frame as one part, which holds the distinct rows of the columns that are read."""
     header = selection.header(engine.columns)
     require_named(header, context.options)
-    layout = find_layout(header, context.options)
-    if layout is None:
-        # Collecting every column is dear, so a few rows must first show that the frame is a wide sheet.
+    layout: Layout | WideLayout | None = find_layout(header, context.options)
+    if not isinstance(layout, Layout) or any(kind.endswith(" id") for kind in layout.watched):
+        # Collecting every column, or every id, is dear. A few rows must first show that there is a need.
         trial = Selection(replace(context.options, where={}))
-        find_wide_layout(next(trial.of([engine.first_rows()])), Context(context.options))
-    wanted = engine.columns if layout is None else used_columns(selection, engine.columns) or []
-    dropped = set(_uncounted(layout)) - set(selection.needed(engine.columns)) if layout else set()
+        layout = _layout(next(trial.of([engine.first_rows()])), Context(context.options))
+    needed = selection.needed(engine.columns)
+    wanted = (
+        [*layout.columns.values(), *layout.watched.values(), *needed] if isinstance(layout, Layout) else engine.columns
+    )
+    dropped = set(_uncounted(layout)) - set(needed)
     table = engine.totals(set(wanted) - dropped)
     table = context.leave_out(table, empty_rows(table), "with nothing in the columns that are read")
     unread = pl.repeat(False, len(table), eager=True)
@@ -92,9 +91,13 @@ def _layout(first: Table, context: Context) -> Layout | WideLayout:
             role: name for role, name in layout.columns.items() if role != "judge" or is_flat(first.cells[name].dtype)
         }
         layout = replace(layout, columns=columns)
-    return replace(
-        layout, watched={kind: name for kind, name in layout.watched.items() if is_flat(first.cells[name].dtype)}
-    )
+    watched = {kind: name for kind, name in layout.watched.items() if is_flat(first.cells[name].dtype)}
+    for kind in [kind for kind in watched if kind.endswith(" id")]:
+        ids, names = (first.cells[name].head(SAMPLE_ROWS) for name in (watched[kind], layout.columns[kind[:-3]]))
+        # Ids that outnumber the names are of something else, such as answers, and would keep rows from being counted.
+        if not is_flat(names.dtype) or ids.n_unique() > 2 * names.n_unique():
+            del watched[kind]
+    return replace(layout, watched=watched)
 
 
 def _is_countable(layout: Layout | WideLayout) -> bool:
@@ -107,7 +110,7 @@ def _uncounted(layout: Layout | WideLayout) -> list[str]:
         return []
     # A season that may be listed from both sides needs its dates, and is short.
     kept = {"topic"} | ({"event"} if key(layout.columns.get("right", "")) == "opponent" else set())
-    names = [name for kind, name in layout.watched.items() if kind not in kept]
+    names = [name for kind, name in layout.watched.items() if kind not in kept and not kind.endswith(" id")]
     return names + [name for role, name in layout.columns.items() if role == "seconds"]
 
 

@@ -85,7 +85,7 @@ class Selection:
                 if fits[value].any():
                     del unmet[name, value]
                 else:
-                    unmet[name, value] += as_text(table.cells[column]).unique().sort().head(100)
+                    unmet[name, value] += as_text(table.cells[column]).unique().sort().head(100).to_list()
             kept &= np.logical_or.reduce(list(fits.values()))
         return table.only(kept)
 
@@ -93,7 +93,9 @@ class Selection:
         """The columns that are filled from the file's path."""
         added = [FILE_COLUMN] * (FILE_COLUMN in self.options.item and FILE_COLUMN not in names)
         if is_lm_eval(names):
-            added += ["model"] * (not self.options.item) + ["benchmark"] * ("benchmark" not in names)
+            added += ["model"] * ("model" in (self.options.item or ["model"])) + ["benchmark"] * (
+                "benchmark" not in names
+            )
         return added
 
     def _with_path(self, table: Table, labels: dict[str, list[str]]) -> Table:

@@ -102,11 +102,11 @@ class Table:
             problem = problem if isinstance(problem, str) else problem(cell)
             raise self.error(row, f"{name} is {quoted(cell) if cell else 'empty'}{problem}")
 
-    def only(self, kept: Bools) -> "Table":
-        """The rows that are marked."""
+    def only(self, kept: Bools | Ints) -> "Table":
+        """The rows that are marked, or that have these positions."""
         return replace(
             self,
-            cells=self.cells.filter(kept),
+            cells=self.cells.filter(kept) if kept.dtype == bool else self.cells[kept],
             numbers=None if self.numbers is None else self.numbers[kept],
             times=None if self.times is None else self.times[kept],
         )

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from pairrank.options import option
 from pairrank.readers.detect import names
 from pairrank.readers.detect.names import ROLES, Header, key
 from pairrank.readers.options import Options, setting
-from pairrank.readers.table import Table, as_text, is_flat
+from pairrank.readers.table import SAMPLE_ROWS, Table, as_text, is_flat
 from pairrank.text import listed, quoted
 
 _ROLES_OF_SHAPES = {
@@ -48,7 +48,7 @@ def unsettled(columns: list[str], options: Options, likely: str = "") -> InputEr
     given = [option(role) for role in options.named] + [option("shape", options.shape)] * bool(options.shape)
     return InputError(
         f"Cannot tell how to read the columns {Header(columns)}{' with ' * bool(given)}{', '.join(given)}. "
-        + (f"{likely} Otherwise, give" if likely else f"{_two_sides(columns)}Give")
+        + (f"{likely} Otherwise, give" if likely else f"{_hint(columns)}Give")
         + " the options of one of these shapes:\n"
         + "\n".join(
             f"  {shape + ':':27}{' '.join(map(option, own.split()))}" for shape, own in _ROLES_OF_SHAPES.items()
@@ -57,7 +57,9 @@ def unsettled(columns: list[str], options: Options, likely: str = "") -> InputEr
     )
 
 
-def _two_sides(columns: list[str]) -> str:
+def _hint(columns: list[str]) -> str:
+    if len(columns) == 1:
+        return f"If no comma, semicolon or tab is between its cells, name what is with {option('separator')}. "
     sides = Header(columns).pair(names.sides())
     if sides is None:
         return ""
@@ -65,30 +67,37 @@ def _two_sides(columns: list[str]) -> str:
     return f"The left side is {left} and the right side {right}, so {option('left_score')} is the score of {left}. "
 
 
-def telling_apart(sample: Table, keys: Sequence[str], read: Collection[str], item: str | None, as_key: str) -> str:
+def telling_apart(
+    tables: Iterable[Table], keys: Sequence[str], read: Collection[str], item: str | None, as_key: str
+) -> str:
     """What to do about rows that are equal in the columns `keys`, where a column that is not read tells them apart.
 
     `item` is the column of items, and `as_key` the option that would make a column one more of the keys.
     """
-    cells = sample.cells
-    if not all(name in cells for name in keys) or (
-        groups := cells.select(cells[name] for name in keys).n_unique()
-    ) == len(sample):
-        return ""
-    unread = [name for name in cells.columns if name not in read and name.strip() and is_flat(cells[name].dtype)]
-    found = {name: cells.select(cells[each] for each in [*keys, name]).n_unique() for name in unread[:50]}
-    telling = [name for name, number in found.items() if number == max(found.values()) > groups]
-    if not telling:
-        return ""
-    column = min(telling, key=lambda name: (key(name) not in ROLES["item"], cells[name].n_unique()))
-    ways = [f"keep one of its values, as in {setting('where', f'{column}={as_text(cells[column].head(1))[0]}')}"]
-    if item is not None:
-        ways.append(
-            f"make it part of the item with {setting('item', *[item] * (key(column) not in ROLES['item']), column)}"
+    for cells in (table.cells for table in tables if all(name in table.cells for name in keys)):
+        repeated = cells.select(keys).is_duplicated()
+        rows = cells.filter(repeated).head(SAMPLE_ROWS)
+        unread = [name for name in cells.columns if name not in read and name.strip() and is_flat(cells[name].dtype)]
+        groups = {name: rows.select(*keys, name).n_unique() for name in unread[:50] if len(rows)}
+        most = max(groups.values(), default=0)
+        if not most or most == rows.select(keys).n_unique():
+            continue
+        column = min(
+            (name for name in groups if groups[name] == most),
+            key=lambda name: (key(name) not in ROLES["item"], rows[name].n_unique()),
         )
-    if as_key:
-        ways.append(f"compare within each of its values with {setting(as_key, column)}")
-    return f" The column {quoted(column)} tells the rows apart: {'; or '.join(ways)}."
+        start = f" The column {quoted(column)} tells the rows apart: "
+        if item is not None and key(column) in ROLES["item"]:
+            alone, both = setting("item", column), setting("item", item, column)
+            return f"{start}if it names the items, give {alone}; if both do, {both}."
+        # The values that are in no conflict must be kept as well, or their rows would go.
+        texts = as_text(cells[column])
+        kept = [texts.filter(repeated)[0], *sorted(set(texts.unique()) - set(texts.filter(repeated).unique()))]
+        ways = [f"keep one of its values, as in {setting('where', *(f'{column}={value}' for value in kept[:10]))}"]
+        ways += [f"make it part of the item with {setting('item', item, column)}"] * (item is not None)
+        ways += [f"compare within each of its values with {setting(as_key, column)}"] * bool(as_key)
+        return f"{start}{'; or '.join(ways)}."
+    return ""
 
 
 def which_way(columns: dict[str, str], values: Labels, numbers: Floats) -> InputError:

@@ -37,9 +37,9 @@ def is_identifier(name: str) -> bool:
     return name.strip()[-2:].lower() == "id" and words_of(name)[1:][-1:] == ["id"]
 
 
-def one_question(body: list[str], captions: Mapping[str, str], is_survey: bool) -> dict[str, str]:
+def one_question(body: list[str], captions: Mapping[str, str]) -> dict[str, str]:
     """The item of each column of the only question that has several, as in `Q4_1` or `Venues [Barn]`; or nothing."""
-    form = r"(.+ \[).+\]|(\w+_)\d+|(.+? - ).+" if is_survey else r"(.* \[).+\]"
+    form = r"(.+ \[).+\]|(.+_)\d+|(.+? - ).+" if captions else r"(.* \[).+\]|(Q[\d.]+_)\d+"
     groups: dict[str, list[str]] = {}
     for name in body:
         if found := re.fullmatch(form, name.strip(), re.DOTALL):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import chain
 
 from pairrank.readers.detect import names
 from pairrank.readers.detect.names import ROLES, Header, key
@@ -10,7 +11,7 @@ from pairrank.readers.detect.tools import ARENA_HARD_GAMES, MT_BENCH_GAMES
 from pairrank.readers.options import Options
 
 _GOALS = "goals score points runs goal pts"
-_WINS = "wins win won count votes winner prob"
+_WINS = "wins win won count votes winner"
 _BESIDE_VOTES = ("judge", "cluster", "weight", "valid", "seconds")
 """The roles that any row of votes may have. One that `ROLES` has no names for is filled only by its option."""
 _NUMBERED = re.compile(r"(\D*)(\d+)(\D*)")
@@ -41,6 +42,8 @@ def _sets(search: Search) -> Layout | None:
 
 def _two_games(search: Search) -> Layout | None:
     """A row holds two games of one pair, of which the second has the sides swapped."""
+    if "winner" in search.given or search.free.all_of(ROLES["outcome"]):
+        return None
     if search.two("winner", "rematch", _keys(*ARENA_HARD_GAMES)) and search.one("right", ["model"]):
         search.one("left", ["baseline"])
     elif not (search.two("winner", "rematch", _keys(*MT_BENCH_GAMES)) and search.two("left", "right", names.sides())):
@@ -61,7 +64,10 @@ def _sides(search: Search) -> Layout | None:
     goals = names.beside_sides(left, right, _GOALS)
     if names.markers(left, right) == ("home", "away"):
         goals += [("fthg", "ftag"), ("hg", "ag")]
-    numbers = {"score": goals, "count": names.beside_sides(left, right, _WINS)}
+    numbers = {
+        "score": goals,
+        "count": names.beside_sides(left, right, _WINS + " prob" * bool(search.free.all_of(["probtie"]))),
+    }
     asked = [kind for kind in numbers if {f"left_{kind}", f"right_{kind}"} & search.given.keys()]
     if asked or not search.one("winner", ROLES["outcome"]):
         if any(search.two(f"left_{kind}", f"right_{kind}", numbers[kind]) for kind in asked or numbers):
@@ -76,7 +82,8 @@ def _sides(search: Search) -> Layout | None:
 
 def _verdicts(left: str, right: str) -> list[str]:
     first, second = names.markers(left, right) or (key(left), key(right))
-    return names.says_who_won(left, first) + names.says_who_won(right, second) + ["win", "won", "share"]
+    shares = zip(names.says_who_won(left, first), names.says_who_won(right, second), strict=True)
+    return [*chain.from_iterable(shares), "win", "won", "share", "response", "resp"]
 
 
 def _pairs(search: Search) -> Layout | None:
@@ -99,7 +106,7 @@ def _results(search: Search) -> Layout | None:
     search.any_of("trial", "benchmark")
     if search.given.get("cluster") == search.found["question"]:  # As results always are.
         search.one("cluster")
-    return search.layout("results", "metric", assumed=key(search.found["value"]) in ("result", "value"))
+    return search.layout("results", "metric", "filter", assumed=key(search.found["value"]) in ("result", "value"))
 
 
 def _orders(search: Search) -> Layout | None:
@@ -147,7 +154,7 @@ def _tasks(search: Search) -> Layout | None:
         return None
     value = key(search.found["value"])
     shape = search.shape or ("rankings" if value in ROLES["rank"] else "results")
-    return search.layout(shape, "metric", assumed=search.shape is None and value in ("result", "value"))
+    return search.layout(shape, "metric", "filter", assumed=search.shape is None and value in ("result", "value"))
 
 
 _SHAPES: dict[Callable[[Search], Layout | None], tuple[str, ...]] = {

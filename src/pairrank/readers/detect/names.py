@@ -48,7 +48,7 @@ ROLES = {
     "benchmark": _with("benchmark dataset"),
     "trial": _with("trial run attempt repeat sample seed epoch", ("", "id", "index", "idx")),
     "correct": _words("correct iscorrect pass1 passed pass success solved resolved exactmatch acc accnorm"),
-    "rank": _words("rank ranking position place placing finish finishposition finishingposition"),
+    "rank": _words("rank ranking position place placing finishposition finishingposition"),
     "rating": _words("rating score grade mark stars points"),
     "method": _with("method algorithm classifier estimator approach architecture checkpoint"),
     "task": _with("benchmark dataset task metric measure"),
@@ -58,6 +58,7 @@ ROLES = {
     "block": _with("block set choiceset screen", ("", "id", "number")),
     "best": _words("best bestitem most mostimportant mostpreferred bestchoice"),
     "worst": _words("worst worstitem least leastimportant leastpreferred worstchoice"),
+    "filter": ["filter"],
     "event": _with("game match fixture", ("id", "", "date")) + _words("date datetime week round"),
     "topic": _with("criterion criteria dimension aspect attribute metric measure", ("", "name")),
 }

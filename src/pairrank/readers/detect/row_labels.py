@@ -27,7 +27,7 @@ def label_column(table: Table, options: Options, is_form: bool) -> tuple[str | N
             return found, role
     texts = text_columns(table, columns)
     for role, keys in _NAMED_ROWS.items():
-        if (found := Header(texts).first(keys)) is not None:
+        if (found := Header(texts if role == "judge" else texts[:1]).first(keys)) is not None:
             return found, role
     if is_form:
         unique = (name for name in texts if table.cells[name].is_unique().all() and not forms.place_of(name))

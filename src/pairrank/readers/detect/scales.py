@@ -18,6 +18,7 @@ _LOWER_ANYWHERE = (
     "rmse rmsle mse mae mape smape wer cer fid lpips ppl perplexity nll logloss brier ece bpb latency runtime"
 )
 _LOWER_AT_THE_END = "loss losses error errors err time seconds ms duration cost price rank regret strokes penalties"
+_QUALIFIERS = "rate usd s sec mean avg a b left right home away"
 RANKS_OR_RATINGS = (
     "The numbers could be ranks, where 1 is best, or ratings, where higher is better. "
     f"Say which with {option('shape', 'rankings')} or {option('shape', 'ratings')}."
@@ -32,17 +33,21 @@ def could_be_ranks(ballot: Ints, value: Floats, items: int) -> bool:
     return bool(2 * (starts & ~strays).sum() >= np.count_nonzero(np.bincount(ballot)))
 
 
-def is_better_lower(name: str) -> bool:
-    """Whether a figure of this name is usually better when it is lower."""
-    words = [word for word in words_of(re.sub(r"[(\[].*", "", name)) if word not in ("rate", "usd", "s", "sec")]
-    is_known = any(word in _LOWER_ANYWHERE.split() for word in words)
-    return "\u2193" in name or is_known or any(word in _LOWER_AT_THE_END.split() for word in words[-1:])
+def is_better_lower(name: str, *, is_metric: bool = True) -> bool:
+    """Whether a figure of this name is usually better when lower. A data set's name may end in `price` by chance."""
+    words = [word.rstrip("0123456789") for word in words_of(re.sub(r"[(\[].*", "", name))]
+    words = [word for word in words if word and word not in _QUALIFIERS.split()]
+    is_known = "\u2193" in name or any(word in _LOWER_ANYWHERE.split() for word in words)
+    return is_known or (is_metric and any(word in _LOWER_AT_THE_END.split() for word in words[-1:]))
 
 
-def lower_is_better(names: Sequence[str], context: Context, *, ask: bool, together: bool = False) -> Bools:
+def lower_is_better(
+    names: Sequence[str], context: Context, *, ask: bool, together: bool = False, data_sets: int = 0
+) -> Bools:
     """Which of these figures the user says are better when lower.
 
     Any other whose name suggests so brings a warning or, with `ask`, an error. With `together`, one stands for all.
+    The first `data_sets` of the names are those of data sets, and the rest those of metrics.
     """
     patterns = context.options.lower_is_better
     lower: set[str] = set()
@@ -54,7 +59,8 @@ def lower_is_better(names: Sequence[str], context: Context, *, ask: bool, togeth
         lower.update(found)
     context.applied.add("lower_is_better")
     lower = set(names) if together and lower else lower
-    if "" not in patterns and (usual := [name for name in names if name not in lower and is_better_lower(name)]):
+    usual = [name for place, name in enumerate(names) if is_better_lower(name, is_metric=place >= data_sets)]
+    if "" not in patterns and (usual := [name for name in usual if name not in lower]):
         message = (
             f"Higher values of {listed(usual)} count as better, though lower ones usually are. If lower is better, "
             "give "
@@ -82,7 +88,7 @@ def without_rank_codes(ballot: Ints, rank: Floats, context: Context) -> Floats:
         if (times != 1).mean() > 0.5 or not times.all():
             _warn_of_code(low, "the best rank", context)
     high = float(rank[given].max(initial=1))
-    if high in _HIGH_CODES and high > 2 * rank[rank < high].max(initial=high):
+    if high in _HIGH_CODES and high > 2 * rank[rank < high].max(initial=0):
         _warn_of_code(high, "the last rank", context)
     return rank
 

@@ -37,10 +37,10 @@ def foreign_columns(values: Floats, *, of_tasks: bool) -> Bools:
     odd = counts_rows if 2 * counts_rows.sum() < len(filled) else np.zeros(len(filled), bool)
     odd[~odd] = _on_another_scale(values[:, ~odd])
     constant = (values == values[0]).all(axis=0) & ~odd
-    if not of_tasks and rows > 2 and constant.any() and (~odd & ~constant).sum() > 1:
-        # An item may be first on every ballot, but then the others count from 2.
-        is_extra = are_permutations(values[:, ~odd & ~constant]) or rows >= 10
-        odd |= constant & (is_extra and not are_permutations(values[:, ~odd]))
+    if not of_tasks and rows > 2 and constant.any() and (varying := ~odd & ~constant).sum() > 1:
+        # An item may have one place on every ballot, but then no other item has that place.
+        extra = constant & (np.isin(values[0], values[:, varying]) | (values[0] < 1) | (values[0] > (~odd).sum()))
+        odd |= extra & (are_permutations(values[:, ~odd & ~extra]) or rows >= 10)
     foreign[filled] = odd
     return foreign
 

@@ -54,9 +54,14 @@ def find_wide_layout(whole: Table, context: Context) -> WideLayout:
     ):
         raise unclear
     metadata = forms.metadata_columns(columns)
-    is_form = bool(metadata) or (key(columns[0]) == "timestamp" and any(name.endswith("]") for name in columns))
+    is_form = bool(metadata) or ("timestamp" in map(key, columns[:2]) and any(name.endswith("]") for name in columns))
     label, role = label_column(table, options, is_form)
-    body = [name for name in columns if name != label and name not in metadata and not _holds_no_item(name)]
+    wanted = {
+        name for pattern in options.lower_is_better if pattern != "*" for name in names.matching(pattern, columns)
+    }
+    body = [
+        name for name in columns if name != label and (name in wanted or not (name in metadata or _holds_no_item(name)))
+    ]
     if options.shape in (None, "rankings") and (listing := _as_listing(table, label, role, body)):
         # `first` and `second` alone may be two sides whose outcome was not recognised.
         if options.shape is None and sorted(map(key, listing.body)) == ["first", "second"]:
@@ -95,9 +100,7 @@ def _with_body(table: Table, layout: WideLayout, options: Options, is_form: bool
     remarks = set(text_columns(table, body))
     if len(body) > 3 * len(remarks) or is_form or layout.role in ("item", "task"):
         body = [name for name in body if name not in remarks]
-    items = (
-        forms.one_question(body, table.captions, bool(forms.metadata_columns(table.cells.columns))) if is_form else {}
-    )
+    items = forms.one_question(body, table.captions) if is_form and layout.role == "judge" else {}
     kept = {name for pattern in options.lower_is_better for name in names.matching(pattern, body)}
     if layout.shape not in ("matrix", "results") and layout.role in ("item", "judge"):
         body = [

@@ -181,13 +181,14 @@ def _checked(rows: list[Row], separator: str, names: list[str]) -> pl.DataFrame:
     for line, cells in rows:
         if len(cells) != len(names):
             remedy = (
-                f"Put quotes around any cell that contains {quoted(separator)}, or name another {option('separator')}."
+                f"Put quotes around any cell that contains {quoted(separator)}."
                 if len(cells) > len(names)
                 else "Complete the row or remove it, and check that the file is not cut short."
             )
             raise InputError(
                 f"Line {line} has {counted(len(cells), 'cell')} where the header has {len(names)}: "
-                f"{quoted(separator.join(cells))}. {remedy}"
+                f"{quoted(separator.join(cells))}. {remedy} "
+                f"If something else is between the cells, name it with {option('separator')}."
             )
     columns = {name: [cells[place] for _, cells in rows] for place, name in enumerate(names)}
     return pl.DataFrame(columns, schema=dict.fromkeys(names, pl.String))

@@ -1,6 +1,7 @@
 """Data frames in memory, and Python's own columns and records, as tables."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from functools import partial
 from operator import getitem
@@ -10,8 +11,11 @@ import numpy as np
 import polars as pl
 
 from pairrank.errors import InputError
+from pairrank.numerics.cores import in_threads
 from pairrank.readers.formats.nested import field_of_cell, field_of_column, steps
 from pairrank.readers.table import SAMPLE_ROWS, Request, Table, headings
+
+_POSITION = re.compile(r"\.\d+")
 
 
 def as_table(cells: pl.DataFrame, kind: str) -> Table:
@@ -33,6 +37,8 @@ def _series(column: Any) -> pl.Series:
         return column
     if isinstance(getattr(column, "dtype", None), np.dtype) and column.dtype.kind in "biuf" and column.ndim == 1:
         return pl.Series(np.asarray(column), nan_to_null=True)
+    if _is_arrow_text(column):
+        return pl.Series(column.array.__arrow_array__())
     if hasattr(column, "factorize"):
         try:
             # pandas marks every kind of missing cell with -1, which picks the None at the end.
@@ -54,6 +60,12 @@ def _series(column: Any) -> pl.Series:
         return pl.Series(cells, dtype=pl.String)
     except UnicodeError as error:
         raise InputError("A cell holds half of a Unicode character. Export the data again as UTF-8.") from error
+
+
+def _is_arrow_text(column: Any) -> bool:
+    """Whether pandas holds this text in Arrow's memory, which Polars can share."""
+    kind = getattr(column, "dtype", None)
+    return getattr(kind, "storage", None) == "pyarrow" and getattr(kind, "type", None) is str
 
 
 def _text(cell: object) -> str | None:
@@ -109,17 +121,22 @@ def from_frame(frame: Any, request: Request) -> pl.DataFrame:
 def _loaded(columns: Mapping[str, Callable[[], Any]], rows: int, request: Request, sampled: bool) -> pl.DataFrame:
     names = list(columns)
     used = set(request.guide(names) or names)
-    found = dict.fromkeys(names, pl.repeat(False, rows, eager=True))
-    for name in names:
+    unread = pl.repeat(False, rows, eager=True)
+
+    def loaded(name: str) -> pl.Series:
         # A fault in a column that is not read is no reason to refuse the table.
         with nullcontext() if name in used else suppress(InputError):
-            if sampled or name in used:
-                found[name] = _series(columns[name]())
+            return _series(columns[name]())
+        return unread
+
+    wanted = [name for name in names if sampled or name in used]
+    found = dict.fromkeys(names, unread) | dict(zip(wanted, in_threads(loaded, wanted, rows), strict=True))
     return pl.DataFrame(found).with_columns(_fields(lambda name: columns[name](), names, request))
 
 
-def _fields(column: Callable[[str], Any], names: list[str], request: Request) -> Iterator[pl.Series]:
-    """Those of the wanted nested fields that any row has."""
+def _fields(column: Callable[[str], Any], names: list[str], request: Request) -> list[pl.Series]:
+    """Those of the wanted nested fields that any row has, at any of the wanted positions in its list."""
+    fields = []
     for path in request.fields(names):
         root, *rest = steps(path, names)
         cells = column(root)
@@ -127,5 +144,6 @@ def _fields(column: Callable[[str], Any], names: list[str], request: Request) ->
             found = field_of_column(cells, cells.dtype, rest)
         else:
             found = _series([field_of_cell(cell, rest) for cell in cells])
-        if found is not None and found.null_count() < len(found):
-            yield found.alias(path)
+        fields += [] if found is None else [found.alias(path)]
+    filled = {_POSITION.sub("", field.name) for field in fields if field.null_count() < len(field)}
+    return [field for field in fields if _POSITION.sub("", field.name) in filled]

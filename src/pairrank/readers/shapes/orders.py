@@ -125,9 +125,9 @@ def _require_identical(table: Table, columns: dict[str, str], marks: Marks, cont
     differs = (first != marks.value) & ~(np.isnan(first) & np.isnan(marks.value))
     if differs.any():
         keys = [columns[role] for role in _KEYS if role in columns]
-        as_key = next((role for role in ("question", "judge", "cluster") if role not in columns), "")
+        as_key = next((role for role in ("question", "cluster") if role not in columns), "")
         remedy = advice.telling_apart(
-            context.sample, [*keys, columns["item"]], columns.values(), columns["item"], as_key
+            [context.sample, table], [*keys, columns["item"]], columns.values(), columns["item"], as_key
         )
         problem = f" more than once for the same {' and '.join(map(quoted, keys))}.{remedy or ' Keep one row.'}"
         table.refuse(differs, columns["item"], problem)
@@ -159,10 +159,12 @@ def _read_tasks(table: Table, columns: dict[str, str], marks: Marks, details: st
         if role in columns
     }
     tasks, (task,) = encode("task", pl.select(pl.concat_str(texts.values(), separator=" / ")).to_series())
-    # A task goes by the name of its metric, where the rows have one, and else by that of the column of figures.
-    named = next((role for role in ("metric", "question") if key(columns.get(role, "")) in ROLES["metric"]), None)
-    kinds, (kind,) = encode("metric", texts[named]) if named else (np.array([], object), [np.zeros(0, np.int32)])
-    lower = scales.lower_is_better([*kinds, columns["value"]], context, ask=context.options.shape is None)
+    # A direction can be given to the column of figures, or to each metric or task that the rows name.
+    named = next((role for role in ("metric", "question") if key(columns.get(role, "")) in ROLES["task"]), None)
+    kinds, (kind,) = encode("metric", texts[named] if named else [])
+    data_sets = 0 if key(columns.get(named or "", "")) in ROLES["metric"] else len(kinds)
+    ask = context.options.shape is None
+    lower = scales.lower_is_better([*kinds, columns["value"]], context, ask=ask, data_sets=data_sets)
     is_lower = np.full(len(tasks), lower[-1])
     if named:
         is_lower[task] |= lower[kind]

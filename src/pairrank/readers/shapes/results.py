@@ -25,8 +25,7 @@ def not_right_or_wrong(cell: str) -> str:
     """The problem with a cell that should hold a result."""
     return (
         ", where a result is 1 for right or 0 for wrong. To compare graded scores within each question, use "
-        f"{option('shape', 'ratings')}. If it means that there was no answer, give {setting('missing', cell)}. "
-        f"A column that holds no results can be left out with {option('ignore')}."
+        f"{option('shape', 'ratings')}. If it means that there was no answer, give {setting('missing', cell)}."
     )
 
 
@@ -64,7 +63,7 @@ def read_results(table: Table, layout: Layout, context: Context) -> Reading:
     column = question if trial is None else cells.combined(question, trial)
     if (repeated := cells.repeats(table, model, column)).any():
         keys = [name for role, name in columns.items() if role != "value"]
-        remedy = advice.telling_apart(context.sample, keys, columns.values(), columns["item"], "") or (
+        remedy = advice.telling_apart([context.sample, table], keys, columns.values(), columns["item"], "") or (
             f" Name with {option('question')} the column that tells the rows apart, or number the repeats in a column "
             f"called 'trial'." + f" If each file is an item, give {option('item_from_file', True)}." * bool(table.files)
         )

@@ -55,17 +55,20 @@ def read_wide(table: Table, layout: WideLayout, context: Context) -> Reading:
     if layout.role in across:
         rows, columns, values = columns, rows, values.T
     if layout.shape == "ratings" and (layout.of_tasks or layout.role == "item"):
-        return _read_tasks(rows, columns, values, details, layout.of_tasks, context)
+        return _read_tasks(rows, columns, values, details, layout, context)
     lower = layout.shape == "ratings" and _is_all_lower(columns, context)
     return read_grid(layout.shape, rows, columns, values, details, context, lower)
 
 
 def _read_tasks(
-    tasks: Labels, items: Labels, values: Floats, details: str, of_tasks: bool, context: Context
+    tasks: Labels, items: Labels, values: Floats, details: str, layout: WideLayout, context: Context
 ) -> Reading:
     """A grid whose rows may each have their own direction. Unless it is `of_tasks`, they are judges."""
-    is_given = context.options.shape is not None
-    is_lower = scales.lower_is_better(list(map(str, tasks)), context, ask=not is_given)
+    of_tasks, is_given = layout.of_tasks, context.options.shape is not None
+    of_metrics = layout.role == "item" or key(layout.label or "") in ROLES["metric"]
+    is_lower = scales.lower_is_better(
+        list(map(str, tasks)), context, ask=not is_given, data_sets=0 if of_metrics else len(tasks)
+    )
     marks = as_marks("ratings", tasks, items, values, context)
     # With `shape`, each task is a judge as well, so that one can be left out or checked like a judge.
     marks = marks if is_given else replace(marks, judges=None, judge=None)
@@ -119,7 +122,7 @@ def _row_labels(table: Table, layout: WideLayout, context: Context) -> tuple[Lab
     rows, (row,) = cells.labels(table, label)
     if (repeated := cells.repeats(table, row, row)).any():
         item = label if layout.role in (None, "item") and layout.shape != "matrix" else None
-        remedy = advice.telling_apart(context.sample, [label], [label, *layout.body], item, "")
+        remedy = advice.telling_apart([context.sample], [label], [label, *layout.body], item, "")
         if layout.role in (None, "judge") and layout.shape in ("rankings", "ratings"):
             remedy += f" If each row is another judge's, give {option('judge', '')} {setting('ignore', label)}."
         table.refuse(repeated, label, f" in more than one row. Keep one, or label them apart.{remedy}")
