@@ -46,6 +46,12 @@ def test_a_matrix_of_true_chances_gives_the_true_scores(lower):
         assert pairrank.rank(found, LIKELIHOOD).scores == pytest.approx(truth, abs=1e-6)
 
 
+def test_thousands_of_different_shares_are_read_beside_words():
+    shares = np.random.default_rng(0).random(3000).round(6)
+    found = read("left,right,outcome\nP,Q,tie\nP,Q,1\n" + "".join(f"P,Q,{share}\n" for share in shares))
+    assert found.share == pytest.approx([0.5, 1, *shares])
+
+
 def test_half_wins_keep_the_scatter_of_whole_games():
     holds(read(lines("player1,player2,win1,win2 / P,Q,2.5,1.5")), "P>Q*2 Q>P P=Q")
 

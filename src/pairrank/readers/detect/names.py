@@ -53,7 +53,7 @@ ROLES = {
     "method": _with("method algorithm classifier estimator approach architecture checkpoint"),
     "task": _with("benchmark dataset task metric measure"),
     "metric": _with("metric measure"),
-    "figure": _words("accuracy score result value f1 f1score auc rocauc auroc map ndcg mrr bleu rouge r2 reward")
+    "figure": _words("accuracy score result value f1 f1score auc rocauc auroc map ndcg mrr bleu rouge r2 reward mean")
     + _words("rmse mse mae mape wer cer loss error errorrate perplexity time runtime latency"),
     "block": _with("block set choiceset screen", ("", "id", "number")),
     "best": _words("best bestitem most mostimportant mostpreferred bestchoice"),

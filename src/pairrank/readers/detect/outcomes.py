@@ -5,6 +5,7 @@ import unicodedata
 from functools import partial
 
 import numpy as np
+import polars as pl
 
 from pairrank.data.labels import positions
 from pairrank.errors import InputError
@@ -21,6 +22,7 @@ _DEGREE = re.compile(
     re.IGNORECASE,
 )
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?")
+_MOST_WORDS = 1000
 _MEANINGS = {"left_wins": 1, "right_wins": -1, "tie": 0}
 
 
@@ -47,9 +49,16 @@ def read_outcomes(
     """
     (values, value), (items, left, right) = winner, sides
     texts = list(map(str, values.tolist()))
-    words = list(map(word, texts))
+    number = pl.Series(texts).cast(pl.Float64, strict=False).to_numpy().copy()
+    # Shares may differ in every row, and are too many to look up as words.
+    is_share = (len(texts) > _MOST_WORDS) & (np.nan_to_num(number, posinf=0, neginf=0) % 0.5 != 0)
+    worded = np.flatnonzero(~is_share)
+    words = np.full(len(texts), "", object)
+    words[worded] = [word(texts[place]) for place in worded]
     told = _told(given)
-    ties = dict.fromkeys([*_TIES.split(), *(word(text) for text in texts if _QUALIFIED_TIE.match(text))], 0)
+    ties = dict.fromkeys(
+        [*_TIES.split(), *(word(text) for text in values[worded] if _QUALIFIED_TIE.match(str(text)))], 0
+    )
     by_name = None
     if not given.keys() - {"tie"}:
         item = positions(items, texts)
@@ -63,8 +72,9 @@ def read_outcomes(
     else:
         vocabulary = ties | {"0.5": 0} | told
 
-    meaning = np.array([_looked_up(vocabulary, *each) for each in zip(words, texts, strict=True)])
-    number = np.array([float(each) if _NUMBER.fullmatch(each) else np.nan for each in words])
+    meaning = np.full(len(texts), np.nan)
+    meaning[worded] = [_looked_up(vocabulary, words[place], texts[place]) for place in worded]
+    number[worded] = [float(each) if _NUMBER.fullmatch(each) else np.nan for each in words[worded]]
     scale = ""
     if np.isnan(meaning).any() and (ends := _ends(table, columns, given, number)) is not None:
         margin = (2 * number - sum(ends)) / (ends[0] - ends[1])

@@ -6,16 +6,19 @@ from pairrank.numerics.arrays import Bools, Floats
 from pairrank.readers.detect.names import words_of
 
 _SIZES = frozenset(("params", "parameters", "param", "flops", "gflops", "tflops", "macs", "gmacs", "size"))
-_DETAILS = frozenset(("rank", "year", "id", "no", "seed", "context length", "context window", "release year"))
+_SPREADS = frozenset(("std", "stddev", "stdev", "sd", "se", "sem", "stderr", "ci", "variance"))
+_DETAILS = frozenset(
+    ("rank", "year", "id", "no", "seed", "n", "votes", "context length", "context window", "release year")
+)
 _COSTS = frozenset(("latency", "runtime", "time", "cost", "price", "memory", "vram", "throughput", "speed", "tokens"))
 _GAP = 5
 """One set of columns is on another scale where its typical numbers are this many times the largest of the rest."""
 
 
 def describes_a_model(name: str) -> bool:
-    """Whether a column of this name holds a model's size or the like, and so no score."""
+    """Whether a column of this name holds a model's size, a standard error or the like, and so no score."""
     words = words_of(name)
-    return bool(_SIZES.intersection(words)) or " ".join(words) in _DETAILS
+    return bool((_SIZES | _SPREADS).intersection(words)) or " ".join(words) in _DETAILS
 
 
 def is_cost(name: str) -> bool:

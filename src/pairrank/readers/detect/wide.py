@@ -56,12 +56,8 @@ def find_wide_layout(whole: Table, context: Context) -> WideLayout:
     metadata = forms.metadata_columns(columns)
     is_form = bool(metadata) or ("timestamp" in map(key, columns[:2]) and any(name.endswith("]") for name in columns))
     label, role = label_column(table, options, is_form)
-    wanted = {
-        name for pattern in options.lower_is_better if pattern != "*" for name in names.matching(pattern, columns)
-    }
-    body = [
-        name for name in columns if name != label and (name in wanted or not (name in metadata or _holds_no_item(name)))
-    ]
+    others = {label, *metadata, *filter(_holds_no_item, columns)} - _given_a_direction(columns, options)
+    body = [name for name in columns if name not in others]
     if options.shape in (None, "rankings") and (listing := _as_listing(table, label, role, body)):
         # `first` and `second` alone may be two sides whose outcome was not recognised.
         if options.shape is None and sorted(map(key, listing.body)) == ["first", "second"]:
@@ -101,16 +97,19 @@ def _with_body(table: Table, layout: WideLayout, options: Options, is_form: bool
     if len(body) > 3 * len(remarks) or is_form or layout.role in ("item", "task"):
         body = [name for name in body if name not in remarks]
     items = forms.one_question(body, table.captions) if is_form and layout.role == "judge" else {}
-    kept = {name for pattern in options.lower_is_better for name in names.matching(pattern, body)}
     if layout.shape not in ("matrix", "results") and layout.role in ("item", "judge"):
-        body = [
-            name
-            for name in body
-            if name in kept or not (forms.is_identifier(name) or (of_items and screening.describes_a_model(name)))
-        ] or body
-    return replace(
-        layout, body=list(items) or body, items=items, of_tasks=of_items or layout.role in ("task", "question")
-    )
+        kept = _given_a_direction(body, options)
+        named = (name for name in body if forms.is_identifier(name) or (of_items and screening.describes_a_model(name)))
+        # A column of right and wrong answers is a question, whatever it is called.
+        others = {name for name in named if name not in kept and cells.parse_truths(table.cells[name])[1].any()}
+        body = [name for name in body if name not in others]
+    of_tasks = of_items or layout.role in ("task", "question")
+    return replace(layout, body=list(items) or body, items=items, of_tasks=of_tasks)
+
+
+def _given_a_direction(columns: list[str], options: Options) -> set[str]:
+    """The columns that the user has picked out as figures, and that therefore count whatever they look like."""
+    return {name for pattern in options.lower_is_better if pattern != "*" for name in names.matching(pattern, columns)}
 
 
 def _require_plain_labels(table: Table, layout: WideLayout, options: Options) -> None:
@@ -193,10 +192,8 @@ def _as_marks(table: Table, layout: WideLayout, context: Context, is_form: bool)
     stacked = cells.stacked_cells(table, body)
     values = cells.parse_numbers(stacked, places=True)[0].reshape(-1, len(table)).T
     foreign = screening.foreign_columns(values, of_tasks=role == "item")
-    suspects = [name for name, is_foreign in zip(body, foreign, strict=True) if is_foreign]
-    suspects = [
-        name for name in suspects if not any(names.matching(each, [name]) for each in context.options.lower_is_better)
-    ]
+    kept = _given_a_direction(body, context.options)
+    suspects = [name for name, is_foreign in zip(body, foreign, strict=True) if is_foreign and name not in kept]
     if layout.of_tasks and role == "item":
         # Where the name and the numbers agree, there is nothing to ask.
         costs = set(filter(screening.is_cost, suspects))
