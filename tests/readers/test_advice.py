@@ -162,6 +162,11 @@ def test_what_is_plainly_no_vote_is_left_out_with_a_note(text, options, votes):
     [
         ("judge,P,Q,R / a,0,1,2 / b,1,0,2", {"shape": "rankings"}, "P>Q Q>P P>R*2 Q>R*2"),
         ("judge,P,Q,R / a,1,2,3 / b,1,3,2 / c,1,2,3", {"shape": "rankings"}, "P>Q*3 P>R*3 Q>R*2 R>Q"),
+        (
+            "judge,P,Q,R / a,0,0,0 / b,0,0,0 / c,0,1,1 / d,0,1,2 / e,0,1,2",
+            {"shape": "rankings"},
+            "P=Q*2 P=R*2 Q=R*3 P>Q*3 P>R*3 Q>R*2",
+        ),
         ("judge,item,rating / a,P,-1 / a,Q,0 / b,P,2 / b,Q,1", {}, "P>Q Q>P"),
         ("judge,Price,Size,Status / a,9,8,7", {}, "Price>Size Price>Status Size>Status"),
         ("judge,item,rank,score / a,P,1,0.2 / a,Q,2,0.9", {}, "P>Q"),
@@ -228,8 +233,9 @@ def test_a_column_of_any_name_is_found_to_split_the_votes_only_if_they_contradic
     won = rng.logistic((left - right) * np.where(asked & opposite, -1, 1)) > 0
     columns = {"left": left, "right": right, "winner": np.where(won, "left", "right"), "key": np.where(won, "f", "j")}
     text = pl.DataFrame(columns | {"form": asked}).write_csv()
-    for source in saved_every_way(text)[:-1]:
-        assert ["'form'" in message for message in warned(read(source)).values()] == [True] * opposite
+    for source in [*saved_every_way(text)[:-1], pl.read_csv(text.encode()).write_json(), text + "0,1,,f,0"]:
+        assert ("'form'" in warned(read(source)).get("mixed-questions", "")) == opposite
+        assert ("mixed-questions" in warned(read(source))) == opposite
 
 
 @pytest.mark.parametrize(

@@ -258,6 +258,12 @@ DAMAGED = {
     "wide ratings": b"judge,P,Q\nana,7,8\nbo,9,7\n",
     "places": b"judge,1st,2nd\nana,P,Q\nbo,Q,P\n",
     "PrefLib": b"# ALTERNATIVE NAME 1: P\n# ALTERNATIVE NAME 2: Q\n2: 1,2\n1: {1,2}\n",
+    "shares": b"model_a,model_b,prob_a\nP,Q,0.7\nQ,R,0.2\n",
+    "season": b"date,team,opponent,result\n1,P,Q,W\n1,Q,P,L\n2,P,BYE,W\n",
+    "metrics": b"model,size,acc,f1\nP,7,0.7,0.6\nQ,9,0.5,0.4\n",
+    "sets": b"item1,item2,item3,best,worst\nP,Q,R,P,R\nQ,R,P,Q,P\n",
+    "survey": b"ResponseId,StartDate,Q1_1,Q1_2\nResponse ID,Start Date,T - P,T - Q\na,x,1,2\n",
+    "Arena-Hard": b'{"model":"P","games":[{"score":"A>B"},{"score":"B>A"}]}\n',
     "npy": _array_file(np.save),
     "npz": _array_file(np.savez),
 }

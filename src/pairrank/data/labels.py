@@ -62,6 +62,8 @@ def _encode_text(columns: list[pl.Series]) -> tuple[Labels, list[Ints]]:
     """A sample usually shows every label, which saves a pass; labels that it missed cost a second one."""
     frame = pl.DataFrame({str(position): column for position, column in enumerate(columns)})
     known = pl.concat([column.gather_every(frame.height // _SAMPLE + 1) for column in columns]).unique()
+    if len(known) > _SAMPLE / 2:
+        known = pl.concat(columns).unique()  # So many labels will not all be in the sample.
     if len(columns) == 1 and len(known) <= _FEW and frame.height >= WORTH_THREADS:
         few = sorted(known)
         found = in_blocks(frame.height, lambda rows: _among_few(columns[0][rows], few), 2**18)

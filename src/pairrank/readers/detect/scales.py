@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -59,7 +60,9 @@ def lower_is_better(
         lower.update(found)
     context.applied.add("lower_is_better")
     lower = set(names) if together and lower else lower
-    usual = [name for place, name in enumerate(names) if is_better_lower(name, is_metric=place >= data_sets)]
+    # Thousands of tasks are questions or folds, whose names say nothing of a direction.
+    looked_at = islice(enumerate(names), max(len(names) - 1000, 0), None)
+    usual = [name for place, name in looked_at if is_better_lower(name, is_metric=place >= data_sets)]
     if "" not in patterns and (usual := [name for name in usual if name not in lower]):
         message = (
             f"Higher values of {listed(usual)} count as better, though lower ones usually are. If lower is better, "
@@ -77,11 +80,17 @@ def without_rank_codes(ballot: Ints, rank: Floats, context: Context) -> Floats:
     given = ~np.isnan(rank)
     sizes = np.bincount(ballot[given], minlength=int(ballot.max(initial=0)) + 1)
     low = float(rank[given].min(initial=1))
-    if low <= 0 and low.is_integer() and not ((rank > low) & (rank < 1)).any() and (rank == 1).any():
+    if (
+        low <= 0
+        and low.is_integer()
+        and not ((rank > low) & (rank < 1)).any()
+        and (rank == 1).any()
+        and sizes.max() > 1
+    ):
         times = np.bincount(ballot[rank == low], minlength=len(sizes))[sizes > 1]
         # Ranks that count from 0 have a 0 on every ballot, and it is no more often tied than the next rank.
         ones = np.bincount(ballot[rank == 1], minlength=len(sizes))[sizes > 1]
-        is_filler = len(times) > 1 and (times > 1).mean() > 0.5 and (ones == 1).all()
+        is_filler = len(times) > 1 and (times > 1).mean() > 0.5 and (ones == 1).all() and (rank == 2).any()
         if low < 0 or is_filler or ((times == 0) & (ones > 0) & (sizes[sizes > 1] == sizes.max())).any():
             context.note(f"Read the rank {low:g} as none, since the other ranks count from 1.")
             return np.where(rank == low, np.nan, rank)

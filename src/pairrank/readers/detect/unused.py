@@ -6,15 +6,17 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 
+from pairrank.data.columns import take
 from pairrank.data.comparisons import Comparisons
+from pairrank.data.labels import encode
 from pairrank.errors import RankingWarning
-from pairrank.numerics.arrays import Floats, Ints
+from pairrank.numerics.arrays import Ints
 from pairrank.readers import cells
 from pairrank.readers.detect.names import ROLES, Header, key
 from pairrank.readers.detect.search import Layout
 from pairrank.readers.options import setting
 from pairrank.readers.reading import Context
-from pairrank.readers.table import SAMPLE_ROWS, Table, as_text, is_flat
+from pairrank.readers.table import Table, as_text, is_flat
 from pairrank.text import listed, quoted
 
 _MOST_QUESTIONS = 6
@@ -64,23 +66,32 @@ def check_questions(table: Table, layout: Layout, rows: Comparisons | None, cont
     topic = layout.watched.get("topic")
     if topic is not None and topic not in settled and table.cells[topic].n_unique() > 1:
         _warn_of_questions(table.cells[topic], context)
-    elif rows is not None and table.times is None and table.numbers is not None and context.sample.numbers is not None:
-        numbers, sample = table.numbers[:SAMPLE_ROWS], context.sample.cells
+    elif rows is not None and (found := _in_sample(table, context)) is not None:
+        sample = context.sample.cells
         unread = [name for name in sample.columns if name not in settled and is_flat(sample[name].dtype)]
-        few = [name for name in unread if 1 < sample[name].n_unique() <= _MOST_QUESTIONS]
-        own = np.flatnonzero(numbers <= context.sample.numbers[-1]) if few else np.arange(0)
-        left, right = rows.left[own].astype(np.int64), rows.right[own]
-        pair = np.unique(np.minimum(left, right) * len(rows.items) + np.maximum(left, right), return_inverse=True)[1]
-        for name in few if len(own) else []:
-            column = sample[name].gather(np.searchsorted(context.sample.numbers, numbers[own]))
-            group = cells.distinct(Table(pl.DataFrame([column]), None), name)[1][0]
-            if _contradict(pair, group, rows.outcome[own], np.sign(right - left) * 1.0):
+        for name in (name for name in unread if 1 < sample[name].n_unique() <= _MOST_QUESTIONS):
+            column = sample[name].gather(found)
+            if _contradict(take(rows, np.arange(len(found))), encode("value", as_text(column))[1][0]):
                 _warn_of_questions(column, context)
                 return
 
 
-def _contradict(pair: Ints, group: Ints, outcome: Ints, orientation: Floats) -> bool:
+def _in_sample(table: Table, context: Context) -> Ints | None:
+    """Where the table's first rows stand in the sample, if that can be told."""
+    lines = context.sample.numbers
+    if table.times is not None or table.numbers is None or lines is None:
+        return None
+    if not context.rows:
+        return np.arange(len(lines))
+    own = table.numbers[: len(lines)]
+    # Records of JSON may share a line.
+    return np.searchsorted(lines, own[own <= lines[-1]]) if own[0] <= lines[-1] and np.diff(lines).all() else None
+
+
+def _contradict(rows: Comparisons, group: Ints) -> bool:
     """Whether two groups of votes take opposite sides on their pairs, beyond chance."""
+    pair = cells.combined(np.minimum(rows.left, rows.right), np.maximum(rows.left, rows.right))
+    outcome, orientation = rows.outcome, np.sign(rows.right - rows.left)
     shape = int(group.max()) + 1, int(pair.max()) + 1
     votes, leads = (
         np.bincount(group * shape[1] + pair, each, shape[0] * shape[1]).reshape(shape)

@@ -54,7 +54,7 @@ def find_wide_layout(whole: Table, context: Context) -> WideLayout:
     ):
         raise unclear
     metadata = forms.metadata_columns(columns)
-    is_form = bool(metadata) or ("timestamp" in map(key, columns[:2]) and any(name.endswith("]") for name in columns))
+    is_form = bool(metadata) or ("timestamp" in map(key, columns) and any(name.endswith("]") for name in columns))
     label, role = label_column(table, options, is_form)
     others = {label, *metadata, *filter(_holds_no_item, columns)} - _given_a_direction(columns, options)
     body = [name for name in columns if name not in others]
@@ -191,6 +191,7 @@ def _as_marks(table: Table, layout: WideLayout, context: Context, is_form: bool)
         return layout
     stacked = cells.stacked_cells(table, body)
     values = cells.parse_numbers(stacked, places=True)[0].reshape(-1, len(table)).T
+    values = np.where(np.isfinite(values), values, np.nan)
     foreign = screening.foreign_columns(values, of_tasks=role == "item")
     kept = _given_a_direction(body, context.options)
     suspects = [name for name, is_foreign in zip(body, foreign, strict=True) if is_foreign and name not in kept]

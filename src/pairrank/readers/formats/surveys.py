@@ -7,14 +7,18 @@ import numpy as np
 
 from pairrank.readers.table import Table, as_text, headings, is_flat, without_empty_rows
 
-_QUALTRICS = ("ResponseId", "ResponseID", "StartDate", "RecordedDate")
-_SURVEYMONKEY = (("Respondent ID", "Collector ID"), ("RespondentID", "CollectorID"), ("respondent_id", "collector_id"))
+_QUALTRICS = ("responseid", "startdate", "recordeddate")
+_SURVEYMONKEY = ("respondentid", "collectorid")
+
+
+def _plain(name: str) -> str:
+    return name.lower().replace(" ", "").replace("_", "")
 
 
 def is_survey_header(names: list[str]) -> bool:
     """Whether these are the headings of such an export."""
-    present = set(names)
-    return len(present.intersection(_QUALTRICS)) > 1 or any(map(present.issuperset, _SURVEYMONKEY))
+    present = set(map(_plain, names))
+    return len(present.intersection(_QUALTRICS)) > 1 or present.issuperset(_SURVEYMONKEY)
 
 
 def without_extra_headers(parts: Iterable[Table]) -> Iterator[Table]:
@@ -32,15 +36,16 @@ def without_extra_headers(parts: Iterable[Table]) -> Iterator[Table]:
 
 def _merged(table: Table) -> Table:
     names = table.cells.columns
-    known = [name for name in (*_QUALTRICS, *(pair[0] for pair in _SURVEYMONKEY)) if name in names]
-    if not known or table.numbers is None or not len(table) or not all(map(is_flat, table.cells.dtypes)):
+    own = {_plain(name): name for name in names}
+    if not own.keys() & {*_QUALTRICS, *_SURVEYMONKEY} or not len(table) or not all(map(is_flat, table.cells.dtypes)):
         return table
     top = {column.name: as_text(column.head(2)).str.strip_chars().to_list() for column in table.cells}
     captions = {name: cells[0] for name, cells in top.items()}
-    has_ids = top[known[0]][-1].startswith('{"ImportId"')
-    if known[0] in _QUALTRICS and (has_ids or captions[known[0]].replace(" ", "").lower() == known[0].lower()):
-        return replace(table.only(np.arange(len(table)) > has_ids), captions=captions)
-    if known[0] in _QUALTRICS or not is_survey_header(names) or captions[known[0]]:
+    for name in (own[known] for known in _QUALTRICS if known in own):
+        has_ids = top[name][-1].startswith('{"ImportId"')
+        if has_ids or _plain(captions[name]) == _plain(name):
+            return replace(table.only(np.arange(len(table)) > has_ids), captions=captions)
+    if not all(known in own and not captions[own[known]] for known in _SURVEYMONKEY):
         return table
     # SurveyMonkey heads only the first column of each question, and names each column's item in the row below.
     question, joined = "", []
