@@ -79,6 +79,13 @@ def test_following_an_errors_advice_gives_the_right_order(text, given, offer):
             "suspect-value",
             "--missing -1",
         ),
+        ("question,model,score / 1,P,1 / 1,Q,0 / 2,Q,1 / 2,R,0 / 3,P,-1 / 3,R,0", {}, "suspect-value", "--missing -1"),
+        (
+            "judge,P,Q,R / a,5,4,0 / b,0,4,3 / c,0,3,2 / d,4,0,0 / e,0,4,1",
+            {"shape": "ratings"},
+            "suspect-value",
+            "--missing 0",
+        ),
         ("judge,P,Q,R / a,90,70,0 / b,0,80,60 / c,0,75,65", {}, "suspect-value", "--missing 0"),
         ("judge,item,rank / a,P,1 / a,Q,2 / a,R,0 / b,Q,1 / b,R,2", {}, "suspect-value", "--missing 0"),
         ("judge,item,rank / a,P,1 / a,Q,2 / a,R,3 / b,P,99 / b,R,2 / b,Q,1", {}, "suspect-value", "--missing 99"),

@@ -65,12 +65,12 @@ def lower_is_better(
     usual = [name for place, name in looked_at if is_better_lower(name, is_metric=place >= data_sets)]
     if "" not in patterns and (usual := [name for name in usual if name not in lower]):
         message = (
-            f"Higher values of {listed(usual)} count as better, though lower ones usually are. If lower is better, "
-            "give "
-            f"{setting('lower_is_better', *usual[:20])}. If not, give {option('lower_is_better', '')}."
+            f"Higher values of {listed(usual)} {'would count' if ask else 'count'} as better, though lower ones "
+            f"usually are. If lower is better, give {setting('lower_is_better', *usual[:20])}. "
+            f"If not, give {option('lower_is_better', '')}."
         )
         if ask:
-            raise InputError(message.replace("count as", "would count as", 1))
+            raise InputError(message)
         context.warnings.append(RankingWarning("metric-direction", message))
     return np.array([name in lower for name in names], bool)
 
@@ -79,51 +79,39 @@ def without_rank_codes(ballot: Ints, rank: Floats, context: Context) -> Floats:
     """The ranks with NaN for a 0 or a negative number that plainly means "not ranked", and a warning if one may."""
     given = ~np.isnan(rank)
     sizes = np.bincount(ballot[given], minlength=int(ballot.max(initial=0)) + 1)
-    low = float(rank[given].min(initial=1))
-    if (
-        low <= 0
-        and low.is_integer()
-        and not ((rank > low) & (rank < 1)).any()
-        and (rank == 1).any()
-        and sizes.max() > 1
-    ):
-        times = np.bincount(ballot[rank == low], minlength=len(sizes))[sizes > 1]
-        # Ranks that count from 0 have a 0 on every ballot, and it is no more often tied than the next rank.
-        ones = np.bincount(ballot[rank == 1], minlength=len(sizes))[sizes > 1]
-        is_filler = len(times) > 1 and (times > 1).mean() > 0.5 and (ones == 1).all() and (rank == 2).any()
-        if low < 0 or is_filler or ((times == 0) & (ones > 0) & (sizes[sizes > 1] == sizes.max())).any():
-            context.note(f"Read the rank {low:g} as none, since the other ranks count from 1.")
-            return np.where(rank == low, np.nan, rank)
-        if (times != 1).mean() > 0.5 or not times.all():
-            _warn_of_code(low, "the best rank", context)
-    high = float(rank[given].max(initial=1))
+    low, high = float(rank[given].min(initial=1)), float(rank[given].max(initial=1))
     if high in _HIGH_CODES and high > 2 * rank[rank < high].max(initial=0):
         _warn_of_code(high, "the last rank", context)
+    if low > 0 or not low.is_integer() or rank[rank > low].min(initial=2) != 1 or sizes.max() < 2:
+        return rank
+    # Ranks that count from 0 have a 0 on every ballot, and it is no more often tied than the next rank.
+    lows, ones = (np.bincount(ballot[rank == each], minlength=len(sizes))[sizes > 1] for each in (low, 1))
+    is_filler = len(lows) > 1 and (lows > 1).mean() > 0.5 and (ones == 1).all() and (rank == 2).any()
+    is_lacking = ((lows == 0) & (ones > 0) & (sizes[sizes > 1] == sizes.max())).any()
+    if low < 0 or is_filler or is_lacking:
+        context.note(f"Read the rank {low:g} as none, since the other ranks count from 1.")
+        return np.where(rank == low, np.nan, rank)
+    if (lows != 1).mean() > 0.5 or not lows.all():
+        _warn_of_code(low, "the best rank", context)
     return rank
 
 
-def check_rating_codes(value: Floats, context: Context) -> None:
+def check_rating_codes(value: Floats, context: Context, *, by_judges: bool) -> None:
     """Warn of a rating or a score that lies apart from the rest, and is often written for "none"."""
     found, times = np.unique(value[~np.isnan(value)], return_counts=True)
     if len(found) < 3:
         return
-    low, span = found[0], found[-1] - found[1]
-    # A scale may well run -1, 0, 1, 2. One that is all positive but for -1 does not start there.
-    is_negative_code = (
-        -low in (1, 9, *_HIGH_CODES) and found[1] >= 0 and found.tolist() != list(range(-1, min(len(found), 5) - 1))
-    )
-    is_zero_code = low == 0 and len(found) > 3 and times[0] > 1 and found[1] > 1 and found[1] > span / 2
-    is_commonest = (
-        low == 0
-        and 4 < len(found) < 12
-        and found[1] == 1
-        and times[0] > 3 * times[1]
-        and times[0] > times[1:].max() > 2 * times[1]
-    )
-    if is_negative_code or is_zero_code or is_commonest:
+    low, second, high = found[0], found[1], found[-1]
+    # Judges may well rate on a scale of -1, 0, 1, 2.
+    is_scale = by_judges and found.tolist() in ([-1, 0, 1], [-1, 0, 1, 2], [-1, 0, 1, 2, 3])
+    is_negative_code = -low in (1, 9, *_HIGH_CODES) and second >= 0 and not is_scale
+    is_far_below = len(found) > 3 and times[0] > 1 and second > max(1, (high - second) / 2)
+    # On a short scale, real ratings thin out towards its bottom. A 0 for "none" is then commoner than any of them.
+    is_second_peak = 4 < len(found) < 12 and second == 1 and times[0] > times[1:].max() > 3 * times[1]
+    if is_negative_code or (low == 0 and (is_far_below or is_second_peak)):
         _warn_of_code(low, "the lowest value", context)
-    elif found[-1] in _HIGH_CODES and found[-1] > 5 * found[-2]:
-        _warn_of_code(found[-1], "the highest value", context)
+    elif high in _HIGH_CODES and high > 5 * found[-2]:
+        _warn_of_code(high, "the highest value", context)
 
 
 def _warn_of_code(code: float, meaning: str, context: Context) -> None:
@@ -137,4 +125,4 @@ def is_best_worst(ballot: Ints, value: Floats) -> bool:
     if not np.isin(value[~np.isnan(value)], (-1, 0, 1)).all():
         return False
     best, worst = (np.bincount(ballot, value == mark) for mark in (1, -1))
-    return bool(max(best.max(), worst.max()) == 1 and (best * worst).mean() > 0.75)
+    return bool(max(best.max(), worst.max()) == 1 and (best * worst).mean() > 0.75 and np.bincount(ballot).max() > 2)

@@ -54,8 +54,8 @@ def _evident_shape(array: Any) -> str:
     paired = binary and len(values) > 2 and values.shape[1] == 2 and (values.sum(axis=1) == 1).all()
     if binary == hollow or paired:
         raise InputError(
-            f"Cannot tell what the array of shape {array.shape} holds. Give {option('shape', 'results')} (models x "
-            "questions), "
-            "matrix (row beats column), rankings or ratings (judges x items), or pairs (winner, loser)."
+            f"Cannot tell what the array of shape {array.shape} holds. Give {option('shape', 'results')} "
+            "(models x questions), matrix (row beats column), rankings or ratings (judges x items), or pairs "
+            "(winner, loser)."
         )
     return "results" if binary else "matrix"

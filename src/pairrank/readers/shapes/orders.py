@@ -55,13 +55,10 @@ def read_orders(table: Table, layout: Layout, context: Context) -> Reading:
     details = f"{roles(columns)} ({meaning(shape, context)}; compared within each {within})"
     if shape == "ratings" and "judge" not in columns:
         return _read_tasks(table, columns, marks, details, context)
-    # Ranks are better when lower already, so saying so of them changes nothing.
-    if (
-        (shape == "ratings" or is_directed)
-        and scales.lower_is_better([columns["value"]], context, ask=False).all()
-        and shape == "ratings"
-    ):
-        marks = replace(marks, value=-marks.value)
+    if shape == "ratings" or is_directed:
+        (is_lower,) = scales.lower_is_better([columns["value"]], context, ask=False)
+        # Ranks are better when lower already, so saying so of them changes nothing.
+        marks = replace(marks, value=-marks.value) if is_lower and shape == "ratings" else marks
     # A race lists those who did not finish, and an item that it does not list took no part.
     listed_only = "judge" not in columns and bool(np.isnan(marks.value).any())
     return Reading(as_ballots(shape, marks, context, listed_only=listed_only), shape, details)
@@ -77,12 +74,10 @@ def _values(table: Table, layout: Layout, context: Context) -> Floats:
         values, bad = cells.parse_ranks(column, markers=options.unranked is not None)
     else:
         values, bad = cells.parse_numbers(column)
-        if (
-            bad.any()
-            and "judge" in columns
-            and (words := tidy(as_text(column)).str.to_lowercase()).is_in([*_WORDS, ""]).all()
-        ):
-            values, bad = cells.parse_numbers(words.replace(_WORDS))
+        if bad.any() and "judge" in columns:
+            words = tidy(as_text(column)).str.to_lowercase()
+            if words.is_in([*_WORDS, ""]).all():
+                values, bad = cells.parse_numbers(words.replace(_WORDS))
     table.refuse(bad, column.name, cells.not_a_rank if layout.shape == "rankings" else cells.not_a_number)
     return values
 

@@ -129,7 +129,7 @@ def _from_scores(table: Table, layout: Layout, sides: Sides, context: Context) -
         table, sides = _two_items(table, columns["left"], columns["right"], context)
         return _from_scores(table, layout, sides, context)
     if min(first.min(), second.min()) < 0:
-        scales.check_rating_codes(np.append(first, second), context)
+        scales.check_rating_codes(np.append(first, second), context, by_judges=False)
     is_lower = scales.lower_is_better([left, right], context, ask=False, together=True).any()
     outcome = ((first > second).astype(np.int8) - (first < second)) * np.int8(-1 if is_lower else 1)
     meaning = f"the {'lower' if is_lower else 'higher'} score wins"

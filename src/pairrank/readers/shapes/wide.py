@@ -157,6 +157,9 @@ def _wins(table: Table, body: list[str], row: Ints, column: Ints) -> Floats:
 
 def _values(table: Table, layout: WideLayout, context: Context) -> Floats:
     """The body's results, ranks or ratings, with NaN for a blank."""
+    if layout.of_tasks and layout.role == "item" and len(layout.body) <= 1000 and layout.shape == "ratings":
+        # Each metric has its own unit, so that one may be a percentage beside another's fractions.
+        return np.hstack([cells.grid(table, [name], layout.shape, context.options) for name in layout.body])
     if layout.shape != "results":
         return cells.grid(table, layout.body, layout.shape, context.options)
     values, bad = cells.parse_truths(cells.stacked_cells(table, layout.body))
