@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import chain
 
+import numpy as np
 import polars as pl
 
 from pairrank.data.comparisons import Comparisons
@@ -13,7 +14,7 @@ from pairrank.options import option
 from pairrank.readers.cells import holding
 from pairrank.readers.detect.similar import similar_name_warnings
 from pairrank.readers.options import Options
-from pairrank.readers.table import Decoding, Table
+from pairrank.readers.table import Decoding, Table, any_cell
 from pairrank.text import counted, quoted
 
 NO_JUDGES = f", or ignore the judges with {option('judge', '')}"
@@ -70,16 +71,13 @@ class Context:
 
     def without_headers(self, table: Table, columns: list[str]) -> Table:
         """The table without copies of its header, such as joining files leaves."""
-        repeated = None
-        for name in columns:
-            if table.cells[name].dtype != pl.String:
-                return table
-            same = table.cells[name].eq_missing(name)
-            repeated = same if repeated is None else repeated & same
-            if not repeated.any():
-                return table
-        assert repeated is not None
-        return self.leave_out(table, repeated.to_numpy(), "repeating the header")
+        series = [table.cells[name] for name in columns]
+        if not series or any(column.dtype != pl.String for column in series):
+            return table
+        if not any_cell(series[0], lambda cells: cells == cells.name):
+            return table
+        repeated = np.logical_and.reduce([column.eq_missing(column.name).to_numpy() for column in series])
+        return self.leave_out(table, repeated, "repeating the header")
 
     def note(self, message: str) -> None:
         """Record that something was left out."""

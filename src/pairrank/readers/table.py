@@ -8,6 +8,7 @@ import polars as pl
 
 from pairrank.errors import InputError, RankingWarning
 from pairrank.numerics.arrays import Bools, Ints
+from pairrank.numerics.cores import in_blocks
 from pairrank.options import option
 from pairrank.text import listed, quoted, unguard_formula
 
@@ -133,13 +134,18 @@ def empty_rows(table: Table) -> Bools:
         if column.dtype != pl.String:
             empty &= column.is_null().to_numpy()
         # Only text that sorts before "!" can be blank, which is far quicker to test.
-        elif column.has_nulls() or (column < "!").any():
+        elif column.has_nulls() or any_cell(column, lambda cells: cells < "!"):
             empty &= (column.str.strip_chars() == "").fill_null(True).to_numpy()
         else:
             empty[:] = False
         if not empty.any():
             break
     return empty
+
+
+def any_cell(column: pl.Series, test: Callable[[pl.Series], pl.Series]) -> bool:
+    """Whether any cell passes the test."""
+    return any(in_blocks(len(column), lambda rows: test(column[rows]).any(), 2**18))
 
 
 def without_empty_rows(table: Table) -> Table:

@@ -18,7 +18,7 @@ def is_marker(items: Labels, markers: str) -> Bools:
     """Which labels are one of these words, whatever their case and punctuation."""
     if items.dtype != object:
         return np.zeros(len(items), bool)
-    keys = pl.Series(items, dtype=pl.String).str.to_lowercase().str.replace_all(r"[\W_]", "")
+    keys = pl.Series(items, dtype=pl.String).str.to_lowercase().str.replace_all(r"[ -/:-@\[\]_]", "")
     return keys.is_in(markers.split()).to_numpy()
 
 

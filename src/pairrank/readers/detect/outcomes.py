@@ -10,6 +10,7 @@ import polars as pl
 from pairrank.data.labels import positions
 from pairrank.errors import InputError
 from pairrank.numerics.arrays import Bools, Floats, Ints, Labels
+from pairrank.numerics.cores import in_blocks
 from pairrank.options import option
 from pairrank.readers.detect import advice, names
 from pairrank.readers.table import Table
@@ -91,7 +92,8 @@ def read_outcomes(
         return meaning[value], scale
     verbs = {1: "for the left", -1: "for the right", 0: "for a tie"}
     parts = [f"{listed(values[meaning == code])} {verb}" for code, verb in verbs.items() if code in meaning]
-    return meaning.astype(np.int8).take(value), "; ".join(parts)
+    outcomes = meaning.astype(np.int8)
+    return np.concatenate(in_blocks(len(value), lambda rows: outcomes.take(value[rows]), 2**17)), "; ".join(parts)
 
 
 def _told(given: dict[str, tuple[str, ...]]) -> dict[str, int]:

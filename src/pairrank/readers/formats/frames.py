@@ -20,7 +20,7 @@ _POSITION = re.compile(r"\.\d+")
 
 def as_table(cells: pl.DataFrame, kind: str) -> Table:
     """Cells from Python, where rows count from 0."""
-    return Table(cells, np.arange(cells.height), "row", format=kind)
+    return Table(cells, np.arange(cells.height, dtype=np.uint32), "row", format=kind)
 
 
 def from_columns(columns: Mapping[Any, Any]) -> pl.DataFrame:
