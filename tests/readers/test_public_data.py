@@ -1,6 +1,5 @@
 """The public data sets, against the sizes and values that their sources give."""
 
-import numpy as np
 import pytest
 from scipy.stats import rankdata
 
@@ -69,9 +68,8 @@ def test_alpaca_eval_gives_the_published_win_rates(model, rate):
 
 
 def test_the_classifiers_figures_give_their_mean_ranks():
-    kept = pairrank.read(public_data("classifiers.csv")).metrics
-    grid = np.empty((5, 15))
-    grid[kept.item, kept.task] = kept.value
+    found = pairrank.read(public_data("classifiers.csv"))
+    grid = found.metrics.table(found.items)
     assert rankdata(-grid, axis=0).mean(axis=1) == pytest.approx([4.2, 3.767, 1.533, 3.5, 2], abs=1e-3)
 
 

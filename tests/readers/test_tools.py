@@ -115,6 +115,7 @@ def test_models_by_metrics_keep_their_figures_and_have_tasks_in_place_of_judges(
             dict(zip(zip(kept.items[kept.item], kept.tasks[kept.task], strict=True), kept.value, strict=True))
             == FIGURES
         )
+        np.testing.assert_equal(kept.table(found.items), [[0.9, 1.5], [0.8, 2.5], [0.7, np.nan]])
         assert kept.lower_is_better.tolist() == [False, True]
     said = run("rank", "-", "--lower-is-better", "rmse", "--shape", "ratings", stdin=lines(text)).stderr
     assert "2 tasks" in said
@@ -131,6 +132,7 @@ def test_the_seeds_of_a_task_are_one_cluster():
     found = read("\n".join(["algorithm,task,seed,reward", *rows]))
     holds(found, "P>Q*4")
     assert (found.clusters, found.metrics.tasks.tolist()) == (2, ["x", "y"])
+    assert found.metrics.table(found.items[::-1]).tolist() == [[8.5, 8.5], [11, 11]]
 
 
 def test_a_leaderboard_is_ranked_by_its_benchmarks_alone():

@@ -10,6 +10,7 @@ import numpy as np
 
 from pairrank.data.columns import column, declared, seal, take, without_unused
 from pairrank.data.comparisons import Comparisons, Origin, Resampler, judges_of
+from pairrank.data.labels import positions
 from pairrank.data.pairs import Pairs
 from pairrank.data.resampling import deal, draw_clusters
 from pairrank.errors import RankingWarning
@@ -66,6 +67,13 @@ class Metrics:
     def __post_init__(self) -> None:
         seal(self)
 
+    def table(self, items: Labels) -> Floats:
+        """These items x tasks: the mean over any trials, or NaN where a model has no figure."""
+        cell, shape = self.item.astype(np.int64) * len(self.tasks) + self.task, (len(self.items), len(self.tasks))
+        total, trials = (np.bincount(cell, each, shape[0] * shape[1]).reshape(shape) for each in (self.value, None))
+        means = np.divide(total, trials, out=np.full(shape, np.nan), where=trials > 0)
+        return np.asarray(means[positions(self.items, items.tolist())])
+
 
 class Ballots(Comparisons):
     """Votes that are held as their ballots. A column of `Comparisons` is derived on its first use."""
@@ -87,12 +95,11 @@ class Ballots(Comparisons):
 
     def __len__(self) -> int:
         entries = self.entries
-        _, equal = (
-            (None, ones(0))
-            if entries.ties
-            else tally([entries.ballot, entries.merit - entries.merit.min(initial=0)], ones(len(entries.item)))
-        )
-        return int(entries.later().sum() - (equal * (equal - 1) // 2).sum())
+        votes = int(entries.later().sum())
+        if entries.ties:
+            return votes
+        _, equal = tally([entries.ballot, entries.merit - entries.merit.min(initial=0)], ones(len(entries.item)))
+        return votes - int((equal * (equal - 1) // 2).sum())
 
     def with_metrics(self, metrics: Metrics) -> "Ballots":
         """The same votes, with the figures from which they were made."""
