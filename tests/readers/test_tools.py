@@ -31,6 +31,7 @@ def test_arena_hard_shows_the_baseline_first_and_then_second(baseline):
         found = read(source)
         holds(found, "j:P>T*2 j:P=T j:T>Q j:Q>T".replace("T", baseline.get("baseline", "baseline")))
         assert (found.sided, found.clusters) == (True, 3)
+        assert found.items[found.left[found.strong == 1]].tolist() == ["P"]
         assert sorted(found.outcome.tolist()) == [-1, 0, 1, 1, 1]
 
 

@@ -108,6 +108,10 @@ def _from_outcomes(table: Table, layout: Layout, sides: Sides, context: Context)
         return _from_outcomes(table, layout, sides, context)
     margin, meaning = read_outcomes(table, columns, context.options.outcomes, (values, value), sides)
     context.applied.update(context.options.outcomes)
+    is_strong = np.array([">>" in text or "<<" in text for text in map(str, values.tolist())], np.int8)
+    rows = replace(
+        _rows(table, columns, sides, margin, sided=True), strong=is_strong[value] if is_strong.any() else None
+    )
     if (rival := layout.watched.get("rival winner")) is not None:
         # A column that cannot be read as an outcome is no rival.
         with suppress(InputError):
@@ -115,7 +119,7 @@ def _from_outcomes(table: Table, layout: Layout, sides: Sides, context: Context)
             other, _ = read_outcomes(table, columns | {"winner": rival}, {}, (values, value), sides)
             if (np.sign(other) != np.sign(margin)).any():
                 context.warnings.append(RankingWarning("ambiguous-column", unused.two_columns(layout, "winner")))
-    return table, _rows(table, columns, sides, margin, sided=True), "an outcome", meaning
+    return table, rows, "an outcome", meaning
 
 
 def _from_scores(table: Table, layout: Layout, sides: Sides, context: Context) -> tuple[Table, Comparisons, str, str]:
