@@ -6,7 +6,18 @@ from importlib import import_module
 
 from pairrank import RankingWarning
 
-SUITES = ("peers", "prediction", "sparse_votes", "scale", "crowd_scale", "reading", "uncertainty", "coverage", "study")
+SUITES = (
+    "peers",
+    "prediction",
+    "sparse_votes",
+    "scale",
+    "crowd_scale",
+    "reading",
+    "uncertainty",
+    "coverage",
+    "controls",
+    "study",
+)
 
 
 def row(figure):

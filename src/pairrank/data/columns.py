@@ -57,11 +57,12 @@ def seal(table: object) -> None:
 
 def take(table: Table, rows: Bools | Ints) -> Table:
     """These rows. All labels stay, so that positions mean the same as before."""
-    number = int(np.count_nonzero(rows)) if rows.dtype == bool else len(rows)
+    rows = np.flatnonzero(rows) if rows.dtype == bool else rows
 
     def taken(values: NDArray[Any]) -> NDArray[Any]:
         # A column of one repeated value takes no memory, before or after.
-        return np.broadcast_to(values[0], number) if len(values) and values.strides == (0,) else values[rows]
+        repeated = len(values) and values.strides == (0,)
+        return np.broadcast_to(values[0], len(rows)) if repeated else values.take(rows, axis=0)
 
     return replace(table, **{name: taken(values) for name, values in columns_of(table).items()})
 

@@ -269,7 +269,11 @@ class Comparisons:
 
     def without_covariates(self) -> "Comparisons":
         """The same votes, for a method that takes none."""
-        return self if self.covariates is None else replace(self, covariates=None, covariate_names=())
+        if self.covariates is None:
+            return self
+        plain = replace(self, covariates=None, covariate_names=())
+        vars(plain)["pairs"] = self.pairs
+        return plain
 
     def trimmed(self) -> "Comparisons":
         """The votes without the items, judges and clusters that have none."""

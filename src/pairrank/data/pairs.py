@@ -232,5 +232,15 @@ class _RowOrder:
         return _low(key >> _STRIPE_BITS, self.width), stripe << _STRIPE_BITS | _low(key, _STRIPE_BITS)
 
 
+def stripe_order(size: int, first: Ints, second: Ints) -> Ints | None:
+    """The order of the rows by the stripes of `_RowOrder`, or None where the items are so few that any is as quick."""
+    width, row_bits = (size - 1).bit_length(), len(first).bit_length()
+    if width <= _STRIPE_BITS or 2 * width - _STRIPE_BITS + row_bits > 63:
+        return None
+    # To sort keys that carry their rows is several times as fast as `argsort`.
+    keys = ((second >> _STRIPE_BITS).astype(np.int64) << width | first) << row_bits | np.arange(len(first))
+    return _low(np.sort(keys), row_bits)
+
+
 def _low(numbers: Ints, bits: int) -> Ints:
     return numbers & ((1 << bits) - 1)

@@ -10,6 +10,7 @@ from pairrank.errors import InputError, warn
 from pairrank.methods.categories import with_categories
 from pairrank.methods.cautions import warnings_of
 from pairrank.methods.statistics import own_units
+from pairrank.numerics.cores import blas_for
 from pairrank.options import option
 from pairrank.results.ranking import Ranking
 from pairrank.results.solution import Solution, tallied
@@ -44,13 +45,14 @@ class Method(ABC):
         """
         if not isinstance(comparisons, Comparisons):
             raise InputError("`fit` takes Comparisons. For a file or a frame, use `pairrank.rank(votes, method)`.")
-        solution = self.checked_solve(comparisons)
 
         def rank(part: Comparisons) -> Ranking:
             method = self.for_part(part)
             return method.ranking(part, method.solve(part))
 
-        ranking = with_categories(self.ranking(comparisons, solution), comparisons, solution, rank)
+        with blas_for(len(comparisons.items)):
+            solution = self.checked_solve(comparisons)
+            ranking = with_categories(self.ranking(comparisons, solution), comparisons, solution, rank)
         warn(ranking.warnings)
         return ranking
 

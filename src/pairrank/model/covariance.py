@@ -8,7 +8,7 @@ from pairrank.data.comparisons import Comparisons
 from pairrank.model.design import covariates_of
 from pairrank.model.posterior import Fit
 from pairrank.numerics.arrays import Floats, dot, sum_by
-from pairrank.numerics.linear import solve
+from pairrank.numerics.linear import solve_each
 from pairrank.numerics.matrices import averaged
 from pairrank.numerics.passes import is_large
 from pairrank.progress import listening
@@ -51,7 +51,7 @@ def coefficient_errors(votes: Comparisons, fit: Fit) -> Floats:
     units = np.eye(design.coefficients, len(fit.point), graph.size)
     # The error of a variance is the square of the solve's, unless a slow direction was missed.
     tolerance = 1e-2 if is_large(design.pairs) and design.imitation.share.min() > 0.3 else 1e-10
-    influences = np.array([solve(fit.hessian, graph, unit, tolerance)[0] for unit in units])
+    influences = solve_each(fit.hessian, graph, units, tolerance)
     variances = influences[:, graph.size :].diagonal()
     if votes.weight is not None or (votes.cluster is not None and votes.covariates is not None):
         scatter = design.pairs.variances(fit.information)

@@ -12,8 +12,9 @@ from functools import cached_property
 
 import numpy as np
 
+from pairrank.data.columns import take
 from pairrank.data.comparisons import Comparisons, merged
-from pairrank.data.pairs import Pairs
+from pairrank.data.pairs import Pairs, stripe_order
 from pairrank.model.imitation import Imitation
 from pairrank.numerics import passes
 from pairrank.numerics.arrays import Floats, Ints
@@ -44,6 +45,8 @@ class Design:
             return Design(pairs, np.ones((len(pairs), 1)), side_bias, np.ones(1), votes.pairs)
         # Merging makes the result exactly independent of the rows' order, and on many rows costs more than the fit.
         rows = merged(votes) if len(votes.left) <= passes.PLAIN_PAIRS else votes
+        if (order := stripe_order(len(rows.items), rows.left, rows.right)) is not None:
+            rows = take(rows, order)
         covariates = covariates_of(rows, side_bias)
         if sizes is None:
             sizes = np.sqrt(np.einsum("rk,rk,r->k", covariates, covariates, rows.count) / max(len(rows), 1))
@@ -68,7 +71,10 @@ class Design:
     @cached_property
     def imitation(self) -> Imitation:
         """How far the scores and the other covariates can imitate each covariate."""
-        return Imitation.of(self.totals, self.gram(self.pairs.votes))
+        if not passes.is_large(self.pairs):
+            return Imitation.of(self.totals, self.gram(self.pairs.votes / 4))
+        origin, information = np.zeros(self.pairs.size + self.coefficients), np.empty(len(self.pairs))
+        return Imitation.of(self.totals, self.logistic_pass(origin, information)[1])
 
     def leads(self, point: Floats, rows: slice = slice(None)) -> Floats:
         """The log-odds that each row's first item wins."""
@@ -91,25 +97,30 @@ class Design:
 
     def gram(self, weights: Floats) -> Matrix:
         """`X' diag(weights) X`."""
-        return Laplacian(self.pairs, weights) if self.covariates is None else self.moments(weights, weights)[1]
+        core, size = Laplacian(self.pairs, weights), self.pairs.size
+        if self.covariates is None:
+            return core
+        border = np.column_stack([self.transposed(weights * column) for column in self.covariates.T])
+        return Bordered(core, border[:size], border[size:])
 
-    def moments(self, values: Floats, weights: Floats) -> tuple[Floats, Matrix]:
-        """`transposed(values)` and `gram(weights)`, which with many rows of covariates take one compiled pass."""
-        pairs, size, covariates = self.pairs, self.pairs.size, self.covariates
-        if covariates is None:
-            return self.transposed(values), self.gram(weights)
-        if not passes.is_large(pairs):
-            border = np.column_stack([self.transposed(weights * column) for column in covariates.T])
-            return self.transposed(values), Bordered(Laplacian(pairs, weights), border[:size], border[size:])
+    def logistic_pass(self, point: Floats, information: Floats) -> tuple[Floats, Matrix]:
+        """The logistic loss's gradient and Hessian in one compiled pass, which fills `information`."""
         from pairrank.model import kernels
 
-        def part(first: Ints, second: Ints, rows: slice, out: Floats) -> None:
-            value, weight, covariate = (passes.frozen(own[rows]) for own in (values, weights, covariates))
-            kernels.moments(first, second, value, weight, covariate, out)
+        size, covariates, (won, lost) = self.pairs.size, self.covariates, self.pairs.points
+        scores = np.exp(point) if covariates is None else passes.frozen(point)
 
-        sums = passes.summed(pairs, part, (size + self.coefficients, 2 + self.coefficients))
-        core = Laplacian(pairs, weights, sums[:size, 1].copy())
-        return sums[:, 0].copy(), Bordered(core, sums[:size, 2:], sums[size:, 2:])
+        def part(first: Ints, second: Ints, rows: slice, out: Floats) -> None:
+            ends = first, second, passes.frozen(won[rows]), passes.frozen(lost[rows])
+            if covariates is None:
+                kernels.logistic(*ends, scores, information[rows], out)
+            else:
+                own, coefficients = passes.frozen(covariates[rows]), tuple(point[size:].tolist())
+                kernels.controlled_logistic(*ends, own, scores, coefficients, information[rows], out)
+
+        sums = passes.summed(self.pairs, part, (len(point), 2 + self.coefficients))
+        core = Laplacian(self.pairs, information, sums[:size, 1].copy())
+        return sums[:, 0], core if covariates is None else Bordered(core, sums[:size, 2:].copy(), sums[size:, 2:])
 
 
 def covariates_of(votes: Comparisons, side_bias: bool) -> Floats:

@@ -6,8 +6,9 @@ import numpy as np
 
 from pairrank.data.pairs import Pairs
 from pairrank.numerics.arrays import Bools, Floats
-from pairrank.numerics.linear import solve
+from pairrank.numerics.linear import solve_each
 from pairrank.numerics.matrices import Bordered, Matrix
+from pairrank.numerics.passes import is_large
 
 # A coefficient is confounded where the scores leave it under this share of its information, and under this much.
 _LEAST_SHARE = 0.1
@@ -27,16 +28,15 @@ class Imitation:
 
     @staticmethod
     def of(pairs: Pairs, gram: Matrix) -> "Imitation":
-        """From the pairs that met, whoever won, and the design's Gram matrix under their votes."""
+        """From the pairs that met, whoever won, and the information in their votes if all were even."""
         assert isinstance(gram, Bordered)
         # Its error is the square of a solve's, so a rough one shows where a covariate is far from confounded.
-        for tolerance in (1e-2, 1e-6):
-            scores = np.column_stack([solve(gram.core, pairs, column, tolerance)[0] for column in gram.edge.T])
+        for tolerance in (0.1 if is_large(pairs) and pairs.well_mixed else 1e-2, 1e-6):
+            scores = solve_each(gram.core, pairs, gram.edge.T, tolerance).T
             lengths = np.sqrt(np.where(gram.corner.diagonal() > 0, gram.corner.diagonal(), 1.0))
             left = (gram.corner - np.einsum("ik,il->kl", scores, gram.edge)) / np.outer(lengths, lengths)
             values, vectors = np.linalg.eigh((left + left.T) / 2)
             share = 1 / (vectors**2 / np.maximum(values, 1e-14)).sum(axis=1)
             if (share > 3 * _LEAST_SHARE).all():
                 break
-        # An even vote carries an information of a quarter.
-        return Imitation(scores, share, (share < _LEAST_SHARE) & (share * lengths**2 / 4 < _ENOUGH_INFORMATION))
+        return Imitation(scores, share, (share < _LEAST_SHARE) & (share * lengths**2 < _ENOUGH_INFORMATION))

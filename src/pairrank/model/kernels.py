@@ -1,7 +1,13 @@
-"""The passes of `Logistic.derivatives` without covariates, and of `Design.moments` with them, compiled."""
+"""The passes of `Logistic.derivatives`, compiled."""
+
+import math
+
+import numpy as np
 
 from pairrank.numerics.arrays import Floats, Ints
 from pairrank.numerics.compiling import compiled
+
+_BLOCK = 256
 
 
 @compiled
@@ -25,20 +31,53 @@ def logistic(
 
 
 @compiled
-def moments(first: Ints, second: Ints, values: Floats, weights: Floats, covariates: Floats, out: Floats) -> None:
-    """Add to each unknown's row of `out`: its part of `X' values`, its degree, and its border of the Gram matrix."""
-    width = covariates.shape[1]
-    tail = out[len(out) - width :]
-    for row in range(len(values)):
-        one, other, value, weight = first[row], second[row], values[row], weights[row]
-        out[one, 0] += value
-        out[one, 1] += weight
-        out[other, 0] -= value
-        out[other, 1] += weight
-        for column in range(width):
-            weighted = weight * covariates[row, column]
-            out[one, 2 + column] += weighted
-            out[other, 2 + column] -= weighted
-            tail[column, 0] += value * covariates[row, column]
-            for another in range(width):
-                tail[column, 2 + another] += weighted * covariates[row, another]
+def controlled_logistic(
+    first: Ints,
+    second: Ints,
+    won: Floats,
+    lost: Floats,
+    covariates: Floats,
+    point: Floats,
+    coefficients: tuple[float, ...],
+    information: Floats,
+    out: Floats,
+) -> None:
+    """As `logistic`, with a row of `out` for each coefficient too, and further columns for the Hessian's border.
+
+    The coefficients are a tuple so that their number is known when this is compiled, and the inner loops are unrolled.
+    """
+    width = len(coefficients)
+    tail, leads, residuals = np.zeros((width, 2 + width)), np.empty(_BLOCK), np.empty(_BLOCK)
+    # In a short loop, the processor can wait for many items' memory at once.
+    for start in range(0, len(information), _BLOCK):
+        rows = slice(start, start + _BLOCK)
+        ones, others, own, variances = first[rows], second[rows], covariates[rows], information[rows]
+        wins, losses = won[rows], lost[rows]
+        for row in range(len(own)):
+            lead = point[ones[row]] - point[others[row]]
+            for column in range(width):
+                lead += coefficients[column] * own[row, column]
+            leads[row] = lead
+        for row in range(len(own)):
+            odds = math.exp(min(leads[row], 300.0))
+            lose = 1 / (1 + odds)
+            residuals[row] = (wins[row] - losses[row] * odds) * lose
+            variances[row] = (wins[row] + losses[row]) * odds * lose * lose
+        for row in range(len(own)):
+            one, other, residual, variance = ones[row], others[row], residuals[row], variances[row]
+            out[one, 0] -= residual
+            out[one, 1] += variance
+            out[other, 0] += residual
+            out[other, 1] += variance
+            for column in range(width):
+                weighted = variance * own[row, column]
+                out[one, 2 + column] += weighted
+                out[other, 2 + column] -= weighted
+        for row in range(len(own)):
+            for column in range(width):
+                tail[column, 0] -= residuals[row] * own[row, column]
+                for another in range(width):
+                    tail[column, 2 + another] += variances[row] * own[row, column] * own[row, another]
+    for column in range(width):
+        for another in range(2 + width):
+            out[len(out) - width + column, another] = tail[column, another]

@@ -5,11 +5,10 @@ from typing import Protocol
 import numpy as np
 
 from pairrank.model.design import Design
-from pairrank.numerics.arrays import Floats, Ints, dot
+from pairrank.numerics.arrays import Floats, dot
 from pairrank.numerics.cores import in_blocks
-from pairrank.numerics.laplacian import Laplacian
 from pairrank.numerics.newton import Derivatives
-from pairrank.numerics.passes import frozen, is_large, summed
+from pairrank.numerics.passes import is_large
 
 # The exponentials of scores and their sums stay finite up to here.
 _LARGEST_SCORE = 300
@@ -41,21 +40,12 @@ class Logistic:
         return sum(in_blocks(len(won), loss))
 
     def derivatives(self, design: Design, point: Floats, scratch: dict[str, Floats]) -> Derivatives:
-        pairs, (won, lost) = design.pairs, design.pairs.points
-        if design.covariates is not None or not is_large(pairs) or np.abs(point).max() > _LARGEST_SCORE:
+        if not is_large(design.pairs) or np.abs(point).max() > _LARGEST_SCORE:
             residuals, information = residuals_and_information(design, point)
-            ascent, hessian = design.moments(residuals, information)
-            return Derivatives(-ascent, hessian)
-        from pairrank.model import kernels
-
+            return Derivatives(-design.transposed(residuals), design.gram(information))
         # Fresh memory of this size would cost as much as the pass.
-        information, strength = scratch.setdefault("information", np.empty(len(pairs))), np.exp(point)
-
-        def part(first: Ints, second: Ints, rows: slice, out: Floats) -> None:
-            kernels.logistic(first, second, frozen(won[rows]), frozen(lost[rows]), strength, information[rows], out)
-
-        gradient, degrees = summed(pairs, part, (pairs.size, 2)).T
-        return Derivatives(gradient, Laplacian(pairs, information, degrees.copy()))
+        information = scratch.setdefault("information", np.empty(len(design.pairs)))
+        return Derivatives(*design.logistic_pass(point, information))
 
 
 def residuals_and_information(design: Design, point: Floats) -> tuple[Floats, Floats]:

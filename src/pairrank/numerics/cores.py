@@ -1,13 +1,14 @@
 """The one way in which pairrank uses several cores: threads, since NumPy, SciPy and the kernels release the GIL."""
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from contextvars import ContextVar, copy_context
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -66,11 +67,9 @@ class _QuietBlas:
         self._lock, self._users, self._undo = threading.Lock(), 0, ExitStack()
 
     def __enter__(self) -> None:
-        from threadpoolctl import threadpool_limits
-
         with self._lock:
             if not self._users:
-                self._undo.enter_context(threadpool_limits(1, "blas"))
+                self._undo.enter_context(_controller("scipy.linalg" in sys.modules).limit(limits=1, user_api="blas"))
             self._users += 1
 
     def __exit__(self, *exception: object) -> None:
@@ -81,3 +80,16 @@ class _QuietBlas:
 
 
 quiet_blas = _QuietBlas()
+
+
+def blas_for(size: int) -> AbstractContextManager[None]:
+    """`quiet_blas` for matrices of this side if BLAS would start threads for them, and gain nothing by it."""
+    return quiet_blas if 50 < size <= 500 else nullcontext()
+
+
+@cache
+def _controller(with_scipy: bool) -> Any:
+    """To find the libraries takes as long as a small fit. SciPy brings one of its own."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

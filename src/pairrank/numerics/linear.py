@@ -67,7 +67,7 @@ def solve(
 
     The first unknowns belong to the graph's items. In the target and in the solution, they sum to zero in each group.
     """
-    if graph.size**2 <= DENSE_ITEMS**2 * matrix.passes:
+    if _is_small(matrix, graph):
         return np.linalg.solve(regular(matrix, graph), target), 1
     target = graph.centred(target)
     # Where each product is dear, a factorisation that costs less than a few of them is taken at once.
@@ -79,6 +79,17 @@ def solve(
         rest = conjugate_gradients(matrix, residual, tolerance, max_iterations - PATIENCE, _factored(matrix, graph))
         solution, iterations = solution + rest.solution, iterations + rest.iterations
     return graph.centred(solution), iterations
+
+
+def solve_each(matrix: Matrix, graph: Graph, targets: Floats, tolerance: float) -> Floats:
+    """The solution for each row of the targets, as `solve` finds it."""
+    if _is_small(matrix, graph):
+        return np.linalg.solve(regular(matrix, graph), targets.T).T
+    return np.array([solve(matrix, graph, target, tolerance)[0] for target in targets])
+
+
+def _is_small(matrix: Matrix, graph: Graph) -> bool:
+    return graph.size**2 <= DENSE_ITEMS**2 * matrix.passes
 
 
 def regular(matrix: Matrix, graph: Graph) -> Floats:

@@ -18,6 +18,7 @@ from pairrank.methods.categories import with_categories
 from pairrank.methods.cautions import cluster_noun
 from pairrank.methods.statistics import own_units
 from pairrank.numerics.arrays import Floats, Ints
+from pairrank.numerics.cores import blas_for
 from pairrank.options import option
 from pairrank.readers import as_votes
 from pairrank.results.ranking import Ranking
@@ -64,7 +65,6 @@ def intervals(
     """
     method, votes = as_method(method), as_votes(votes)
     _check(len(votes.items), top, confidence, seed)
-    solution = method.checked_solve(votes)
 
     def rank(part: Comparisons) -> Ranking:
         own = method.for_part(part)
@@ -72,7 +72,10 @@ def intervals(
             part, own, own.solve(part), top if top and top < len(part.items) else None, confidence, seed
         )
 
-    ranking = with_categories(_with_intervals(votes, method, solution, top, confidence, seed), votes, solution, rank)
+    with blas_for(len(votes.items)):
+        solution = method.checked_solve(votes)
+        overall = _with_intervals(votes, method, solution, top, confidence, seed)
+        ranking = with_categories(overall, votes, solution, rank)
     warn(ranking.warnings)
     return ranking
 
