@@ -63,6 +63,8 @@ class Metrics:
     task: Ints = column("key", labels="tasks", required=True)
     value: Floats = column("annotation", required=True)
     """In its own units. A model has several for one task where there were several trials."""
+    categories: Labels | None = None
+    category: Ints | None = column("key", labels="categories")
 
     def __post_init__(self) -> None:
         seal(self)
@@ -74,13 +76,19 @@ class Metrics:
         means = np.divide(total, trials, out=np.full(shape, np.nan), where=trials > 0)
         return np.asarray(means[positions(self.items, items.tolist())])
 
+    def among(self, kept: Bools) -> "Metrics":
+        """The figures that are marked, and only their tasks."""
+        part = take(self, kept)
+        used, task = np.unique(part.task, return_inverse=True)
+        return replace(part, tasks=self.tasks[used], lower_is_better=self.lower_is_better[used], task=task)
+
 
 class Ballots(Comparisons):
     """Votes that are held as their ballots. A column of `Comparisons` is derived on its first use."""
 
     entries: Entries
     metrics: Metrics | None = None
-    """The figures from which the ballots were made, where they are models' on tasks. A part or a resample has none."""
+    """The figures from which the ballots were made, where they are models' on tasks. A split or a resample has none."""
 
     def __init__(self, entries: Entries, origin: Origin, warnings: tuple[RankingWarning, ...] = ()) -> None:
         vars(self).update(entries=entries, items=entries.items, judges=entries.judges, origin=origin, warnings=warnings)
@@ -101,7 +109,7 @@ class Ballots(Comparisons):
         _, equal = tally([entries.ballot, entries.merit - entries.merit.min(initial=0)], ones(len(entries.item)))
         return votes - int((equal * (equal - 1) // 2).sum())
 
-    def with_metrics(self, metrics: Metrics) -> "Ballots":
+    def with_metrics(self, metrics: Metrics | None) -> "Ballots":
         """The same votes, with the figures from which they were made."""
         other = self._of(self.entries)
         vars(other)["metrics"] = metrics
@@ -128,15 +136,24 @@ class Ballots(Comparisons):
         return (self._derived(slice(*ends)) for ends in pairwise([0, *cuts, len(votes)]))
 
     def of_judges(self, kept: Bools) -> "Ballots":
-        return self._of(take(self.entries, kept[self.entries.judge]))
+        """Where figures have judges, those are their tasks."""
+        metrics = self.metrics
+        if metrics is not None:
+            metrics = metrics.among((positions(judges_of(self)[~kept], metrics.tasks.tolist()) < 0)[metrics.task])
+        return self._of(take(self.entries, kept[self.entries.judge])).with_metrics(metrics)
 
     def of_category(self, number: int) -> "Ballots":
         """Only a ballot's items of the same category are compared."""
         own = self.entries.among(np.asarray(self.entries.category == number))
-        return self._of(replace(own, categories=None, category=None))
+        metrics = self.metrics
+        if metrics is not None and metrics.categories is not None and self.categories is not None:
+            # Trimming may have numbered the entries' categories anew.
+            metrics = metrics.among((metrics.categories == self.categories[number])[metrics.category])
+            metrics = replace(metrics, categories=None, category=None)
+        return self._of(replace(own, categories=None, category=None)).with_metrics(metrics)
 
     def trimmed(self) -> "Ballots":
-        return self._of(without_unused(self.entries))
+        return self._of(without_unused(self.entries)).with_metrics(self.metrics)
 
     def splits(self, number: int, seed: int) -> Iterator[tuple[Comparisons, Comparisons]]:
         """A part holds some of each judge's items, and a vote is tested where either of its items is held out.
