@@ -37,6 +37,10 @@ _OPTIONS: dict[str, tuple[str | None, str]] = {
     "item_from_file": (None, "The part of the path in which the files differ names the item."),
     "question": ("COL", "The question answered, or what a ranking is about."),
     "value": ("COL", "The result (1 or 0), rank or rating."),
+    "covariate": ("COL", "A number whose fitted multiple is added to the left item's log-odds."),
+    "relative": ("LEFT RIGHT", "The covariate (left - right) / (left + right) of two columns."),
+    "style_control": (None, "Covariates for the answers' length, headers, lists and bold."),
+    "by": ("COL", "A ranking for each value, beside the overall one."),
     "left_wins": ("V", "The outcome that means that the left won."),
     "right_wins": ("V", "The outcome that means that the right won."),
     "tie": ("V", "The outcome that means a tie."),
@@ -50,7 +54,8 @@ _OPTIONS: dict[str, tuple[str | None, str]] = {
     "encoding": ("NAME", "For text that is not UTF-8 or UTF-16."),
     "separator": ("CHAR", "The character between the cells, or 'tab'."),
 }
-_REPEATABLE = ("item", "left_wins", "right_wins", "tie", "where", "ignore", "missing", "lower_is_better")
+_REPEATABLE = {"item", "covariate", "relative", "left_wins", "right_wins", "tie"}
+_REPEATABLE |= {"where", "ignore", "missing", "lower_is_better"}
 
 
 @dataclass
@@ -137,7 +142,6 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
     for name, (metavar, text) in reversed(_OPTIONS.items()):
         repeatable = name in _REPEATABLE
         text += " Repeatable." * repeatable
-        click.option(flag(name), metavar=metavar, help=text, is_flag=None if metavar else True, multiple=repeatable)(
-            with_source
-        )
+        values: dict[str, Any] = {"metavar": metavar, "nargs": len(metavar.split())} if metavar else {"is_flag": True}
+        click.option(flag(name), help=text, multiple=repeatable, **values)(with_source)
     return click.argument("file")(with_source)

@@ -35,6 +35,10 @@ def read(
     item_from_file: bool = False,
     question: str | None = None,
     value: str | None = None,
+    covariate: Columns = None,
+    relative: Sequence[str] | Sequence[Sequence[str]] | None = None,
+    style_control: bool = False,
+    by: str | None = None,
     left_wins: Values = None,
     right_wins: Values = None,
     tie: Values = None,
@@ -69,6 +73,10 @@ def read(
         item, question, value: The columns of benchmark results. `item` and `value` serve ranks and ratings too.
             Several `item` columns make one label.
         item_from_file: With a pattern, the part of the path in which the files differ names the item.
+        covariate: Columns of numbers whose fitted multiples are added to the left item's log-odds, or the winner's.
+        relative: A pair of columns, or several pairs, each for the covariate `(left - right) / (left + right)`.
+        style_control: Adds covariates for length, headers, lists and bold, from an arena's counts or the answers' text.
+        by: A column whose values each get a ranking of their own, beside the overall one.
         left_wins, right_wins, tie: The outcome's values. Between one number for each side, any other is a share.
         where: Keeps only some rows: `"turn=1"`, or `{"turn": 1}`. A row must fit each column, with any of its values.
         ignore: Columns to leave out. `*` stands for any text.

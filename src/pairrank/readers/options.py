@@ -14,6 +14,7 @@ FILE_COLUMN = "(file)"
 """The column that `item_from_file` adds."""
 
 _OUTCOMES = ("left_wins", "right_wins", "tie")
+_REPEATABLE = ("item", "ignore", "missing", "lower_is_better", "covariate")
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,10 @@ class Options:
     ignore: tuple[str, ...] = ()
     missing: tuple[str, ...] = ()
     lower_is_better: tuple[str, ...] = ()
+    covariate: tuple[str, ...] = ()
+    relative: tuple[tuple[str, ...], ...] = ()
+    style_control: bool = False
+    by: str | None = None
     unranked: str | None = None
     shape: str | None = None
     sheet: str | None = None
@@ -41,7 +46,11 @@ class Options:
         """The options among these keywords that were given."""
         require_truth("item_from_file", from_file := keywords.pop("item_from_file", False))
         where = _conditions(keywords.pop("where", None))
-        lists = {name: _texts(keywords.pop(name, None)) for name in ("item", "ignore", "missing", "lower_is_better")}
+        require_truth("style_control", style_control := keywords.pop("style_control", False))
+        relative = _column_pairs(keywords.pop("relative", None))
+        if len(by := _texts(keywords.pop("by", None))) > 1:
+            raise InputError(f"{option('by')} takes one column. Join the columns into one, or choose between them.")
+        lists = {name: _texts(keywords.pop(name, None)) for name in _REPEATABLE}
         lists["item"] += (FILE_COLUMN,) * bool(from_file)
         outcomes = {name: values for name in _OUTCOMES if (values := _texts(keywords.pop(name, None)))}
         columns = {name: from_argument(str(value)) for name, value in keywords.items() if value is not None}
@@ -52,8 +61,18 @@ class Options:
             if single[name] is not None:
                 require_choice(name, single[name], choices)
         single["separator"] = _separator(single["separator"])
-        fields: dict[str, Any] = lists | single
-        return Options(columns, outcomes, where=where, **fields)
+        fields: dict[str, Any] = lists | single | {"by": "".join(by) or None, "style_control": bool(style_control)}
+        return Options(columns, outcomes, where=where, relative=relative, **fields)
+
+    @property
+    def covariate_columns(self) -> list[str]:
+        """The columns that `covariate` and `relative` name."""
+        return [*self.covariate, *(name for pair in self.relative for name in pair)]
+
+    @property
+    def carried(self) -> list[str]:
+        """The columns that are read beside those of the shape's roles."""
+        return self.covariate_columns + ([self.by] if self.by else [])
 
     @property
     def named(self) -> dict[str, str]:
@@ -70,6 +89,17 @@ def _texts(given: object) -> tuple[str, ...]:
     """The values of an option that may be repeated, given alone or in a list."""
     values = given if isinstance(given, Iterable) and not isinstance(given, str | bytes) else [given]
     return tuple(from_argument(str(value)) for value in values if value is not None)
+
+
+def _column_pairs(given: object) -> tuple[tuple[str, ...], ...]:
+    """The pairs of columns of `relative`, which may be one pair alone."""
+    values = list(given) if isinstance(given, Iterable) and not isinstance(given, str | bytes) else [given]
+    if given is None or not values:
+        return ()
+    pairs = tuple(map(_texts, [values] if all(isinstance(value, str) for value in values) else values))
+    if any(len(set(pair)) != 2 or len(pair) != 2 for pair in pairs):
+        raise InputError(f"{option('relative')} takes two different columns. Name the left's, and then the right's.")
+    return pairs
 
 
 def _conditions(where: object) -> dict[str, tuple[str, ...]]:

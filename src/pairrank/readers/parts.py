@@ -1,6 +1,7 @@
 """From a table's parts to votes: settles the layout, keeps what it needs, and hands over to the shape's reader."""
 
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING
@@ -11,8 +12,9 @@ import polars as pl
 from pairrank.errors import InputError
 from pairrank.readers.detect.advice import no_rows, require_named
 from pairrank.readers.detect.layouts import find_layout
-from pairrank.readers.detect.names import key
+from pairrank.readers.detect.names import Header, key
 from pairrank.readers.detect.search import Layout, is_index
+from pairrank.readers.detect.style import Style, find_style, plain
 from pairrank.readers.detect.unused import unused_column_warnings
 from pairrank.readers.detect.wide import WideLayout, find_wide_layout
 from pairrank.readers.formats.surveys import is_survey_header
@@ -37,6 +39,8 @@ def used_columns(selection: Selection, names: list[str]) -> Collection[str] | No
     try:
         layout = find_layout(selection.header(names), selection.options)
         needed = selection.needed(names)
+        with suppress(InputError):
+            needed += _style_columns(selection.header(names), layout, selection.options)
     except InputError:
         return names  # Known names, and one of them twice: a header, which is refused once it is read.
     if is_survey_header(names):
@@ -51,9 +55,11 @@ def read_parts(parts: Iterable[Table], selection: Selection, context: Context) -
     names = first.cells.columns
     context.sample = first if len(first) <= SAMPLE_ROWS else first.only(np.arange(SAMPLE_ROWS))
     layout = _layout(first, context)
-    narrowed = (_narrowed(part, layout, names, options) for part in chain([first], parts))
+    context.style = _style(names, layout, options)
+    narrowed = (_narrowed(part, layout, names, context) for part in chain([first], parts))
     del first
-    table = joined(narrowed, _is_countable(layout), _uncounted(layout))
+    uncounted = set(_uncounted(layout)) - set(map(Header(names).named, options.carried))
+    table = joined(narrowed, _is_countable(layout) and not _rarely_repeats(context), uncounted)
     if not len(table):
         raise no_rows()
     return _read(table, layout, names, context), table.format
@@ -68,7 +74,7 @@ def totals_of(engine: "Engine", selection: Selection, context: Context) -> Itera
         # Collecting every column, or every id, is dear. A few rows must first show that there is a need.
         trial = Selection(replace(context.options, where={}))
         layout = _layout(next(trial.of([engine.first_rows()])), Context(context.options))
-    needed = selection.needed(engine.columns)
+    needed = selection.needed(engine.columns) + _style_columns(engine.columns, layout, context.options)
     wanted = (
         [*layout.columns.values(), *layout.watched.values(), *needed] if isinstance(layout, Layout) else engine.columns
     )
@@ -104,19 +110,36 @@ def _is_countable(layout: Layout | WideLayout) -> bool:
     return isinstance(layout, Layout) and layout.shape in ("pairs", "sides")
 
 
+def _style(names: list[str], layout: Layout | WideLayout | None, options: Options) -> Style | None:
+    if options.style_control and isinstance(layout, Layout) and _is_countable(layout):
+        return find_style(names, layout)
+    return None
+
+
+def _style_columns(names: list[str], layout: Layout | WideLayout | None, options: Options) -> list[str]:
+    return [] if (style := _style(names, layout, options)) is None else style.columns
+
+
+def _rarely_repeats(context: Context) -> bool:
+    """Whether the first rows' covariates differ so often that counting equal rows would save nothing."""
+    sample, header = context.sample.cells, Header(context.sample.cells.columns)
+    columns = [sample[header.named(name) or name] for name in context.options.covariate_columns]
+    return context.style is not None or any(is_flat(each.dtype) and each.n_unique() > 1000 for each in columns)
+
+
 def _uncounted(layout: Layout | WideLayout) -> list[str]:
     """The columns that would keep equal votes from being counted together, and that no ranking depends on."""
     if isinstance(layout, WideLayout) or not _is_countable(layout):
         return []
     # A season that may be listed from both sides needs its dates, and is short.
-    kept = {"topic"} | ({"event"} if key(layout.columns.get("right", "")) == "opponent" else set())
+    kept = {"topic", "neutral"} | ({"event"} if key(layout.columns.get("right", "")) == "opponent" else set())
     names = [name for kind, name in layout.watched.items() if kind not in kept and not kind.endswith(" id")]
     return names + [name for role, name in layout.columns.items() if role == "seconds"]
 
 
-def _narrowed(part: Table, layout: Layout | WideLayout, names: list[str], options: Options) -> Table:
+def _narrowed(part: Table, layout: Layout | WideLayout, names: list[str], context: Context) -> Table:
     """The columns that are read, in the order and the spelling of the first part."""
-    own = part.cells.columns
+    own, options = part.cells.columns, context.options
     if isinstance(layout, WideLayout):
         if sorted(own) != sorted(names):
             raise _differs(part, listed(names, 10))
@@ -130,7 +153,28 @@ def _narrowed(part: Table, layout: Layout | WideLayout, names: list[str], option
     for name in layout.watched.values():
         is_there = name in part.cells and is_flat(part.cells[name].dtype)
         columns[name] = part.cells[name] if is_there else pl.repeat(None, len(part), dtype=pl.String, eager=True)
-    return replace(part, cells=pl.DataFrame({name: columns[name] for name in names if name in columns}))
+    for wanted in options.carried:
+        name, here = Header(names).named(wanted) or wanted, Header(own).named(wanted)
+        if here is None:
+            raise _differs(part, listed(names, 20))
+        is_number = name not in columns and name != context.category_column(context.sample)
+        columns[name] = _as_numbers(part.cells[here]) if is_number else columns.get(name, part.cells[here])
+    columns = {name: columns[name] for name in names if name in columns}
+    if context.style is not None:
+        style = find_style(own, found)
+        if (style.from_text, list(style.sources)) != (context.style.from_text, list(context.style.sources)):
+            raise _differs(part, listed(dict.fromkeys(map(plain, names)), 20))
+        counts = zip(chain.from_iterable(context.style.counts.values()), style.counted(part), strict=True)
+        columns = {name: _as_numbers(column) for name, column in counts} | columns
+    return replace(part, cells=pl.DataFrame(columns))
+
+
+def _as_numbers(column: pl.Series) -> pl.Series:
+    """Text that is all plain numbers as those, which take less room. Any other is left for its reader to judge."""
+    if column.dtype != pl.String:
+        return column
+    numbers = column.cast(pl.Float64, strict=False)
+    return numbers if numbers.is_finite().sum() == len(column) else column
 
 
 def _keys(layout: Layout, free: set[str]) -> dict[str, str]:
@@ -160,7 +204,10 @@ def _read(table: Table, layout: Layout | WideLayout, names: list[str], context: 
     read = {*columns.values(), *Selection(context.options).needed(names)}
     # A reader may have given a watched column a role, and then names it.
     read |= {name for name in watched.values() if quoted(name) in reading.details}
-    unread = [name for name in names if name not in read and not is_index(name)]
+    read |= set(map(plain, context.style.columns if context.style else ()))
+    # A column of which a field is read is not unused.
+    read |= {name.partition(".")[0] for name in read if context.style}
+    unread = [name for name in names if name not in read and not is_index(name) and name == plain(name)]
     if _is_countable(layout):
         context.warnings += unused_column_warnings(layout.shape, unread, {*columns, *context.options.columns})
     return replace(reading, details=f"{reading.details}. Not used: {listed(unread, 8)}") if unread else reading

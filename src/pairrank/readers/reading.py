@@ -8,16 +8,24 @@ import numpy as np
 import polars as pl
 
 from pairrank.data.comparisons import Comparisons
+from pairrank.data.labels import encode
 from pairrank.errors import InputError, RankingWarning
-from pairrank.numerics.arrays import Bools, Labels
+from pairrank.numerics.arrays import Bools, Ints, Labels
 from pairrank.options import option
-from pairrank.readers.cells import holding
+from pairrank.readers.cells import distinct, holding
+from pairrank.readers.detect.names import Header
 from pairrank.readers.detect.similar import similar_name_warnings
+from pairrank.readers.detect.style import Style
 from pairrank.readers.options import Options
 from pairrank.readers.table import Decoding, Table, any_cell
 from pairrank.text import counted, quoted
 
 NO_JUDGES = f", or ignore the judges with {option('judge', '')}"
+BLANK = "(blank)"
+"""The category of the rows that name none."""
+
+Categories = tuple[Labels, Ints] | tuple[None, None]
+"""The categories, and a position among them for each row; or neither."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +55,8 @@ class Context:
         """Sets of labels that the rows show to be one item's."""
         self.sample = Table(pl.DataFrame(), None)
         """The first rows, with the columns that are not read."""
+        self.style: Style | None = None
+        """Where the answers' style is read from, if it was asked for."""
         self.applied: set[str] = set()
         """Those of the options for particular shapes that the shape's reader has followed."""
 
@@ -78,6 +88,22 @@ class Context:
             return table
         repeated = np.logical_and.reduce([column.eq_missing(column.name).to_numpy() for column in series])
         return self.leave_out(table, repeated, "repeating the header")
+
+    def category_column(self, table: Table) -> str | None:
+        """The column of categories, if one was named."""
+        return Header(table.cells.columns).named(self.options.by) if self.options.by else None
+
+    def categories(self, table: Table) -> Categories:
+        """The categories of the table's rows."""
+        if (name := self.category_column(table)) is None:
+            return None, None
+        self.applied.add("by")
+        labels, (codes,) = distinct(table, name)
+        if labels[0] == "":
+            labels, (renamed,) = encode("category", [BLANK, *labels[1:]])
+            codes = renamed[codes]
+        self.labels["categories"] = labels
+        return labels, codes
 
     def note(self, message: str) -> None:
         """Record that something was left out."""

@@ -11,6 +11,7 @@ from pairrank.errors import InputError
 from pairrank.options import option
 from pairrank.readers import cells
 from pairrank.readers.detect.names import Header, matching
+from pairrank.readers.detect.style import style_fields
 from pairrank.readers.detect.tools import ARENA_HARD_GAMES, is_lm_eval, lm_eval_task
 from pairrank.readers.formats.nested import steps
 from pairrank.readers.formats.paths import differing_parts
@@ -29,7 +30,11 @@ class Selection:
     def fields(self, names: list[str]) -> list[str]:
         """The nested fields that are wanted as columns."""
         options = self.options
-        wanted = [*options.named.values(), *options.item, *options.where, *ARENA_HARD_GAMES * ("model" in names)]
+        wanted = [*options.named.values(), *options.item, *options.where, *options.carried]
+        wanted += ARENA_HARD_GAMES * ("model" in names)
+        if options.style_control:
+            ignored = {name for pattern in options.ignore for name in matching(pattern, names)}
+            wanted += [path for path in style_fields(names) if ignored.isdisjoint(steps(path, names)[:1])]
         return [path for path in dict.fromkeys(wanted) if path not in names and steps(path, names)]
 
     def header(self, names: list[str]) -> list[str]:
@@ -41,9 +46,9 @@ class Selection:
         return [name for name in names if name not in ignored]
 
     def needed(self, names: list[str]) -> list[str]:
-        """The columns that selecting reads."""
-        header = Header(names)
-        return [found for name in (*self.options.where, *self.options.item) if (found := header.named(name))]
+        """The columns that are read whatever the layout."""
+        header, options = Header(names), self.options
+        return [found for name in (*options.where, *options.item, *options.carried) if (found := header.named(name))]
 
     def of(self, parts: Iterable[Table]) -> Iterator[Table]:
         """The chosen rows and columns of each part that has any, or of the last."""
@@ -118,7 +123,7 @@ class Selection:
     def _item_parts(self, names: list[str]) -> Collection[str | None]:
         """The columns that go into an item's label, and that have no other role."""
         header = Header(names)
-        others = [name for role, name in self.options.named.items() if role != "item"]
+        others = [name for role, name in self.options.named.items() if role != "item"] + self.options.carried
         return {header.named(name) for name in self.options.item} - {header.named(name) for name in others}
 
     def _with_items(self, table: Table) -> Table:

@@ -37,6 +37,8 @@ _SHAPE_OPTIONS = {
     "unranked": "rankings",
     "lower_is_better": "ratings, figures on tasks, and two sides' scores",
     **dict.fromkeys(("left_wins", "right_wins", "tie"), "two sides and an outcome"),
+    **dict.fromkeys(("covariate", "relative", "style_control"), "tables with a row for each vote or match"),
+    "by": "tables with a row for each vote, answer, judge, question or task",
 }
 """The options that only some shapes have a use for."""
 

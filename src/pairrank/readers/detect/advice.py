@@ -29,10 +29,14 @@ def require_named(columns: list[str], options: Options) -> None:
     """Refuse options that name no column, or one column for two purposes."""
     header = Header(columns)
     roles: dict[str, str] = {}
-    for role, name in options.named.items():
-        found = header.named(name)
+    carried = [("covariate", name) for name in options.covariate] + [("by", options.by)] * bool(options.by)
+    carried += [("relative", name) for pair in options.relative for name in pair]
+    for role, name in [*options.named.items(), *carried]:
+        found = header.named(name or "")
         if found is None:
             raise InputError(f"There is no column {quoted(name)} for {option(role)}. The columns are {header}.")
+        if (role, name) in carried:
+            continue
         if found in roles and "cluster" not in (role, roles[found]):
             raise InputError(f"{option(roles[found])} and {option(role)} both name {quoted(found)}. Change one.")
         roles[found] = role

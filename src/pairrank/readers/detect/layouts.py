@@ -77,7 +77,7 @@ def _sides(search: Search) -> Layout | None:
     if "winner" in search.found:
         search.one("count")
     search.any_of(*_BESIDE_VOTES)
-    return search.layout("sides", "event", "topic")
+    return search.layout("sides", "event", "topic", "neutral")
 
 
 def _verdicts(left: str, right: str) -> list[str]:
@@ -177,9 +177,12 @@ def find_layout(columns: list[str], options: Options) -> Layout | None:
     if not all(given.values()):
         return None
     taken = {name for role, name in given.items() if role != "cluster"}
-    free = Header([name for name in columns if name not in taken]) if taken else header
-    for attempt in (attempt for attempt, shapes in _SHAPES.items() if options.shape in (None, *shapes)):
-        layout = attempt(Search(free, given, options))
-        if layout is not None and given.keys() <= layout.columns.keys():
-            return layout
+    taken |= {header.named(name) or name for name in options.covariate_columns}
+    # The column of categories keeps any role that it has without `by`. It is set aside only where it is in the way.
+    for aside in [taken] + ([taken | {header.named(options.by)}] if options.by else []):
+        free = Header([name for name in columns if name not in aside]) if aside else header
+        for attempt in (attempt for attempt, shapes in _SHAPES.items() if options.shape in (None, *shapes)):
+            layout = attempt(Search(free, given, options))
+            if layout is not None and given.keys() <= layout.columns.keys():
+                return layout
     return None

@@ -12,6 +12,7 @@ from pairrank.readers.detect.names import key
 from pairrank.readers.detect.search import Layout
 from pairrank.readers.reading import Context
 from pairrank.readers.table import Table
+from pairrank.text import quoted
 
 
 def second_listings(table: Table, layout: Layout, rows: Comparisons, context: Context) -> Bools | None:
@@ -47,6 +48,7 @@ def second_listings(table: Table, layout: Layout, rows: Comparisons, context: Co
             event is not None or ("left_count" in columns and not rows.sided),
         )
     if is_likely and is_plain:
+        _require_mirrored_controls(table, rows, game, (ahead == behind)[game])
         return np.where(forward, ahead[game] < behind[game], behind[game] <= ahead[game])
     if is_likely:
         message = (
@@ -56,6 +58,25 @@ def second_listings(table: Table, layout: Layout, rows: Comparisons, context: Co
         )
         context.warnings.append(RankingWarning("mirrored-rows", message))
     return None
+
+
+def _require_mirrored_controls(table: Table, rows: Comparisons, game: Ints, paired: Bools) -> None:
+    """Refuse a game whose listings disagree, since the ranking would depend on which of them is kept."""
+    signed = {}
+    if rows.covariates is not None:
+        for name, values in zip(rows.covariate_names, rows.covariates.T, strict=True):
+            signed[f"and {quoted(name)} does not change sign. Make it the left's number less the right's"] = values
+    if rows.category is not None:
+        problem = f"in another category. Give {option('by')} a column that is the same from both sides"
+        signed[problem] = rows.category * np.sign(rows.right - rows.left)
+    for problem, values in signed.items():
+        net, size = (np.bincount(game, rows.count * each) for each in (values, np.abs(values)))
+        if (differs := paired & (np.abs(net) > 1e-6 * size)[game]).any():
+            raise table.error(
+                int(differs.argmax()),
+                f"this game is listed again from the other side, {problem}, "
+                f"or keep one side's rows, as in {option('where', 'venue=Home')}.",
+            )
 
 
 def _aliases(rows: Comparisons, event: Ints, unmatched: Bools) -> list[list[str]]:

@@ -59,6 +59,7 @@ ROLES = {
     "best": _words("best bestitem most mostimportant mostpreferred bestchoice"),
     "worst": _words("worst worstitem least leastimportant leastpreferred worstchoice"),
     "filter": ["filter"],
+    "neutral": ["neutral"],
     "event": _with("game match fixture", ("id", "", "date")) + _words("date datetime week round"),
     "topic": _with("criterion criteria dimension aspect attribute metric measure", ("", "name")),
 }

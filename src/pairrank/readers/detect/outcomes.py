@@ -22,6 +22,7 @@ _DEGREE = re.compile(
     r"(?<![a-z])(much|slightly|somewhat|strongly|clearly|significantly|is|better|prefer|preferred|response|answer)(?![a-z])",
     re.IGNORECASE,
 )
+_STRONG = r"(?i)>\s*>|<\s*<|(^|[^a-z])(much|strongly|significantly)([^a-z]|$)"
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?")
 _MOST_WORDS = 1000
 _MEANINGS = {"left_wins": 1, "right_wins": -1, "tie": 0}
@@ -94,6 +95,16 @@ def read_outcomes(
     parts = [f"{listed(values[meaning == code])} {verb}" for code, verb in verbs.items() if code in meaning]
     outcomes = meaning.astype(np.int8)
     return np.concatenate(in_blocks(len(value), lambda rows: outcomes.take(value[rows]), 2**17)), "; ".join(parts)
+
+
+def strong_preferences(values: Labels, items: Labels) -> Bools:
+    """Which of an outcome's values are such as `A>>B` or `B is much better`, and not an item's name."""
+    if values.dtype != object:
+        return np.zeros(len(values), bool)
+    is_strong = pl.Series(values, dtype=pl.String).str.contains(_STRONG).to_numpy().copy()
+    if is_strong.any():
+        is_strong[is_strong] = positions(items, values[is_strong]) < 0
+    return is_strong
 
 
 def _told(given: dict[str, tuple[str, ...]]) -> dict[str, int]:

@@ -14,6 +14,7 @@ from pairrank.numerics.arrays import Ints
 from pairrank.readers import cells
 from pairrank.readers.detect.names import ROLES, Header, key
 from pairrank.readers.detect.search import Layout
+from pairrank.readers.detect.style import plain
 from pairrank.readers.options import setting
 from pairrank.readers.reading import Context
 from pairrank.readers.table import Table, as_text, is_flat
@@ -62,7 +63,8 @@ def check_questions(table: Table, layout: Layout, rows: Comparisons | None, cont
     Either its name says so, or the votes under two of its values contradict each other. `rows` are the table's votes.
     """
     header = Header(context.sample.cells.columns)
-    settled = {*layout.columns.values(), *map(header.named, context.options.where)}
+    settled = {*layout.columns.values(), *map(header.named, [*context.options.where, *context.options.carried])}
+    settled |= {name for name in header.names if context.style and plain(name) in map(plain, context.style.columns)}
     topic = layout.watched.get("topic")
     if topic is not None and topic not in settled and table.cells[topic].n_unique() > 1:
         _warn_of_questions(table.cells[topic], context)
@@ -115,7 +117,8 @@ def _warn_of_questions(column: pl.Series, context: Context) -> None:
     values = as_text(column).unique(maintain_order=True).to_list()
     message = (
         f"The votes under each {quoted(column.name)} ({listed(values)}) were pooled, though they may answer different "
-        f"questions. Rank one at a time, as in {setting('where', f'{column.name}={values[0]}')}, or pool them without "
-        f"this warning with {setting('ignore', column.name)}."
+        f"questions. Rank one at a time, as in {setting('where', f'{column.name}={values[0]}')}, or each beside the "
+        f"whole with {setting('by', column.name)}, or pool them without this warning with "
+        f"{setting('ignore', column.name)}."
     )
     context.warnings.append(RankingWarning("mixed-questions", message))

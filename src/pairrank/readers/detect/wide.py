@@ -56,7 +56,14 @@ def find_wide_layout(whole: Table, context: Context) -> WideLayout:
     metadata = forms.metadata_columns(columns)
     is_form = bool(metadata) or ("timestamp" in map(key, columns) and any(name.endswith("]") for name in columns))
     label, role = label_column(table, options, is_form)
-    others = {label, *metadata, *filter(_holds_no_item, columns)} - _given_a_direction(columns, options)
+    by = Header(columns).named(options.by) if options.by else None
+    if by is not None and by == label and not options.named and (role is None or table.cells[by].is_duplicated().any()):
+        # The rows' groups were taken for their labels.
+        table, columns = replace(table, cells=table.cells.drop(by)), [name for name in columns if name != by]
+        if not columns:
+            raise unclear
+        label, role = label_column(table, options, is_form)
+    others = {label, by, *metadata, *filter(_holds_no_item, columns)} - _given_a_direction(columns, options)
     body = [name for name in columns if name not in others]
     if options.shape in (None, "rankings") and (listing := _as_listing(table, label, role, body)):
         # `first` and `second` alone may be two sides whose outcome was not recognised.

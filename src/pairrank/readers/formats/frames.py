@@ -12,10 +12,12 @@ import polars as pl
 
 from pairrank.errors import InputError
 from pairrank.numerics.cores import in_threads
-from pairrank.readers.formats.nested import field_of_cell, field_of_column, steps
+from pairrank.readers.formats.nested import SUM, TEXT, field_of_cell, field_of_column, steps
 from pairrank.readers.table import SAMPLE_ROWS, Request, Table, headings
 
 _POSITION = re.compile(r"\.\d+")
+_PLAIN_TYPES = ("int32", "int64", "Int64", "float32", "float64", "Float64", "str", "string", "category")
+"""Types of pandas whose cells hold no list or dictionary, and so need not be looked at one by one."""
 
 
 def as_table(cells: pl.DataFrame, kind: str) -> Table:
@@ -142,6 +144,8 @@ def _fields(column: Callable[[str], Any], names: list[str], request: Request) ->
         cells = column(root)
         if isinstance(cells, pl.Series):
             found = field_of_column(cells, cells.dtype, rest)
+        elif rest in ([SUM], [TEXT]) and getattr(getattr(cells, "dtype", None), "name", "object") in _PLAIN_TYPES:
+            found = _series(cells)
         else:
             found = _series([field_of_cell(cell, rest) for cell in cells])
         fields += [] if found is None else [found.alias(path)]

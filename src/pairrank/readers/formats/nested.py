@@ -6,6 +6,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+SUM, TEXT = "(sum)", "(text)"
+"""Last steps that make one cell of Python's dictionary of counts, or of its list of turns. A frame's column is kept."""
+
 
 def steps(path: str, names: Collection[str]) -> list[str]:
     """The column that a path starts in, and the steps from there. Empty if it starts in none."""
@@ -16,13 +19,35 @@ def steps(path: str, names: Collection[str]) -> list[str]:
 def field_of_cell(cell: Any, path: Sequence[str]) -> Any:
     """What these steps lead to among Python's dictionaries and lists, or None."""
     for step in path:
-        if isinstance(cell, Mapping):
+        if step in (SUM, TEXT):
+            cell = _sum_of(cell) if step == SUM else text_of(cell)
+        elif isinstance(cell, Mapping):
             cell = cell.get(step)
         elif isinstance(cell, list | tuple | np.ndarray) and step.isdecimal() and int(step) < len(cell):
             cell = cell[int(step)]
         else:
             return None
     return cell
+
+
+def _sum_of(cell: Any) -> Any:
+    if not isinstance(cell, Mapping):
+        return cell
+    try:
+        return sum(float(part) for part in cell.values() if part is not None)
+    except (TypeError, ValueError):
+        return str(cell)
+
+
+def text_of(cell: Any) -> str:
+    """An answer's text. Of a list of turns, those of the assistant, each from a new line."""
+    if isinstance(cell, Mapping):
+        is_answer = str(cell.get("role") or "assistant").lower() in ("assistant", "model")
+        return text_of(next((cell[name] for name in ("content", "text") if name in cell), None)) if is_answer else ""
+    if isinstance(cell, list | tuple | np.ndarray):
+        return "\n".join(filter(None, map(text_of, cell)))
+    # Exports hold halves of emoji, which Polars refuses.
+    return cell.encode(errors="replace").decode() if isinstance(cell, str) else ""
 
 
 def field_of_column(column: Any, kind: Any, path: Sequence[str]) -> Any:
@@ -33,6 +58,6 @@ def field_of_column(column: Any, kind: Any, path: Sequence[str]) -> Any:
         elif str(kind).startswith("List") and step.isdecimal():
             settings = {"null_on_oob": True} if isinstance(column, pl.Series | pl.Expr) else {}
             column, kind = column.list.get(int(step), **settings), kind.inner
-        else:
+        elif step not in (SUM, TEXT):
             return None
     return column

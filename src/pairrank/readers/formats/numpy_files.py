@@ -31,6 +31,11 @@ def load_array(content: Path | bytes, name: str | None) -> NDArray[Any]:
             "The NumPy file is cut short or damaged, or holds pickled objects, which are never loaded. "
             "Save an array of numbers."
         ) from error
+    if "format_version" in names:
+        raise InputError(
+            "This is a saved model, which holds no votes. Compare two of its items with `pairrank versus`, open it in "
+            "Python with `pairrank.load`, or give the votes that it was fitted to."
+        )
     grids = [array for array in arrays if array.ndim > 1]
     if len(grids) != 1:
         raise InputError(f"The file holds the arrays {listed(names, 20)}. Name the one to read with {option('sheet')}.")

@@ -13,7 +13,7 @@ from pairrank.options import option
 from pairrank.readers.cells import holding
 from pairrank.readers.detect import scales
 from pairrank.readers.formats.preflib import MAX_VOTERS, Orders
-from pairrank.readers.reading import Context
+from pairrank.readers.reading import Categories, Context
 from pairrank.readers.table import Table
 from pairrank.text import counted, listed
 
@@ -30,9 +30,17 @@ class Marks:
     judge: Ints | None = column("key", labels="judges")
     cluster: Ints | None = column("key")
     """By default the ballot."""
+    categories: Labels | None = None
+    category: Ints | None = column("key", labels="categories")
     item: Ints = column("key", labels="items", required=True)
     value: Floats = column("annotation", required=True)
     """NaN for an item that is listed without one."""
+
+
+def in_categories(marks: Marks, categories: Categories, rows: Ints | slice = slice(None)) -> Marks:
+    """The marks, each in the category of its row."""
+    labels, category = categories
+    return marks if category is None else replace(marks, categories=labels, category=category[rows])
 
 
 def meaning(shape: str, context: Context) -> str:
@@ -96,6 +104,8 @@ def as_ballots(shape: str, marks: Marks, context: Context, *, listed_only: bool 
         ballot=ballot,
         judge=marks.judge,
         cluster=cluster,
+        categories=marks.categories,
+        category=marks.category,
         item=marks.item,
         merit=merit,
         ties=ties,
@@ -116,6 +126,11 @@ def _unranked_last(marks: Marks, listed_only: bool) -> Marks:
     require_few_pairs(np.full(len(first), size))
     value = np.full((len(first), size), np.inf)
     value[marks.ballot, marks.item] = marks.value
+    if marks.category is not None and (marks.category != marks.category[first][marks.ballot]).any():
+        raise InputError(
+            f"A ranking holds items of several categories, so {option('unranked', 'last')} cannot tell the category of "
+            f"an item that it leaves out. Leave out that or {option('by')}."
+        )
     return replace(
         take(marks, np.repeat(first, size)),
         item=np.tile(np.arange(size, dtype=np.int32), len(first)),
@@ -134,7 +149,7 @@ def as_best_worst(marks: Marks, context: Context) -> Ballots:
     return as_ballots("rankings", take(marks, answered[marks.ballot]), context, listed_only=True, ties=False)
 
 
-def from_voters(orders: Orders, context: Context) -> Ballots:
+def from_voters(orders: Orders, context: Context, categories: Categories = (None, None)) -> Ballots:
     """The votes of orders that were each given by so many voters. Each voter is a judge, numbered from 1."""
     if orders.unranked:
         context.note(f"Left out {orders.unranked:,} of the alternatives, which no voter ranked.")
@@ -154,7 +169,7 @@ def from_voters(orders: Orders, context: Context) -> Ballots:
     marks = Marks(
         items=orders.items, judges=judges, ballot=voter, judge=voter, item=orders.item[entry], value=orders.rank[entry]
     )
-    return as_ballots("rankings", marks, context)
+    return as_ballots("rankings", in_categories(marks, categories, orders.order[entry]), context)
 
 
 def one_by_one(table: Table) -> Table:

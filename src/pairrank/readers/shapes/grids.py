@@ -7,22 +7,34 @@ import numpy as np
 from pairrank.data.comparisons import Comparisons, checked, outcome_columns
 from pairrank.data.responses import from_answers
 from pairrank.numerics.arrays import Floats, Labels
-from pairrank.readers.reading import Context, Reading
-from pairrank.readers.shapes.ballots import Marks, as_ballots, meaning, without_codes
+from pairrank.readers.reading import Categories, Context, Reading
+from pairrank.readers.shapes.ballots import Marks, as_ballots, in_categories, meaning, without_codes
 from pairrank.readers.shapes.results import described
 from pairrank.readers.shapes.shares import shared_vote
 from pairrank.text import counted
 
 
 def read_grid(
-    shape: str, rows: Labels, columns: Labels, values: Floats, details: str, context: Context, lower: bool = False
+    shape: str,
+    rows: Labels,
+    columns: Labels,
+    values: Floats,
+    details: str,
+    context: Context,
+    lower: bool = False,
+    categories: Categories = (None, None),
 ) -> Reading:
-    """A grid with sorted labels, and NaN for a blank. Its rows are winners, models or judges."""
+    """A grid with sorted labels, and NaN for a blank. Its rows are winners, models or judges.
+
+    The categories are those of the judges, or of the questions.
+    """
     if shape == "results":
-        return described(from_answers(rows, values == 1, ~np.isnan(values), np.arange(len(columns))), details)
+        results = from_answers(rows, values == 1, ~np.isnan(values), np.arange(len(columns)))
+        return described(replace(results, categories=categories[0], question_category=categories[1]), details)
     if shape == "matrix":
         return _read_matrix(rows, values, details, context)
     marks = as_marks(shape, rows, columns, values, context)
+    marks = in_categories(marks, categories, marks.ballot)
     votes = as_ballots(shape, replace(marks, value=-marks.value) if lower else marks, context)
     return Reading(votes, shape, f"{details} ({blanks(values)}; {meaning(shape, context)}; compared within each judge)")
 

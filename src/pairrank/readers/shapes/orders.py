@@ -17,12 +17,12 @@ from pairrank.readers.detect.namesakes import with_namesakes_apart
 from pairrank.readers.detect.search import Layout
 from pairrank.readers.options import setting
 from pairrank.readers.reading import Context, Reading, roles
-from pairrank.readers.shapes.ballots import Marks, as_ballots, as_best_worst, meaning, without_codes
+from pairrank.readers.shapes.ballots import Marks, as_ballots, as_best_worst, in_categories, meaning, without_codes
 from pairrank.readers.shapes.results import require_two_models
 from pairrank.readers.table import Table, as_text, tidy
 from pairrank.text import counted, quoted
 
-_KEYS = ("judge", "question", "cluster", "benchmark", "metric", "block", "trial")
+_KEYS = ("judge", "question", "cluster", "benchmark", "metric", "block", "trial", "by")
 """The roles that together tell one ballot from another."""
 _WORDS = {"best": "1", "most": "1", "worst": "-1", "least": "-1"}
 BEST_WORST = "the best beats each other item of its set, and the worst loses to each"
@@ -86,7 +86,10 @@ def _marks(table: Table, layout: Layout, value: Floats, context: Context) -> tup
     """The rows that are no repeats, the columns that tell their ballots apart, and their marks."""
     columns = layout.columns | {role: name for role, name in layout.watched.items() if role == "metric"}
     items, (item,) = cells.labels(table, columns["item"])
-    spare = [role for role in _KEYS if role in layout.watched and role not in columns]
+    # Categories tell ballots apart only where an item would otherwise be on one twice.
+    watched = layout.watched | ({"by": by} if (by := context.category_column(table)) else {})
+    spare = [role for role in _KEYS if role in watched and role not in columns]
+    categories = context.categories(table)
     keys = {role: cells.labels(table, columns[role]) for role in _KEYS if role in columns}
     while True:
         ballot = cells.combined(*(code for _, (code,) in keys.values()))
@@ -94,9 +97,11 @@ def _marks(table: Table, layout: Layout, value: Floats, context: Context) -> tup
         if not (repeated.any() and spare):
             break
         role = spare.pop(0)
-        columns[role] = layout.watched[role]
-        keys[role] = cells.labels(table, columns[role])
-    context.labels |= {f"{role}s": found for role, (found, _) in keys.items()}
+        if role == "by" and not _splits_repeats(table, ballot, item, watched[role]):
+            break
+        columns[role] = watched[role]
+        keys[role] = (cells.distinct if role == "by" else cells.labels)(table, columns[role])
+    context.labels |= {f"{role}s": found for role, (found, _) in keys.items() if role != "by"}
     codes = {role: code for role, (_, (code,)) in keys.items()}
     cluster = codes.get("cluster")
     if cluster is None and "trial" in codes:
@@ -105,12 +110,19 @@ def _marks(table: Table, layout: Layout, value: Floats, context: Context) -> tup
     marks = Marks(
         items=items, judges=judges, ballot=ballot, judge=codes.get("judge"), cluster=cluster, item=item, value=value
     )
+    marks = in_categories(marks, categories)
     if repeated.any():
         _require_identical(table, columns, marks, context)
         table, marks = context.leave_out(table, repeated, "repeating an earlier one"), take(marks, ~repeated)
     if table.times is not None and (extra := int((table.times - 1).sum())):
         context.note(f"Left out {counted(extra, 'row')} repeating an earlier one.")
     return table, columns, marks
+
+
+def _splits_repeats(table: Table, ballot: Ints, item: Ints, column: str) -> bool:
+    """Whether an item is on one ballot under two of this column's values."""
+    cell = cells.combined(ballot, item)
+    return bool(cells.combined(cell, cells.distinct(table, column)[1][0]).max() > cell.max())
 
 
 def _require_identical(table: Table, columns: dict[str, str], marks: Marks, context: Context) -> None:
@@ -169,7 +181,14 @@ def _read_tasks(table: Table, columns: dict[str, str], marks: Marks, details: st
 def as_tasks(marks: Marks, tasks: Labels, task: Ints, is_lower: Bools, details: str, context: Context) -> Reading:
     """The reading of models' figures on tasks, however they were laid out. It keeps the figures."""
     metrics = Metrics(
-        items=marks.items, tasks=tasks, lower_is_better=is_lower, item=marks.item, task=task, value=marks.value
+        items=marks.items,
+        tasks=tasks,
+        lower_is_better=is_lower,
+        item=marks.item,
+        task=task,
+        value=marks.value,
+        categories=marks.categories,
+        category=marks.category,
     )
     votes = as_ballots("ratings", replace(marks, value=np.where(is_lower[task], -marks.value, marks.value)), context)
     return Reading(

@@ -1,5 +1,7 @@
 """Benchmark results with a row for each answer."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from pairrank.data.responses import Responses, from_answers
@@ -81,7 +83,17 @@ def read_results(table: Table, layout: Layout, context: Context) -> Reading:
     correct[model, column], attempted[model, column] = value == 1, True
     of_column = np.zeros(size[1], np.int64)
     of_column[column] = question
-    return described(from_answers(models, correct, attempted, of_column), roles(columns))
+    results = from_answers(models, correct, attempted, of_column)
+    categories, category = context.categories(table)
+    if category is not None:
+        own = category[np.unique(question, return_index=True)[1]]
+        problem = (
+            f", and another row puts the same {quoted(columns['question'])} in another category. Give each question "
+            "one category or, if these are different questions, add a column 'benchmark' that tells them apart."
+        )
+        table.refuse(own[question] != category, context.category_column(table) or "", problem)
+        results = replace(results, categories=categories, question_category=own)
+    return described(results, roles(columns))
 
 
 def require_two_models(models: Labels) -> None:

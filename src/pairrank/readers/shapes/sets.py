@@ -11,7 +11,15 @@ from pairrank.readers.detect import scales, unused
 from pairrank.readers.detect.search import Layout
 from pairrank.readers.options import setting
 from pairrank.readers.reading import NO_JUDGES, Context, Reading
-from pairrank.readers.shapes.ballots import Marks, as_ballots, as_best_worst, meaning, one_by_one, without_codes
+from pairrank.readers.shapes.ballots import (
+    Marks,
+    as_ballots,
+    as_best_worst,
+    in_categories,
+    meaning,
+    one_by_one,
+    without_codes,
+)
 from pairrank.readers.shapes.orders import BEST_WORST
 from pairrank.readers.table import Table
 from pairrank.text import listed, quoted
@@ -40,6 +48,7 @@ def read_sets(table: Table, layout: Layout, context: Context) -> Reading:
         marked = [columns[f"value {number}"] for number in numbers]
         values = cells.grid(table, marked, shape, context.options)
     marks = Marks(items=items, ballot=ballot, item=grid[is_shown], value=values[ballot, place])
+    marks = in_categories(marks, context.categories(table), ballot)
     if "judge" in columns:
         judges, (judge,) = cells.labels(table, columns["judge"], otherwise=NO_JUDGES)
         marks = replace(marks, judges=judges, judge=judge[ballot])

@@ -17,9 +17,10 @@ from pairrank.readers import cells
 from pairrank.readers.detect import markers, names, scales, unused
 from pairrank.readers.detect.mirrors import second_listings
 from pairrank.readers.detect.namesakes import with_namesakes_apart
-from pairrank.readers.detect.outcomes import read_outcomes
+from pairrank.readers.detect.outcomes import read_outcomes, strong_preferences
 from pairrank.readers.detect.search import Layout
 from pairrank.readers.reading import NO_JUDGES, Context, Reading, roles
+from pairrank.readers.shapes.covariates import SIGN, covariate_columns, neutral_ground, standardised, with_covariates
 from pairrank.readers.shapes.shares import NOT_WINS, shared_vote
 from pairrank.readers.table import Table, as_text
 from pairrank.text import listed, quoted
@@ -39,8 +40,10 @@ def read_pairs(table: Table, layout: Layout, context: Context) -> Reading:
     outcome = np.ones(len(table), np.int8)
     if "ties" in columns:
         outcome[cells.truths(table, columns["ties"]) == 1] = 0
-    table, rows = _screened(table, layout, _rows(table, columns, sides, outcome), context)
-    return Reading(checked(rows), "winners and losers", roles(columns))
+    rows = _with_controls(_rows(table, columns, sides, outcome), table, layout, context)
+    table, rows = _screened(table, layout, rows, context)
+    votes, covariates = standardised(checked(rows), context)
+    return Reading(votes, "winners and losers", roles(columns) + covariates)
 
 
 def read_sides(table: Table, layout: Layout, context: Context) -> Reading:
@@ -52,6 +55,7 @@ def read_sides(table: Table, layout: Layout, context: Context) -> Reading:
     table, sides = _two_items(table, columns["left"], columns["right"], context)
     read = _from_outcomes if "winner" in columns else _from_scores if "left_score" in columns else _from_wins
     table, rows, shape, meaning = read(table, layout, sides, context)
+    rows = _with_controls(rows, table, layout, context)
     sided = rows.sided and names.key(columns["right"]) != "opponent"
     repeated = second_listings(table, layout, rows, context)
     if repeated is not None:
@@ -60,7 +64,16 @@ def read_sides(table: Table, layout: Layout, context: Context) -> Reading:
     table, rows = _screened(table, layout, replace(rows, sided=sided), context)
     if "left_count" in columns:
         rows = _one_outcome_a_row(table, columns, rows)
-    return Reading(checked(rows), f"two sides and {shape}", roles(columns) + f" ({meaning})" * bool(meaning))
+    votes, covariates = standardised(checked(rows), context)
+    named = roles(columns | {role: name for role, name in layout.watched.items() if role == "neutral"})
+    return Reading(votes, f"two sides and {shape}", named + f" ({meaning})" * bool(meaning) + covariates)
+
+
+def _with_controls(rows: Comparisons, table: Table, layout: Layout, context: Context) -> Comparisons:
+    """The table's votes with their covariates, their categories and their marks of neutral ground."""
+    categories, category = context.categories(table)
+    neutral = neutral_ground(table, layout.watched["neutral"], context) if "neutral" in layout.watched else None
+    return replace(with_covariates(rows, table, context), categories=categories, category=category, neutral=neutral)
 
 
 def _one_game_a_row(table: Table, layout: Layout) -> tuple[Table, Layout]:
@@ -74,13 +87,15 @@ def _one_game_a_row(table: Table, layout: Layout) -> tuple[Table, Layout]:
     swapped = as_text(frame[rematch]).replace({left: right, right: left, "error": ""})
     second = frame.with_columns(frame[right].alias(left), frame[left].alias(right), swapped.alias(winner))
     numbers, times = (None if each is None else np.tile(each, 2) for each in (table.numbers, table.times))
-    table = replace(table, cells=pl.concat([first, second]), numbers=numbers, times=times)
+    games = [game.with_columns(pl.lit(sign).alias(SIGN)) for game, sign in ((first, 1), (second, -1))]
+    table = replace(table, cells=pl.concat(games), numbers=numbers, times=times)
     return table, replace(layout, columns=columns)
 
 
 def _given(table: Table, columns: dict[str, str], context: Context) -> Table:
     """The rows that are valid, and in which no value says "not given"."""
     table = context.without_missing(table, [name for role, name in columns.items() if role not in _NOT_VALUES])
+    table = context.without_missing(table, covariate_columns(table, context))
     if "valid" not in columns:
         return table
     invalid = cells.truths(table, columns["valid"]) == 0
@@ -108,10 +123,8 @@ def _from_outcomes(table: Table, layout: Layout, sides: Sides, context: Context)
         return _from_outcomes(table, layout, sides, context)
     margin, meaning = read_outcomes(table, columns, context.options.outcomes, (values, value), sides)
     context.applied.update(context.options.outcomes)
-    is_strong = np.array([">>" in text or "<<" in text for text in map(str, values.tolist())], np.int8)
-    rows = replace(
-        _rows(table, columns, sides, margin, sided=True), strong=is_strong[value] if is_strong.any() else None
-    )
+    is_strong = strong_preferences(values, sides[0])
+    strong = (is_strong[value] & (margin != 0)).astype(np.int8) if is_strong.any() else None
     if (rival := layout.watched.get("rival winner")) is not None:
         # A column that cannot be read as an outcome is no rival.
         with suppress(InputError):
@@ -119,7 +132,8 @@ def _from_outcomes(table: Table, layout: Layout, sides: Sides, context: Context)
             other, _ = read_outcomes(table, columns | {"winner": rival}, {}, (values, value), sides)
             if (np.sign(other) != np.sign(margin)).any():
                 context.warnings.append(RankingWarning("ambiguous-column", unused.two_columns(layout, "winner")))
-    return table, rows, "an outcome", meaning
+    rows = _rows(table, columns, sides, margin, sided=True)
+    return table, replace(rows, strong=strong), "an outcome", meaning
 
 
 def _from_scores(table: Table, layout: Layout, sides: Sides, context: Context) -> tuple[Table, Comparisons, str, str]:

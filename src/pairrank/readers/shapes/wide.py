@@ -18,8 +18,16 @@ from pairrank.readers.detect.search import is_index
 from pairrank.readers.detect.wide import WideLayout
 from pairrank.readers.formats.preflib import MAX_VOTERS, Orders
 from pairrank.readers.options import setting
-from pairrank.readers.reading import Context, Reading
-from pairrank.readers.shapes.ballots import Marks, as_ballots, from_voters, meaning, one_by_one, unranked_items
+from pairrank.readers.reading import Categories, Context, Reading
+from pairrank.readers.shapes.ballots import (
+    Marks,
+    as_ballots,
+    from_voters,
+    in_categories,
+    meaning,
+    one_by_one,
+    unranked_items,
+)
 from pairrank.readers.shapes.grids import as_marks, blanks, read_grid
 from pairrank.readers.shapes.orders import as_tasks
 from pairrank.readers.shapes.results import not_right_or_wrong
@@ -52,16 +60,31 @@ def read_wide(table: Table, layout: WideLayout, context: Context) -> Reading:
         values[np.ix_(row, column)] = _values(table, layout, context)
     across = {"matrix": (), "results": ("question",)}.get(layout.shape, ("item",))
     details = "a row for each " + (quoted(layout.label) if layout.label and layout.label.strip() else "label")
+    categories = _categories(table, layout, row, context)
     if layout.role in across:
         rows, columns, values = columns, rows, values.T
     if layout.shape == "ratings" and (layout.of_tasks or layout.role == "item"):
-        return _read_tasks(rows, columns, values, details, layout, context)
+        return _read_tasks(rows, columns, values, details, layout, categories, context)
     lower = layout.shape == "ratings" and _is_all_lower(columns, context)
-    return read_grid(layout.shape, rows, columns, values, details, context, lower)
+    return read_grid(layout.shape, rows, columns, values, details, context, lower, categories)
+
+
+def _categories(table: Table, layout: WideLayout, row: Ints, context: Context) -> Categories:
+    """The rows' categories, in the order of their labels. Items and a matrix's rows have none."""
+    if layout.shape == "matrix" or layout.role == "item" or (layout.shape == "results" and layout.role != "question"):
+        return None, None
+    labels, category = context.categories(table)
+    return (None, None) if labels is None or category is None else (labels, category[np.argsort(row)])
 
 
 def _read_tasks(
-    tasks: Labels, items: Labels, values: Floats, details: str, layout: WideLayout, context: Context
+    tasks: Labels,
+    items: Labels,
+    values: Floats,
+    details: str,
+    layout: WideLayout,
+    categories: Categories,
+    context: Context,
 ) -> Reading:
     """A grid whose rows may each have their own direction. Unless it is `of_tasks`, they are judges."""
     of_tasks, is_given = layout.of_tasks, context.options.shape is not None
@@ -70,6 +93,7 @@ def _read_tasks(
         list(map(str, tasks)), context, ask=not is_given, data_sets=0 if of_metrics else len(tasks)
     )
     marks = as_marks("ratings", tasks, items, values, context)
+    marks = in_categories(marks, categories, marks.ballot)
     # With `shape`, each task is a judge as well, so that one can be left out or checked like a judge.
     marks = marks if is_given else replace(marks, judges=None, judge=None)
     details += (
@@ -95,7 +119,11 @@ def _is_all_lower(items: Labels, context: Context) -> bool:
 def _without_margins(table: Table, layout: WideLayout, context: Context) -> Table:
     """The table without rows of totals, and with a note of the columns that are not read."""
     names_here = table.cells.columns
-    expected = {*forms.metadata_columns(names_here), *map(Header(names_here).named, context.options.where)}
+    expected = {
+        *forms.metadata_columns(names_here),
+        *map(Header(names_here).named, context.options.where),
+        context.category_column(table),
+    }
     read = {layout.label, *layout.body, *expected}
     counts = ROLES["count"] if layout.places else []
     unread = [
@@ -192,11 +220,13 @@ def _read_listing(table: Table, layout: WideLayout, context: Context) -> Reading
     if label is None or count is not None or (layout.role is None and table.cells[label].is_duplicated().any()):
         times = np.ones(len(table)) if count is None else cells.counts(table, count)
         times = np.minimum(times * (1 if table.times is None else table.times), 2 * MAX_VOTERS)
-        votes = from_voters(Orders(items, ballot, item, rank, times.astype(np.int64)), context)
+        votes = from_voters(
+            Orders(items, ballot, item, rank, times.astype(np.int64)), context, context.categories(table)
+        )
     else:
         judges, judge = _row_labels(table, layout, context)
         marks = Marks(items=items, judges=judges, ballot=judge[ballot], judge=judge[ballot], item=item, value=rank)
-        votes = as_ballots("rankings", marks, context)
+        votes = as_ballots("rankings", in_categories(marks, context.categories(table), ballot), context)
     return Reading(
         votes, "rankings", f"a row for each judge, with the items in {listed(body)} ({unranked_items(context)})"
     )

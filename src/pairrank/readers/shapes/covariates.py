@@ -1,0 +1,146 @@
+"""The numbers beside a vote that explain some of its outcome."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from pairrank.data.comparisons import Comparisons
+from pairrank.errors import InputError, RankingWarning
+from pairrank.numerics.arrays import Floats, Ints
+from pairrank.options import option
+from pairrank.readers import cells
+from pairrank.readers.detect.names import Header
+from pairrank.readers.detect.style import plain
+from pairrank.readers.options import setting
+from pairrank.readers.reading import Context
+from pairrank.readers.table import Table, as_text
+from pairrank.text import counted, listed, quoted
+
+SIGN = "\0sign"
+"""A column that is -1 in the rows whose sides the reader has swapped, and 1 in the others."""
+
+_LARGEST = 1e100
+
+
+def covariate_columns(table: Table, context: Context) -> list[str]:
+    """The columns in which the user gave numbers for covariates."""
+    names = [Header(table.cells.columns).named(name) or name for name in context.options.covariate_columns]
+    style = context.style
+    return names + ([] if style is None or style.from_text else [n for pair in style.counts.values() for n in pair])
+
+
+def with_covariates(rows: Comparisons, table: Table, context: Context) -> Comparisons:
+    """The table's votes with their covariates, of which those of style come last and are not yet standardised."""
+    options, header = context.options, Header(table.cells.columns)
+    context.applied.update(("covariate", "relative", "style_control"))
+    found: list[tuple[str, Floats]] = []
+    for name in (header.named(name) or name for name in options.covariate):
+        found.append((name.strip(), _numbers(table, name)))
+    for left, right in ([header.named(name) or name for name in pair] for pair in options.relative):
+        found.append((f"{left.strip()} vs {right.strip()}", _relative(_sizes(table, left), _sizes(table, right))))
+    if context.style is not None:
+        counts = {feature: [_sizes(table, name) for name in pair] for feature, pair in context.style.counts.items()}
+        lengths = counts.pop("length")
+        found.append(("length", _relative(*lengths)))
+        for feature, pair in counts.items():
+            first, second = (count / (length + 1) for count, length in zip(pair, lengths, strict=True))
+            found.append((feature, (first - second) / (first + second + 1)))
+    if not found:
+        return rows
+    names = tuple(name for name, _ in found)
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"Two covariates are called {quoted(twice[0])}. Leave one out, or rename its column.")
+    values = np.empty((len(table), len(found)))
+    # A block of rows stays in the processor's cache while its columns are filled.
+    for block in (slice(start, start + 2**13) for start in range(0, len(table), 2**13)):
+        for place, (_, column) in enumerate(found):
+            values[block, place] = column[block]
+    if SIGN in table.cells:
+        values *= table.cells[SIGN].to_numpy()[:, None]
+    return replace(rows, covariates=values, covariate_names=names)
+
+
+def _numbers(table: Table, name: str) -> Floats:
+    values, bad = cells.parse_numbers(table.cells[name])
+    if bad.any() and not table.cells[name].dtype.is_numeric():
+        truths, untrue = cells.parse_truths(table.cells[name])
+        values = np.where(bad, np.where(untrue, np.nan, truths), values)
+    if not -_LARGEST <= values.min() <= values.max() <= _LARGEST:
+        table.refuse(~(np.abs(values) <= _LARGEST), name, _not_a_covariate)
+    return values
+
+
+def _not_a_covariate(cell: str) -> str:
+    return (
+        ", where a covariate needs a number up to 1e100, or true or false. Write it like 1234.5, with no thousands "
+        f"separator or unit, or leave out all such rows with {setting('missing', cell)}."
+    )
+
+
+def _sizes(table: Table, name: str) -> Floats:
+    values = _numbers(table, name)
+    table.refuse(
+        values < 0,
+        name,
+        lambda cell: (
+            f", and a relative difference needs numbers of 0 or more. Leave out such rows with "
+            f"{setting('missing', cell)}, or put the plain difference in a column for {option('covariate')}."
+        ),
+    )
+    return values
+
+
+def _relative(left: Floats, right: Floats) -> Floats:
+    total = left + right
+    return np.asarray(np.divide(left - right, total, out=np.zeros(len(total)), where=total > 0))
+
+
+def standardised(votes: Comparisons, context: Context) -> tuple[Comparisons, str]:
+    """The votes with each feature of style at a variance of 1, and for the summary what the covariates are.
+
+    Only votes with real sides are centred. Where the winner comes first, the mean is the very effect to be fitted.
+    """
+    if votes.covariates is None:
+        return votes, ""
+    style, names = context.style, votes.covariate_names
+    given = len(names) - (0 if style is None else len(style.sources))
+    details = f". Covariates: {listed(names[:given], 20)}" * bool(given)
+    if style is None:
+        return votes, details
+    shares = votes.count / len(votes)
+    values = votes.covariates.copy()
+    features = values[:, given:]
+    if votes.sided:
+        features -= shares @ features
+    sizes = np.sqrt(np.einsum("r,rk,rk->k", shares, features, features))
+    varies, sources = sizes > 1e-10, listed(list(map(plain, style.columns)), 8)
+    if not varies.any():
+        raise InputError(
+            f"The style in {sources} is the same in every vote, so there is nothing to control for. "
+            f"Check those columns, or leave out {option('style_control')}."
+        )
+    features /= np.where(varies, sizes, 1)
+    used, constant = (
+        [name for name, own in zip(names[given:], varies, strict=True) if own == is_used] for is_used in (True, False)
+    )
+    details += f". Style: {', '.join(used)}, from the {'text' if style.from_text else 'counts'} in {sources}"
+    if constant:
+        details += f" (left out for never varying: {', '.join(constant)})"
+        values = np.compress(np.append(np.ones(given, bool), varies), values, axis=1)
+    return replace(votes, covariates=values, covariate_names=(*names[:given], *used)), details
+
+
+def neutral_ground(table: Table, name: str, context: Context) -> Ints | None:
+    """1 in the rows that the column marks as true, if there are any. A cell that says neither brings a warning."""
+    values, bad = cells.parse_truths(table.cells[name])
+    if (unclear := bad | np.isnan(values)).any():
+        row = int(unclear.argmax())
+        cell = as_text(table.cells[name].slice(row, 1))[0]
+        rows = int(unclear.sum() if table.times is None else table.times[unclear].sum())
+        message = (
+            f"{quoted(name)} is neither true nor false in {counted(rows, 'row')} (first: {table.place(row)}, "
+            f"{quoted(cell) if cell else 'empty'}), where {option('side_bias', True)} gives the left side its "
+            f"advantage. Write true or false, or leave the column out with {setting('ignore', name)}."
+        )
+        context.warnings.append(RankingWarning("suspect-value", message))
+    return (values == 1).astype(np.int8) if (values == 1).any() else None
