@@ -7,6 +7,7 @@ import numpy as np
 from pairrank.data.comparisons import Comparisons
 from pairrank.errors import InputError, RankingWarning
 from pairrank.numerics.arrays import Floats, Ints
+from pairrank.numerics.cores import in_blocks
 from pairrank.options import option
 from pairrank.readers import cells
 from pairrank.readers.detect.names import Header
@@ -52,9 +53,7 @@ def with_covariates(rows: Comparisons, table: Table, context: Context) -> Compar
         raise InputError(f"Two covariates are called {quoted(twice[0])}. Leave one out, or rename its column.")
     values = np.empty((len(table), len(found)))
     # A block of rows stays in the processor's cache while its columns are filled.
-    for block in (slice(start, start + 2**13) for start in range(0, len(table), 2**13)):
-        for place, (_, column) in enumerate(found):
-            values[block, place] = column[block]
+    in_blocks(len(table), lambda block: np.stack([own[block] for _, own in found], axis=1, out=values[block]), 2**14)
     if SIGN in table.cells:
         values *= table.cells[SIGN].to_numpy()[:, None]
     return replace(rows, covariates=values, covariate_names=names)
