@@ -278,6 +278,25 @@ def test_neutral_changes_nothing_without_side_bias_and_an_odd_value_only_warns(m
     )
 
 
+def test_neutral_ground_strength_and_categories_do_not_change_what_is_drawn_at_random():
+    rng = np.random.default_rng(0)
+    values = {
+        "left": ["P", "Q"],
+        "right": ["R", "S"],
+        "winner": ["A>B", "A>>B", "B>A"],
+        "neutral": [0, 1],
+        "kind": [1, 2],
+    }
+    frame = pl.DataFrame({name: rng.choice(own, 80) for name, own in values.items()})
+    marked, bare = (
+        read(frame, by="kind"),
+        read(frame.drop("neutral").with_columns(pl.col("winner").replace("A>>B", "A>B"))),
+    )
+    assert pairrank.intervals(marked, "win-rate").to_frame().equals(pairrank.intervals(bare, "win-rate").to_frame())
+    accuracies = [pairrank.compare(each, ["win-rate"]).to_frame()["accuracy"][0] for each in (marked, bare)]
+    assert accuracies[0] == accuracies[1]
+
+
 def test_a_strong_preference_counts_three_times_in_a_win_rate():
     games = [("B>>A", "A>B"), ("A>B", "A=B")]
     records = [

@@ -111,7 +111,8 @@ def compare(votes: Votes, methods: Iterable[str | Method] | None = None, *, seed
     require_whole("seed", seed)
     votes = as_votes(votes)
     entrants = _entrants(methods)
-    splits = [(fitted, held) for fitted, held in votes.splits(FOLDS, seed) if len(fitted) and held.outcome.any()]
+    drawn = votes.for_drawing(side_bias=any(method.needs_sides for method in entrants.values()))
+    splits = [(fitted, held) for fitted, held in drawn.splits(FOLDS, seed) if len(fitted) and held.outcome.any()]
     if len(splits) < 2:
         raise InputError("There are too few decided votes, or clusters of them, to hold any out. Collect more.")
     results, scores, skipped, found = {}, {}, {}, list(votes.warnings)

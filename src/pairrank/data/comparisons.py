@@ -275,6 +275,11 @@ class Comparisons:
         vars(plain)["pairs"] = self.pairs
         return plain
 
+    def for_drawing(self, *, side_bias: bool = False) -> "Comparisons":
+        """The same votes without the columns that the fit ignores, which would change how rows merge and are drawn."""
+        unused: dict[str, Any] = dict.fromkeys(["category", "strong"] + ["neutral"] * (not side_bias))
+        return self if all(getattr(self, name) is None for name in unused) else replace(self, categories=None, **unused)
+
     def trimmed(self) -> "Comparisons":
         """The votes without the items, judges and clusters that have none."""
         return without_unused(self)

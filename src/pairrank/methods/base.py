@@ -30,6 +30,11 @@ class Method(ABC):
         """A hook: whether `solve` reads who cast each vote."""
         return False
 
+    @property
+    def needs_sides(self) -> bool:
+        """A hook: whether `solve` gives a side an advantage, and so reads which votes were on neutral ground."""
+        return False
+
     def fit(self, comparisons: Comparisons) -> Ranking:
         """Rank the items.
 

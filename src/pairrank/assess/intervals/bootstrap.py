@@ -23,7 +23,8 @@ def bootstrap(votes: Comparisons, method: Method, solution: Solution, seed: int)
 
     Each resample has a seed of its own, so the result does not depend on how the work was shared out.
     """
-    refits = _Refits(votes, votes.resampler(judged=method.needs_judges), method, solution, seed)
+    resampler = votes.for_drawing(side_bias=method.needs_sides).resampler(judged=method.needs_judges)
+    refits = _Refits(votes, resampler, method, solution, seed)
     total = method.resamples
     results: list[tuple[Floats, bool]] = []
     each = 0.0

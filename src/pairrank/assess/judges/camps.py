@@ -46,7 +46,7 @@ def find_camps(votes: Comparisons, fit: Fit, solution: CrowdSolution, seed: int)
     method = CrowdRank(penalty=solution.penalty, tolerance=_TOLERANCE, seed=seed)
     rng = np.random.default_rng(seed)
     trials = []
-    for done, (fitted, held) in enumerate(votes.splits(_FOLDS, seed)):
+    for done, (fitted, held) in enumerate(votes.for_drawing().splits(_FOLDS, seed)):
         announce(f"Camps: held-out part {done + 1} of {_FOLDS}")
         if not len(fitted) or not len(held):
             continue

@@ -96,6 +96,10 @@ class BradleyTerry(Method):
             )
 
     @property
+    def needs_sides(self) -> bool:
+        return self.side_bias
+
+    @property
     def needs_judges(self) -> bool:
         return self.weigh_judges
 

@@ -92,7 +92,7 @@ def choose(problem: Problem, solve: Solver, effort: Effort) -> Choice:
 def _splits(problem: Problem, seed: int) -> list[tuple[Problem, Problem]]:
     """Votes to fit and votes to test on: as many folds as it takes to test on enough."""
     splits, tested = [], 0
-    for kept, held in problem.votes.splits(_FOLDS, seed):
+    for kept, held in problem.votes.for_drawing().splits(_FOLDS, seed):
         if len(kept) and len(held):
             splits.append(
                 (Problem.of(kept, problem.loss, problem.ridge), Problem.of(held, problem.loss, problem.ridge))
