@@ -4,16 +4,17 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-Listener = Callable[[str], None]
+Listener = Callable[[str, float | None], None]
+"""Takes the status, and the share of the work that is done where that is known."""
 
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 
-def announce(status: str) -> None:
-    """Say what is being done, in a few words that replace the last ones."""
+def announce(status: str, done: float = 0, total: float | None = None) -> None:
+    """Say what is being done, in a few words that replace the last ones, and how much of any total is done."""
     listener = _listener.get()
     if listener is not None:
-        listener(status)
+        listener(status, min(done / total, 1.0) if total else None)
 
 
 @contextmanager
@@ -24,3 +25,19 @@ def listening(listener: Listener | None) -> Iterator[None]:
         yield
     finally:
         _listener.reset(token)
+
+
+@contextmanager
+def stage(status: str, done: int, total: int) -> Iterator[None]:
+    """Announce the next of `total` parts of some work. What is announced within it only moves it forward."""
+    outer, reached = _listener.get(), 0.0
+
+    def forward(_: str, share: float | None) -> None:
+        nonlocal reached
+        reached = max(reached, share or 0.0)
+        if outer is not None:
+            outer(status, (done + reached) / total)
+
+    forward(status, None)
+    with listening(outer and forward):
+        yield

@@ -188,6 +188,8 @@ def test_a_ranking_counts_as_one_judge_however_many_pairs_it_holds():
     )
     ranking = pairrank.intervals(frame, top=5)
     assert "in" not in ranking.verdict
+    # Under a wide prior, the scores of equal items are all error.
+    ranking = pairrank.intervals(frame, BradleyTerry(prior_sd=2.0))
     assert ranking.score_error.mean() == pytest.approx(ranking.scores.std(), rel=0.3)
 
 

@@ -33,7 +33,8 @@ def listed(values):
 def test_ballots_give_the_scores_and_errors_of_their_listed_votes_in_blocks_of_any_size(block, monkeypatch):
     monkeypatch.setattr(ballots, "BLOCK_VOTES", block)
     values = ratings(25, 9)
-    found, expected = (pairrank.intervals(votes) for votes in (pairrank.read(values, shape="ratings"), listed(values)))
+    both = pairrank.read(values, shape="ratings"), listed(values)
+    found, expected = (pairrank.intervals(votes, pairrank.BradleyTerry(prior_sd=2.0)) for votes in both)
     assert scores(found) == pytest.approx(scores(expected))
     assert found.score_error == pytest.approx(expected.score_error)
     assert (found.wins.tolist(), found.ties.tolist()) == (expected.wins.tolist(), expected.ties.tolist())

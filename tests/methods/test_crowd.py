@@ -10,8 +10,7 @@ import pytest
 import pairrank
 from pairrank import Comparisons, CrowdRank, InputError, RankingWarning
 from pairrank.data.columns import take
-from pairrank.methods.crowd import method as crowd_method
-from pairrank.methods.crowd import problem
+from pairrank.methods.crowd import problem, trace_norm
 from tests.helpers import public_data, random_rows, ranks, scores, votes, warned
 
 PLAIN = CrowdRank(penalty=1.0, loss="hinge", consensus=False, tolerance=1e-7)
@@ -20,7 +19,7 @@ CAMPS = "ana:A>B*9 ana:B>C*9 ana:A>C*9 bo:A>B*9 bo:B>C*9 bo:C>D*9 cy:C>B*9 cy:B>
 
 @pytest.fixture(params=["dense", "factored"])
 def each_solver(request, monkeypatch):
-    monkeypatch.setattr(crowd_method, "DENSE_WORK", np.inf if request.param == "dense" else 0)
+    monkeypatch.setattr(trace_norm, "DENSE_WORK", np.inf if request.param == "dense" else 0)
 
 
 def two_camps(judges=60, items=10, each=30, seed=0):
@@ -81,7 +80,7 @@ def test_stopping_short_of_the_gap_is_warned_of_with_both_numbers():
 
 
 def test_running_out_of_patterns_is_warned_of_and_not_converged(monkeypatch):
-    monkeypatch.setattr(crowd_method, "DENSE_WORK", 0)
+    monkeypatch.setattr(trace_norm, "DENSE_WORK", 0)
     monkeypatch.setattr(problem.Problem, "rank_limit", 2)
     ranking = CrowdRank(penalty=0.1).fit(two_camps())
     assert not ranking.convergence.converged
@@ -89,9 +88,9 @@ def test_running_out_of_patterns_is_warned_of_and_not_converged(monkeypatch):
 
 
 def test_a_choice_of_penalty_that_ran_out_of_patterns_is_warned_of(monkeypatch):
-    monkeypatch.setattr(crowd_method, "DENSE_WORK", 0)
+    monkeypatch.setattr(trace_norm, "DENSE_WORK", 0)
     monkeypatch.setattr(problem.Problem, "rank_limit", 4)
-    assert "penalty=" in warned(CrowdRank().fit(two_camps()))["penalty-limited"]
+    assert "penalty=" in warned(CrowdRank(consensus=False).fit(two_camps()))["penalty-limited"]
 
 
 def test_votes_without_judges_are_an_error_that_says_what_is_needed():
@@ -130,10 +129,10 @@ def test_2000_judges_with_one_vote_each_get_the_consensus_and_a_warning():
 @pytest.mark.usefixtures("each_solver")
 def test_the_chosen_penalty_finds_two_camps_and_is_the_one_reported():
     data = two_camps()
-    ranking = CrowdRank().fit(data)
+    ranking = CrowdRank(consensus=False).fit(data)
     lead = ranking.margins(np.arange(60), [9] * 60, [0] * 60)
     assert (np.sign(lead) == (-1) ** np.arange(60)).all()
-    assert ranking.to_dict() == CrowdRank(penalty=ranking.penalty).fit(data).to_dict()
+    assert ranking.to_dict() == CrowdRank(penalty=ranking.penalty, consensus=False).fit(data).to_dict()
 
 
 @pytest.mark.usefixtures("each_solver")

@@ -9,11 +9,11 @@ import pytest
 
 from pairrank import Comparisons
 from pairrank.methods.crowd import kernels, passes
-from pairrank.methods.crowd.losses import LOSSES
 from pairrank.methods.crowd.problem import Problem
 from pairrank.methods.crowd.spectrum import norm_bounds, patterns_above
 from pairrank.methods.crowd.sweeps import Sweeps
-from pairrank.model.factors import Factors
+from pairrank.model.tastes.factors import Factors
+from pairrank.model.tastes.losses import LOSSES
 from tests.helpers import random_rows
 
 

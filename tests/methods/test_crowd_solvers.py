@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from pairrank import Comparisons, CrowdRank
 from pairrank.methods.crowd import dense, factored, sweeps
-from pairrank.methods.crowd.losses import LOSSES
 from pairrank.methods.crowd.problem import Effort, Problem
+from pairrank.model.tastes.losses import LOSSES
 from tests.helpers import random_rows, ranks
 
 PENALTY = 1.5

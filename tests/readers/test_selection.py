@@ -179,4 +179,4 @@ def test_an_option_that_fits_nothing_is_refused(text, options, message):
 
 def test_putting_the_unranked_last_is_refused_before_it_makes_too_many_pairs():
     rows = "".join(f"{judge},{judge},1\n" for judge in range(5000))
-    assert "limit is 100,000,000" in refusal("judge,item,rank\n" + rows, unranked="last")
+    assert "limit is 5,000,000,000" in refusal("judge,item,rank\n" + rows, unranked="last")

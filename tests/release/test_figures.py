@@ -187,7 +187,7 @@ CASES = {
     "crowd": case(crowd, penalty=3.0, tolerance=1e-7, within=5e-3),
     "crowd-narrow-prior": case(crowd, penalty=3.0, prior_sd=0.5, tolerance=1e-7, within=5e-3),
     "crowd-no-consensus": case(crowd, penalty=3.0, consensus=False, tolerance=1e-7, within=5e-3),
-    "crowd-auto": case(crowd, penalty="auto", tolerance=1e-7, within=5e-3, but={"objective": 0.05}),
+    "crowd-auto": case(crowd, penalty="auto", consensus=False, tolerance=1e-7, within=5e-3, but={"objective": 0.05}),
     "crowd-hinge": case(hinge, within=0.1),
     **{
         f"panel-{name}": case(panel, name, within=0.01, but={"ssr": 1e-4, "scores": 1e-5, "split_half": 0.02})

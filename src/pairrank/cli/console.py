@@ -16,7 +16,7 @@ from pairrank.progress import listening
 from pairrank.text import printable
 
 if TYPE_CHECKING:
-    from rich.status import Status
+    from rich.progress import Progress
 
 _QUIET_SECONDS = 1.0
 _LOG_EVERY_SECONDS = 5.0
@@ -65,23 +65,32 @@ def recorded_warnings() -> Iterator[list[RankingWarning]]:
 
 @contextmanager
 def showing_progress() -> Iterator[None]:
-    """Show what long work is doing: as a spinner on a terminal, and as an occasional line in a log."""
+    """Show what long work is doing: on a terminal with a bar, which has a total where one is known, else in a log."""
     started = logged = time.monotonic()
-    spinner: Status | None = None
+    bar: Progress | None = None
 
-    def show(status: str) -> None:
-        nonlocal logged, spinner
+    def show(status: str, share: float | None) -> None:
+        nonlocal logged, bar
         now = time.monotonic()
         if not sys.stderr.isatty():
             if now - logged >= _LOG_EVERY_SECONDS:
                 logged = now
-                say(f"[{now - started:.0f} s] {status}")
+                say(f"[{now - started:.0f} s] {status}" + ("" if share is None else f" ({share:.0%})"))
         elif now - started >= _QUIET_SECONDS:
-            from rich.console import Console
-            from rich.text import Text
-
-            spinner = spinner or cleanup.enter_context(Console(stderr=True).status(""))
-            spinner.update(Text(printable(status)))
+            bar = bar or cleanup.enter_context(_new_bar())
+            # A task that has a total cannot lose it.
+            if bar.tasks and share is None and bar.tasks[0].total is not None:
+                bar.remove_task(bar.task_ids[0])
+            task = bar.task_ids[0] if bar.tasks else bar.add_task(printable(status), total=None)
+            bar.update(task, description=printable(status), total=None if share is None else 1.0, completed=share)
 
     with ExitStack() as cleanup, listening(show):
         yield
+
+
+def _new_bar() -> "Progress":
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, SpinnerColumn, TaskProgressColumn, TextColumn
+
+    columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), BarColumn(20), TaskProgressColumn()
+    return Progress(*columns, console=Console(stderr=True), transient=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
@@ -13,13 +13,18 @@ from pairrank.data.comparisons import Comparisons, Origin, Resampler, judges_of
 from pairrank.data.labels import positions
 from pairrank.data.pairs import Pairs
 from pairrank.data.resampling import deal, draw_clusters
-from pairrank.errors import RankingWarning
+from pairrank.errors import InputError, RankingWarning
 from pairrank.numerics.arrays import Bools, Floats, Ints, Labels, ones, run_starts, sum_by, tally
+from pairrank.numerics.cores import in_threads
+from pairrank.numerics.passes import frozen
+from pairrank.progress import announce
 
-BLOCK_VOTES = 2**24
-"""About this many votes are derived at a time."""
+BLOCK_VOTES = 2**21
+"""About this many votes are derived at a time. The totals of more come from a compiled pass over the ballots."""
+MAX_ROWS = 100_000_000
+"""The most different pairs of items, and the most votes for work that needs a row for each."""
 
-_DERIVED = {"judge", "cluster", "left", "right", "outcome", "count"}
+_DERIVED = {"judge", "cluster", "left", "right", "outcome", "count", "weight"}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -45,6 +50,23 @@ class Entries:
     def later(self) -> Ints:
         """For each entry, how many follow it on its ballot."""
         return np.cumsum(np.bincount(self.ballot))[self.ballot] - np.arange(1, len(self.ballot) + 1)
+
+    @cached_property
+    def votes(self) -> Ints:
+        """For each entry, a number of votes; those of a ballot add up to the votes that it makes."""
+        if self.ties:
+            return self.later()
+        order = np.lexsort((self.merit, self.ballot))
+        level = np.cumsum(run_starts(self.ballot[order], self.merit[order])) - 1
+        return np.asarray(np.cumsum(np.bincount(self.ballot))[self.ballot] - np.cumsum(np.bincount(level))[level])
+
+    def evidence(self) -> Floats:
+        """For each ballot, the weight at which its pairs say as much as it does: `4 / (k + 2)` for `k` items.
+
+        Among equal items, a ranking's points scatter `(k + 1) / 3` times as much as those of independent votes. Ties,
+        and items that differ, make that less. A ballot of two is one vote.
+        """
+        return 4 / (np.maximum(np.bincount(self.ballot), 2) + 2.0)
 
     def among(self, kept: Bools) -> "Entries":
         """The entries that are marked, less any that is then alone on its ballot."""
@@ -89,6 +111,8 @@ class Ballots(Comparisons):
     entries: Entries
     metrics: Metrics | None = None
     """The figures from which the ballots were made, where they are models' on tasks. A split or a resample has none."""
+    weights: Floats | None = None
+    """For each ballot, the weight of its pairs. Only `by_evidence` sets them, and a part of the ballots has none."""
 
     def __init__(self, entries: Entries, origin: Origin, warnings: tuple[RankingWarning, ...] = ()) -> None:
         vars(self).update(entries=entries, items=entries.items, judges=entries.judges, origin=origin, warnings=warnings)
@@ -99,15 +123,10 @@ class Ballots(Comparisons):
         def __getattr__(self, name: str) -> Any:
             if name not in _DERIVED:
                 raise AttributeError(name)
-            return getattr(self._rows, name)
+            return None if name == "weight" and self.weights is None else getattr(self._rows, name)
 
     def __len__(self) -> int:
-        entries = self.entries
-        votes = int(entries.later().sum())
-        if entries.ties:
-            return votes
-        _, equal = tally([entries.ballot, entries.merit - entries.merit.min(initial=0)], ones(len(entries.item)))
-        return votes - int((equal * (equal - 1) // 2).sum())
+        return int(self.entries.votes.sum())
 
     def with_metrics(self, metrics: Metrics | None) -> "Ballots":
         """The same votes, with the figures from which they were made."""
@@ -116,11 +135,16 @@ class Ballots(Comparisons):
         return other
 
     def totals(self, *, sided: bool) -> Pairs:
-        return reduce(Pairs.joined, (rows.totals(sided=False) for rows in self.blocks()))
+        return self._totals if self.weights is not None else replace(self._weighted._totals, graded=None)
 
     @property
     def clusters(self) -> int:
         return int(self.entries.cluster.max()) + 1
+
+    def by_judge(self) -> Floats:
+        judges = len(judges_of(self))
+        assert self.entries.judge is not None
+        return sum_by(self.entries.judge, self.entries.votes, judges)
 
     def design_effects(self) -> Floats:
         """For the pairs of a random ranking of `m` items, weighted by score gaps, that is `(m + 1) / 3`."""
@@ -129,6 +153,36 @@ class Ballots(Comparisons):
         (owner, _, _), _ = tally([entries.judge, entries.cluster, entries.item], ones(len(entries.item)))
         votes = sum_by(entries.judge, entries.later(), judges)
         return np.maximum((2 * votes / np.maximum(np.bincount(owner, minlength=judges), 1) + 2) / 3, 1.0)
+
+    def by_evidence(self) -> "Ballots":
+        return self if self.weights is not None or self.entries.later().max(initial=0) < 2 else self._weighted
+
+    @cached_property
+    def _weighted(self) -> "Ballots":
+        other = self._of(self.entries)
+        vars(other)["weights"] = self.entries.evidence()
+        return other
+
+    @cached_property
+    def _totals(self) -> Pairs:
+        """Of weighted ballots. A pair's variance is taken to follow its weight, whichever ballots gave it."""
+        assert self.weights is not None
+        weight = self.weights[self.entries.ballot]
+        if len(self) > BLOCK_VOTES:
+            pairs, (lost, tied, won) = _compiled_totals(self.entries, weight)
+        else:
+            rows = self._derived(slice(None))
+            pairs = Pairs.total(len(self.items), rows.left, rows.right, rows.outcome, rows.count, sided=False)
+            if (weight != weight[:1]).any():
+                cell = (rows.outcome + 1).astype(np.int64) * len(pairs) + pairs.locate(rows.left, rows.right)[0]
+                lost, tied, won = sum_by(cell, rows.weighted_count, 3 * len(pairs)).reshape(3, -1)
+            else:
+                lost, tied, won = weight.max(initial=0.0) * np.array([pairs.losses, pairs.ties, pairs.wins])
+        typical = float(np.average(weight, weights=weight * self.entries.votes)) if len(pairs) else 1.0
+        graded = np.empty((4, len(pairs)))
+        graded[0], graded[1], graded[3] = won + tied / 2, lost + tied / 2, typical * tied
+        graded[2] = typical * (graded[0] + graded[1])
+        return replace(pairs, graded=graded)
 
     def blocks(self) -> Iterator[Comparisons]:
         votes = np.cumsum(self.entries.later())
@@ -164,6 +218,7 @@ class Ballots(Comparisons):
         if entries.judge is None:
             yield from super().splits(number, seed)
             return
+        self._require_few_votes()
         cells, cell = np.unique(entries.judge.astype(np.int64) * len(self.items) + entries.item, return_inverse=True)
         part = deal(len(cells), number, np.random.default_rng(seed))[cell]
         later, other = self._opponents(slice(None))
@@ -183,7 +238,16 @@ class Ballots(Comparisons):
 
     @cached_property
     def _rows(self) -> Comparisons:
+        self._require_few_votes()
         return self._derived(slice(None))
+
+    def _require_few_votes(self) -> None:
+        if len(self) > MAX_ROWS:
+            raise InputError(
+                f"The rankings or ratings make {len(self):,} votes. This needs a row for each, and the limit is "
+                f"{MAX_ROWS:,}. Use a sample of the judges, or a method that works from the ballots: "
+                "bradley-terry, plackett-luce or crowd, with their default options."
+            )
 
     def _opponents(self, own: slice) -> tuple[Ints, Ints]:
         """With how many later entries of its ballot each of these makes a vote, and all of those in turn."""
@@ -209,5 +273,29 @@ class Ballots(Comparisons):
             right=entries.item[other],
             outcome=np.sign(np.repeat(entries.merit[own], later) - entries.merit[other]).astype(np.int8),
             count=ones(len(other)),
+            weight=None if self.weights is None else np.repeat(self.weights[entries.ballot[own]], later),
             origin=self.origin,
         )
+
+
+def _compiled_totals(entries: Entries, weight: Floats) -> tuple[Pairs, Floats]:
+    """The totals, and a row each of the weighted losses, ties and wins."""
+    from pairrank.data import kernels
+
+    announce("Counting each pair's votes")
+    size, by_item = len(entries.items), np.argsort(entries.item, kind="stable")
+    starts = np.searchsorted(entries.item[by_item], np.arange(size + 1))
+    item, merit = (frozen(own.astype(np.int32)) for own in (entries.item, entries.merit))
+    ballots = starts, by_item, np.cumsum(np.bincount(entries.ballot))[entries.ballot], item, merit, entries.ties
+    before = kernels.count_pairs(*ballots, MAX_ROWS)
+    if before[-1] > MAX_ROWS:
+        raise InputError(
+            f"The rankings or ratings compare more than the limit of {MAX_ROWS:,} different pairs of items. "
+            "Leave out the rarest items, or use a sample of the judges."
+        )
+    second, counts, weighted = np.empty(before[-1], np.int32), np.empty((3, before[-1])), np.empty((3, before[-1]))
+    # Early items meet the most later ones, so each share takes some from everywhere.
+    shares = [np.arange(start, size, 16) for start in range(16)]
+    in_threads(lambda firsts: kernels.total_pairs(firsts, *ballots, weight, before, second, counts, weighted), shares)
+    first = np.repeat(np.arange(size, dtype=np.int32), np.diff(before))
+    return Pairs(size, first, second, counts[2], counts[0], counts[1]), weighted

@@ -227,9 +227,17 @@ class Comparisons:
         """Two parts whose order rests on few of these votes, if there are any."""
         return weak_link(self)
 
+    def by_judge(self) -> Floats:
+        """How many votes each judge cast, at their weights."""
+        return sum_by(judge_of_rows(self), self.weighted_count, len(judges_of(self)))
+
     def design_effects(self) -> Floats:
         """For each judge, how many of their votes carry the evidence of one independent vote."""
         return np.ones(len(judges_of(self)))
+
+    def by_evidence(self) -> "Comparisons":
+        """The same votes, with the pairs of a ballot weighted so that together they count for what it holds."""
+        return self
 
     def blocks(self) -> Iterator["Comparisons"]:
         """All the rows, a bearable number at a time. Few come merged, so that even rounding ignores their order."""

@@ -83,16 +83,6 @@ class Pairs(Graph):
         """The totals of no votes."""
         return cls(size, *np.zeros((2, 0), np.int32), *np.zeros((3, 0)))
 
-    def joined(self, other: "Pairs") -> "Pairs":
-        """The sum of two totals of wins, losses and ties, whichever pairs each has."""
-        rows = [
-            (part.first[met], part.second[met], np.full(len(met), outcome, np.int8), totals[met].astype(np.int64))
-            for part in (self, other)
-            for outcome, totals in ((1, part.wins), (0, part.ties), (-1, part.losses))
-            for met in [np.flatnonzero(totals)]
-        ]
-        return Pairs.total(self.size, *map(np.concatenate, zip(*rows, strict=True)), sided=False)
-
     def locate(self, left: Ints, right: Ints, *, sided: bool = False) -> tuple[Ints, Ints]:
         """The row of each of these pairs, and 1 where its left item is the row's first, else -1."""
         first, second = (left, right) if sided else (np.minimum(left, right), np.maximum(left, right))

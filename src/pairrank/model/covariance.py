@@ -146,7 +146,7 @@ def _by_cluster(votes: Comparisons, fit: Fit) -> tuple[Any, Any]:
     def expect(rows: Comparisons) -> Floats:
         return np.exp(-np.logaddexp(0, -design.leads_of(rows, fit.point)))
 
-    gradients, information = votes.by_cluster(expect)
+    gradients, information = design.counted(votes).by_cluster(expect)
     if design.sizes is not None:
         from scipy.sparse import csr_array, hstack
 

@@ -34,10 +34,16 @@ class Design:
     sizes: Floats | None = None
     """What each column was divided by. Columns of size 1 make the prior and the tolerance independent of units."""
     summed: Pairs | None = None
+    by_evidence: bool = False
+    """Whether the votes come from ballots, each of which counts for the evidence that it holds."""
 
     @staticmethod
-    def of(votes: Comparisons, side_bias: bool = False, sizes: Floats | None = None) -> "Design":
+    def of(
+        votes: Comparisons, side_bias: bool = False, sizes: Floats | None = None, *, by_evidence: bool = False
+    ) -> "Design":
         """The rows that hold these votes. `sizes` are by default the covariates' root mean squares."""
+        if by_evidence and (weighted := votes.by_evidence()) is not votes:
+            return Design(weighted.pairs, by_evidence=True)
         if votes.covariates is None and not side_bias:
             return Design(votes.pairs)
         if votes.covariates is None and votes.neutral is None:
@@ -56,7 +62,11 @@ class Design:
 
     def like(self, votes: Comparisons) -> "Design":
         """The design of other votes, whose unknowns mean the same."""
-        return Design.of(votes, self.side_bias, self.sizes)
+        return Design.of(votes, self.side_bias, self.sizes, by_evidence=self.by_evidence)
+
+    def counted(self, votes: Comparisons) -> Comparisons:
+        """The votes at the weights that they have here."""
+        return votes.by_evidence() if self.by_evidence else votes
 
     @property
     def totals(self) -> Pairs:

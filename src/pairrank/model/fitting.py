@@ -22,6 +22,7 @@ PriorSd = float | Literal["auto"]
 _FLAT_SD = 3e4
 _CONFOUNDED_SD = 1.0
 _WIDEST = 50.0
+_NARROW_SPREADS = np.geomspace(PRIOR_SD, 0.2, 47)
 # Below this first estimate of the spread, the evidence is not worth asking.
 _SURELY_NARROW = 1.6
 _EXACT_ITEMS = 1000
@@ -60,7 +61,16 @@ def fit_design(
         return fit
     if (informative := _informative_if_parted(fit)) is not None:
         fit = replace(posterior, prior=Relaxed(informative, PRIOR_SD)).mode(tolerance, max_iterations, fit.point)
-    return _widened(fit, max_iterations) if fit.convergence.converged and _may_be_wider(fit) else fit
+    return with_likely_spread(fit, max_iterations, narrower=design.by_evidence)
+
+
+def with_likely_spread(fit: Fit, max_iterations: int, *, narrower: bool) -> Fit:
+    """A fit under the spread of `PRIOR_SD`, or else at a wider or, if allowed, a narrower one that is more probable."""
+    if not fit.convergence.converged:
+        return fit
+    if _may_be_wider(fit):
+        return _widened(fit, max_iterations)
+    return _narrowed(fit, max_iterations) if narrower else fit
 
 
 def _informative_if_parted(fit: Fit) -> Pairs | None:
@@ -130,6 +140,29 @@ def _widened(fit: Fit, max_iterations: int) -> Fit:
         return fit
     square, linear, _ = np.polyfit(logs[-3:], np.subtract(heights[-3:], heights[-2]), 2)
     return refit(trial, float(-linear / (2 * square)))
+
+
+def _narrowed(fit: Fit, max_iterations: int) -> Fit:
+    """The fit at the most probable spread, each score taken by itself. A priori, half the spread is half as likely.
+
+    That keeps an item which one person loved from the top of the list.
+    """
+    first, free, spread = fit.posterior, _free_shares(fit), PRIOR_SD
+    for _ in range(3):
+        curvature = fit.curvature[: len(free)]
+        # Among few items, a centred score is known better than its curvature says.
+        precisions = np.maximum(curvature - spread**-2, 0) / np.maximum(free, 0.5)
+        evidence = (precisions + spread**-2) * fit.scores
+        heights = [
+            dot(evidence**2, 1 / (precisions + one**-2)) - dot(free, np.log1p(precisions * one**2)) + 2 * math.log(one)
+            for one in _NARROW_SPREADS
+        ]
+        likely = float(_NARROW_SPREADS[np.argmax(heights)])
+        if abs(math.log(likely / spread)) < 0.12 or not fit.convergence.converged:
+            break
+        spread, posterior = likely, replace(first, prior=first.prior.with_true_spread(likely))
+        fit = posterior.mode(fit.convergence.tolerance, max_iterations, fit.point)
+    return fit
 
 
 def _log_evidence(fit: Fit) -> float:

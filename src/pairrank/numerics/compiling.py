@@ -8,9 +8,14 @@ from numba import njit
 _Kernel = TypeVar("_Kernel", bound=Callable[..., Any])
 
 
-def compiled(function: _Kernel) -> _Kernel:
+def compiled(function: _Kernel, **options: Any) -> _Kernel:
     """The function in machine code that releases the GIL, cached on disk where Numba finds a place."""
     try:
-        return cast(_Kernel, njit(nogil=True, error_model="numpy", cache=True)(function))
+        return cast(_Kernel, njit(nogil=True, error_model="numpy", cache=True, **options)(function))
     except RuntimeError:  # No cache directory is writable.
-        return cast(_Kernel, njit(nogil=True, error_model="numpy")(function))
+        return cast(_Kernel, njit(nogil=True, error_model="numpy", **options)(function))
+
+
+def vectorised(function: _Kernel) -> _Kernel:
+    """As `compiled`, and free to add up a sum in any order, so that one instruction takes several terms."""
+    return compiled(function, fastmath={"reassoc", "contract"})

@@ -1,20 +1,35 @@
 """What crowdranking returns."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+import polars as pl
 
-from pairrank.data.comparisons import Comparisons
+from pairrank.checks import require_whole
+from pairrank.data.comparisons import Comparisons, judges_of
 from pairrank.data.labels import find, positions
 from pairrank.data.pairs import Pairs
 from pairrank.data.sequences import common_length
-from pairrank.errors import InputError
-from pairrank.numerics.arrays import Floats, Labels
-from pairrank.results.model import Tastes
+from pairrank.data.sources import Votes
+from pairrank.errors import InputError, RankingWarning, warn
+from pairrank.model.tastes.cells import Cells, cell_loss
+from pairrank.numerics.arrays import Floats, Ints, Labels
+from pairrank.numerics.cores import quiet_blas
+from pairrank.options import option
+from pairrank.results.newcomers import on_known_items, with_newcomers
+from pairrank.results.order import order_and_ranks
 from pairrank.results.ranking import Ranking
 from pairrank.results.solution import tallied
+from pairrank.results.tastes import Tastes
+
+MAX_SCORES = 100_000_000
+
+_UNFINISHED = RankingWarning(
+    "not-converged", "The new judges' tastes did not converge, so they are not final. Rank all the votes together."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -22,8 +37,9 @@ class CrowdRanking(Ranking):
     """The group's ranking, by the mean of the judges' scores, with each judge's own ranking behind it.
 
     Attributes:
-        objective: The value that was minimised.
-        penalty: The weight on the trace norm, as given or as chosen.
+        objective: The value that was minimised: the votes' loss plus the penalties on the consensus and the tastes.
+        penalty: The weight on the trace norm, as given or as chosen. The default model has no trace norm, and reports
+            the weight that would leave as much of the votes unexplained.
         judges: The judges' labels, sorted.
 
     Example:
@@ -36,8 +52,8 @@ class CrowdRanking(Ranking):
     penalty: float
     judges: Labels
     _model: Tastes
-    _votes: Comparisons | None = None
-    """None in a ranking that was loaded from a file."""
+    _votes: tuple[Comparisons, ...] = ()
+    """Those of the fit, and those of each `fold_in`. A ranking that was loaded from a file lacks the earlier ones."""
 
     def for_judge(self, name: object) -> Ranking:
         """That judge's own ranking of every item, whether they saw it or not.
@@ -55,10 +71,11 @@ class CrowdRanking(Ranking):
             12
         """
         (judge,), items = find("judge", self.judges, [name]), self._model.items
-        if self._votes is None:
-            pairs = Pairs.none(len(items))
-        else:
-            pairs = self._votes.of_judges(np.arange(len(self.judges)) == judge).pairs
+        pairs = Pairs.none(len(items))
+        for votes in self._votes:
+            if (own_place := positions(judges_of(votes), [name])[0]) >= 0:
+                pairs, item = votes.of_judges(np.arange(len(judges_of(votes))) == own_place).pairs, self._items(votes)
+                pairs = replace(pairs, size=len(items), first=item[pairs.first], second=item[pairs.second])
         # The others' votes place the items that this judge's would leave apart.
         own = tallied(self._model.of_judge(judge), pairs, self.groups[self._places(items)] - 1)
         return Ranking(method=self.method, convergence=self.convergence, warnings=self.warnings, **own)
@@ -83,6 +100,89 @@ class CrowdRanking(Ranking):
         common_length(*columns)
         sides = (find("item", self._model.items, side) for side in (left, right))
         return self._model.margins(positions(self.judges, judges), *sides)
+
+    def recommend(self, judge: object, number: int = 10) -> list[Any]:
+        """The items that a judge has not voted on, and is likely to prefer most.
+
+        Returns:
+            Up to `number` labels, best first, as in `for_judge`. There are none for a judge who has seen every item.
+
+        Raises:
+            InputError: There is no such judge, or the number is not a whole one.
+
+        Example:
+            >>> pairrank.rank("examples/tastes.csv", "crowd").recommend("p04", 2)
+            ['kimchi', 'cheddar']
+        """
+        require_whole("number", number)
+        (place,), model, seen = find("judge", self.judges, [judge]), self._model, self.seen
+        order, _ = order_and_ranks(model.of_judge(place).levelled, self.groups[self._places(model.items)] - 1)
+        unseen = order[~np.isin(order, seen.item[seen.starts[place] : seen.starts[place + 1]])]
+        return list(model.items[unseen[:number]].tolist())
+
+    def judge_scores(self) -> pl.DataFrame:
+        """Every judge's score for every item, such as each respondent's scores in a best-worst survey.
+
+        Returns:
+            A Polars frame, sorted by judge and item: `judge, item, score`, and whether the judge has `seen` the item.
+
+        Raises:
+            InputError: The table would have more than 100 million rows.
+
+        Example:
+            >>> pairrank.rank("examples/tastes.csv", "crowd").judge_scores().shape
+            (600, 4)
+        """
+        judges, items = len(self.judges), len(self.items)
+        if judges * items > MAX_SCORES:
+            raise InputError(
+                f"{judges:,} judges' scores of {items:,} items are more than the limit of {MAX_SCORES:,} rows. "
+                f"Ask for one judge's at a time, with {option('for_judge')}."
+            )
+        seen = np.zeros((judges, items), bool)
+        seen[self.seen.judge, self.seen.item] = True
+        judge, item = np.divmod(np.arange(seen.size, dtype=np.uint32), items)
+        labels = {"judge": pl.Series(self.judges.tolist())[judge], "item": pl.Series(self._model.items.tolist())[item]}
+        return pl.DataFrame({**labels, "score": self._model.rows(0, judges).ravel(), "seen": seen.ravel()})
+
+    def fold_in(self, votes: Votes) -> "CrowdRanking":
+        """Learn the tastes of new judges from their votes, without a refit.
+
+        Args:
+            votes: As for `rank`, by judges whom this ranking does not know. Votes on other items are left out, with
+                the warning `unknown-items`.
+
+        Returns:
+            A ranking that also knows these judges. The group's ranking and the other judges' stay as they were.
+
+        Raises:
+            InputError: The votes do not say who cast them, a judge is known already, or no vote is on known items.
+
+        Example:
+            >>> crowd = pairrank.rank("examples/tastes.csv", "crowd")
+            >>> new = pairrank.Comparisons.from_pairs(["olives", "kimchi"], ["fudge", "mango"], ["ana", "ana"])
+            >>> crowd.fold_in(new).margins(["ana"], ["cheddar"], ["brownie"]) > 0
+            array([ True])
+        """
+        from pairrank.readers import as_votes
+
+        votes = on_known_items(as_votes(votes), self._model.items)
+        judges, place = with_newcomers(self.judges, judges_of(votes))
+        with quiet_blas:
+            model, convergence = replace(self._model, seen=self.seen).with_judges(votes, self._items(votes), place)
+        found = votes.warnings if convergence.converged else (*votes.warnings, _UNFINISHED)
+        warn(found)
+        changes: dict[str, Any] = {"judges": judges, "_model": model, "_votes": (*self._votes, votes)}
+        changes["convergence"] = self.convergence if convergence.converged else convergence
+        return replace(self, warnings=tuple(dict.fromkeys(self.warnings + found)), **changes)
+
+    @cached_property
+    def seen(self) -> Cells:
+        """For pairrank's own use: the items on which each judge has voted."""
+        return cell_loss(self._votes[0]).cells if self._model.seen is None else self._model.seen
+
+    def _items(self, votes: Comparisons) -> Ints:
+        return positions(self._model.items, votes.items.tolist())
 
     def _summary(self) -> dict[str, Any]:
         return {**super()._summary(), "objective": self.objective, "penalty": self.penalty}

@@ -5,12 +5,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from pairrank.data.comparisons import Comparisons
 from pairrank.data.labels import positions
 from pairrank.model.design import covariates_of
-from pairrank.model.factors import Factors
 from pairrank.numerics.arrays import Floats, Ints, Labels
 from pairrank.results.order import level_ties
 
@@ -59,35 +56,3 @@ class Model:
         if values := [estimate.value for estimate in (self.side_bias, *self.covariates.values()) if estimate]:
             leads += covariates_of(votes, self.side_bias is not None) @ values
         return leads
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Tastes(Model):
-    """Each judge's scores, `consensus + judge_factors @ item_factors.T`, whose mean row is `scores`.
-
-    Both factors have orthogonal columns of the same lengths, longest first.
-    """
-
-    consensus: Floats
-    """Zero where the model has no consensus term."""
-    judge_factors: Floats
-    item_factors: Floats
-    newcomer: Floats
-    """The factors of a judge without votes: zero where there is a consensus term, else the judges' mean."""
-
-    def predict(self, votes: Comparisons) -> Floats:
-        """For each row of other votes with the same labels, how far its judge puts the left item ahead."""
-        judge = np.full(len(votes.left), -1) if votes.judge is None else votes.judge
-        return self.margins(judge, votes.left, votes.right)
-
-    def margins(self, judge: Ints, left: Ints, right: Ints) -> Floats:
-        """How far each judge scores the left item above the right one, by position. Judge -1 is a newcomer."""
-        factors = Factors(self.consensus, np.vstack([self.judge_factors, self.newcomer]), self.item_factors)
-        margins = factors.margins(judge, left, right)
-        margins[np.abs(margins) <= self.precision] = 0.0
-        return margins
-
-    def of_judge(self, judge: int) -> Model:
-        """One judge's own scores."""
-        scores = self.consensus + self.item_factors @ self.judge_factors[judge]
-        return Model(items=self.items, scores=scores, precision=self.precision, unit=self.unit)

@@ -22,11 +22,14 @@ from pairrank.checks import require_path
 from pairrank.data.labels import positions
 from pairrank.errors import InputError, RankingWarning
 from pairrank.files import write_atomically
+from pairrank.model.tastes.cells import Cells
+from pairrank.model.tastes.judges import Settings
 from pairrank.numerics.arrays import Labels
 from pairrank.numerics.convergence import Convergence
 from pairrank.results.crowd import CrowdRanking
-from pairrank.results.model import Estimate, Model, Tastes
+from pairrank.results.model import Estimate, Model
 from pairrank.results.ranking import Ranking
+from pairrank.results.tastes import Tastes
 from pairrank.text import quoted
 
 FORMAT_VERSION = 1
@@ -34,7 +37,8 @@ FORMAT_VERSION = 1
 _VALUES = ("method", "comparisons", "upsets", "confidence", "top")
 _COLUMNS = ("scores", "ranks", "groups", "wins", "losses", "ties")
 _INTERVALS = ("score_error", "score_low", "score_high", "rank_low", "rank_high", "p_top", "_deviations")
-_FACTORS = ("consensus", "judge_factors", "item_factors", "newcomer")
+_FACTORS = ("consensus", "judge_factors", "item_factors", "item_variances", "newcomer", "own")
+_NOT_BY_ITEM = ("judge_factors", "newcomer", "own", "seen_judge", "seen_item")
 _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, EOFError, OverflowError, RuntimeError, SyntaxError)
 
 
@@ -75,6 +79,8 @@ def _packed(ranking: Ranking) -> tuple[dict[str, Any], dict[str, Any]]:
     if isinstance(ranking, CrowdRanking):
         header |= {"objective": ranking.objective, "penalty": ranking.penalty, "judges": ranking.judges.tolist()}
         arrays |= {name: getattr(model, name) for name in _FACTORS}
+        arrays |= {"seen_judge": ranking.seen.judge, "seen_item": ranking.seen.item}
+        header["settings"] = asdict(ranking._model.settings)
     for number, (category, own) in enumerate(ranking.by.items()):
         own_header, own_arrays = _packed(own)
         header["by"].append([category, own_header])
@@ -130,7 +136,7 @@ def _restored(header: dict[str, Any], all_arrays: dict[str, Any], prefix: str = 
     }
     items, side_bias = _labels(header["items"]), header["side_bias"] and Estimate(**header["side_bias"])
     for name, array in arrays.items():
-        if array.dtype.kind not in "if" or (name not in ("judge_factors", "newcomer") and len(array) != len(items)):
+        if array.dtype.kind not in "if" or (name not in _NOT_BY_ITEM and len(array) != len(items)):
             raise ValueError(f"The array {name} does not fit the items.")
     fields = {name: header[name] for name in _VALUES} | {name: arrays[name] for name in _COLUMNS}
     fields |= {name: arrays.get(name.lstrip("_")) for name in _INTERVALS} | {
@@ -149,7 +155,9 @@ def _restored(header: dict[str, Any], all_arrays: dict[str, Any], prefix: str = 
     model |= {name: header[name] for name in ("precision", "unit")}
     if "judges" not in header:
         return Ranking(**fields, _model=Model(**model))
-    tastes = Tastes(**model, **{name: arrays[name] for name in _FACTORS})
+    seen = Cells((len(header["judges"]), len(items)), arrays["seen_judge"], arrays["seen_item"])
+    model |= {name: arrays.get(name) if name == "own" else arrays[name] for name in _FACTORS}
+    tastes = Tastes(**model, seen=seen, settings=Settings(**header["settings"]))
     fields |= {"objective": header["objective"], "penalty": header["penalty"], "judges": _labels(header["judges"])}
     return CrowdRanking(**fields, _model=tastes)
 

@@ -8,11 +8,12 @@ from scipy.cluster.vq import kmeans, vq
 from pairrank.assess.judges.agreement import quick_refit
 from pairrank.data.columns import take
 from pairrank.data.comparisons import Comparisons, judge_of_rows, judges_of
-from pairrank.methods.crowd.method import CrowdRank, CrowdSolution
+from pairrank.methods.crowd.method import CrowdRank
+from pairrank.methods.crowd.solution import CrowdSolution
 from pairrank.model.posterior import Fit
 from pairrank.numerics.arrays import Floats, Ints, sum_by
 from pairrank.progress import announce, listening
-from pairrank.results.model import Tastes
+from pairrank.results.tastes import Tastes
 
 MOST_CAMPS = 6
 

@@ -18,8 +18,8 @@ from pairrank.model.design import Design
 from pairrank.model.fitting import fit_design
 from pairrank.numerics.arrays import Floats, Ints
 from pairrank.readers import as_votes
-from pairrank.results.model import Tastes
 from pairrank.results.ranking import Ranking
+from pairrank.results.tastes import Tastes
 from pairrank.text import counted
 
 _DIVIDING = 5
@@ -129,8 +129,8 @@ def judges(votes: Votes, *, seed: int = 0) -> Panel:
     for one, part in enumerate(parts):
         solution = method.solve(part)
         rankings.append(method.ranking(part, solution))
-        if len(parts) > 1 and solution.fit is not None:
-            leads[camp[rows.judge] == one] = expected_leads(merged(part), solution.fit, rng)
+        if len(parts) > 1:
+            leads[camp[rows.judge] == one] = expected_leads(merged(part), fit_design(Design.of(part)), rng)
     flags = replace(record, leads=leads).flags(record)
     table = {
         "judge": labels.tolist(),

@@ -50,7 +50,8 @@ class BradleyTerry(Method):
         prior_sd: A Gaussian prior keeps undefeated and winless items finite. A number is the standard deviation,
             in log-odds, of an independent prior on each score, and `inf` gives maximum likelihood. `auto` is 2
             where opponents are well mixed. It does not assume that leagues or the rungs of a ladder are equal, and
-            it widens where scores are far apart.
+            it widens where scores are far apart. On rankings and ratings it also counts each ballot for the evidence
+            that it holds, and narrows where scores are close.
         side_bias: Also fit an advantage for the left or home side, added to its score.
         weigh_judges: Also learn how far to trust each judge, from how their votes agree with the others'.
         scale: `logit` for log-odds; `elo` for 400 points to a factor of ten in the odds, centred on 1000.
@@ -147,7 +148,9 @@ class BradleyTerry(Method):
         return located(self.anchor, votes.items, self._unit) if self.anchor else {}
 
     def _fit(self, votes: Comparisons, start: Floats | None = None) -> Fit:
-        design, anchors = Design.of(votes, self.side_bias), self._anchors(votes)
+        # Trust is a likelihood of single votes, and has no use for weighted totals.
+        by_evidence = self.prior_sd == "auto" and not self.weigh_judges
+        design, anchors = Design.of(votes, self.side_bias, by_evidence=by_evidence), self._anchors(votes)
         if self.prior_sd != "auto" and self.prior_sd > _WIDEST_PRIOR:
             require_finite_maximum(votes, anchors)
             if design.coefficients and self.prior_sd == math.inf:

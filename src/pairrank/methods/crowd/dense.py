@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pairrank.methods.crowd.losses import Logistic
 from pairrank.methods.crowd.problem import TIGHT, Certified, Effort, Problem, feasible_share
-from pairrank.model.factors import Factors
+from pairrank.model.tastes.factors import Factors
+from pairrank.model.tastes.losses import Logistic
 from pairrank.numerics.arrays import Floats, Ints, dot, sum_by
 from pairrank.progress import announce
 

@@ -22,7 +22,7 @@ from pairrank.methods.crowd.passes import LANES
 from pairrank.methods.crowd.problem import TIGHT, Certified, Effort, Problem, feasible_share
 from pairrank.methods.crowd.spectrum import norm_bounds, patterns_above
 from pairrank.methods.crowd.sweeps import Sweeps
-from pairrank.model.factors import Factors
+from pairrank.model.tastes.factors import Factors
 from pairrank.numerics.arrays import Bools, Floats
 from pairrank.numerics.cores import quiet_blas
 from pairrank.numerics.lbfgs import descend

@@ -1,4 +1,4 @@
-"""Choosing the penalty on held-out votes."""
+"""Choosing the trace norm's penalty on held-out votes."""
 
 import math
 from collections.abc import Sequence
@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pairrank.methods.crowd.problem import Effort, Problem, Solver
-from pairrank.model.factors import Factors
-from pairrank.numerics.arrays import Floats, dot, sum_by
+from pairrank.model.tastes.factors import Factors
+from pairrank.numerics.arrays import Floats, dot
 from pairrank.progress import announce, listening
 
 PATH_RATIO = 0.7
@@ -16,7 +16,6 @@ PATH_RATIO = 0.7
 
 _FOLDS = 5
 _ENOUGH_HELD_OUT = 2000
-_FEWEST_VOTES = 20
 _LONGEST_PATH = 30
 _PATIENCE = 3
 _CLEARLY_WORSE = 1.001
@@ -40,18 +39,6 @@ class _Trial:
     losses: Floats
     """Of each held-out row."""
     total: float
-
-
-def too_little(problem: Problem) -> str | None:
-    """Why the votes cannot tell tastes from the consensus, or None where they might."""
-    cast = sum_by(problem.judge, problem.weight, problem.shape[0])
-    if np.count_nonzero(cast) == 1:
-        return "all votes are by one judge"
-    if cast.max() <= 1:
-        return "no judge voted more than once"
-    if cast[cast > 1].sum() < _FEWEST_VOTES:
-        return f"the judges who voted more than once cast fewer than {_FEWEST_VOTES} votes between them"
-    return None
 
 
 def choose(problem: Problem, solve: Solver, effort: Effort) -> Choice:

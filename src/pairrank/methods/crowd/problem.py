@@ -13,15 +13,13 @@ from typing import Protocol
 
 import numpy as np
 
-from pairrank.data.comparisons import Comparisons, merged, weighted_wins
-from pairrank.errors import InputError
-from pairrank.methods.crowd.losses import Loss
+from pairrank.data.comparisons import Comparisons, judges_of, merged, weighted_wins
 from pairrank.model.design import Design
-from pairrank.model.factors import Factors
 from pairrank.model.posterior import MAX_ITERATIONS, Posterior
 from pairrank.model.priors import Independent
+from pairrank.model.tastes.factors import Factors
+from pairrank.model.tastes.losses import Loss
 from pairrank.numerics.arrays import Floats, Ints, dot
-from pairrank.options import option
 from pairrank.progress import listening
 
 TIGHT = 1e-12
@@ -49,13 +47,7 @@ class Problem:
     def of(votes: Comparisons, loss: Loss, ridge: float | None) -> "Problem":
         """The problem for these votes. It is the same however their rows were ordered or counted."""
         rows = merged(votes)
-        if rows.judges is None:
-            raise InputError(
-                "Crowdranking learns each judge's taste, so it needs to know who cast each vote. "
-                f"Name the judges' column with {option('judge')}, or use a method that needs none, "
-                "such as bradley-terry."
-            )
-        shape = len(rows.judges), len(rows.items)
+        shape = len(judges_of(rows)), len(rows.items)
         return Problem(votes, shape, *weighted_wins(rows), loss, ridge)
 
     def __len__(self) -> int:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from pairrank.data.ballots import Ballots, Entries
+from pairrank.data.ballots import MAX_ROWS, Ballots, Entries
 from pairrank.data.columns import column, take, without_unused
 from pairrank.errors import InputError
 from pairrank.numerics.arrays import Floats, Ints, Labels
@@ -17,7 +17,9 @@ from pairrank.readers.reading import Categories, Context
 from pairrank.readers.table import Table
 from pairrank.text import counted, listed
 
-MAX_PAIRS = 100_000_000
+MAX_VOTES = 5_000_000_000
+"""A pass over the ballots visits every vote."""
+MAX_ENTRIES = 100_000_000
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -58,15 +60,19 @@ def unranked_items(context: Context) -> str:
 
 def require_few_pairs(sizes: Ints, times: Ints | None = None) -> None:
     """Refuse rankings of these sizes, each given so many times, if they make too many votes."""
-    pairs = sizes * (sizes - 1.0) / 2
-    total = float((pairs if times is None else pairs * times).sum())
-    if total > MAX_PAIRS:
-        raise InputError(
-            f"The rankings or ratings make {total:,.0f} pairs, and the limit is {MAX_PAIRS:,}. "
-            "Use a sample of the judges, or fewer items."
-        )
     if times is not None and times.sum(dtype=np.float64) > MAX_VOTERS:
         raise InputError(f"There are more than the limit of {MAX_VOTERS:,} voters. Check the counts.")
+    pairs = sizes * (sizes - 1.0) / 2
+    repeats = 1.0 if times is None else times.astype(np.float64)
+    for what, found, limit in (
+        ("A single ranking or judge's ratings make {:,.0f} pairs", pairs.max(initial=0), MAX_ROWS),
+        ("The rankings or ratings make {:,.0f} pairs", (pairs * repeats).sum(), MAX_VOTES),
+        ("The rankings or ratings have {:,.0f} places", (sizes * repeats).sum(), MAX_ENTRIES),
+    ):
+        if found > limit:
+            raise InputError(
+                f"{what.format(found)}, and the limit is {limit:,}. Use a sample of the judges, or fewer items."
+            )
 
 
 def without_codes(shape: str, marks: Marks, context: Context) -> Marks:

@@ -22,6 +22,9 @@ class Loss(Protocol):
     def curvature(self, multipliers: Floats) -> Floats:
         """The second derivative where the multiplier is this, rounded up so that steps scaled by it fall short."""
 
+    def second_derivative(self, multipliers: Floats) -> Floats:
+        """The same, exactly."""
+
     def dual(self, multipliers: Floats) -> Floats:
         """The least value of `loss(z) + a z` over all `z`, for each multiplier `a`."""
 
@@ -40,6 +43,9 @@ class Logistic:
     def curvature(self, multipliers: Floats) -> Floats:
         return np.minimum(multipliers, self.steepest)
 
+    def second_derivative(self, multipliers: Floats) -> Floats:
+        return multipliers * (1 - multipliers)
+
     def dual(self, multipliers: Floats) -> Floats:
         multipliers = np.clip(multipliers, 1e-30, 1 - np.finfo(multipliers.dtype).epsneg)
         return (multipliers - 1) * np.log1p(-multipliers) - multipliers * np.log(multipliers)
@@ -57,6 +63,9 @@ class Hinge:
 
     def curvature(self, multipliers: Floats) -> Floats:
         return np.ceil(multipliers)
+
+    def second_derivative(self, multipliers: Floats) -> Floats:
+        return np.ceil(multipliers) - np.floor(multipliers)
 
     def dual(self, multipliers: Floats) -> Floats:
         return multipliers * (1 - multipliers / 2)
