@@ -66,12 +66,22 @@ def small_job():
 
 def frames():
     frame = sides(1_700_000)
-    lists = frame["left"].to_list(), frame["right"].to_list()
-    outcomes = [evalica.Winner.X if side == "left" else evalica.Winner.Y for side in frame["winner"]]
-    for name, given in (("Polars", frame), ("pandas", frame.to_pandas())):
-        ours, theirs = in_turns(partial(pairrank.rank, given), lambda: evalica.bradley_terry(*lists, outcomes), 5, 10)
+    codes = {"left": evalica.Winner.X, "right": evalica.Winner.Y}
+    lists = frame["left"].to_list(), frame["right"].to_list(), [codes[side] for side in frame["winner"]]
+
+    def from_pandas(given):
+        return evalica.bradley_terry(given["left"], given["right"], given["winner"].map(codes))
+
+    def from_polars(given):
+        winners = [codes[side] for side in given["winner"].to_list()]
+        return evalica.bradley_terry(given["left"].to_list(), given["right"].to_list(), winners)
+
+    prepared = seconds(lambda: evalica.bradley_terry(*lists), 3)
+    for name, given, peer in (("Polars", frame, from_polars), ("pandas", frame.to_pandas(), from_pandas)):
+        ours, theirs = in_turns(partial(pairrank.rank, given), partial(peer, given), 4, 10)
         work = f"Bradley-Terry from a {name} frame with a text `winner`, 130 items, 1,700,000 votes, against evalica"
         yield speedup(work, ours, theirs, 15)
+        yield speedup("The same, where evalica is spared the frame and given lists of its own codes", ours, prepared)
 
 
 def command():

@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 
 from pairrank.data.labels import drop_unused
 from pairrank.numerics.arrays import Bools, Ints, lock_arrays, tally
+from pairrank.numerics.cores import WORTH_THREADS, in_blocks
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -62,7 +63,13 @@ def take(table: Table, rows: Bools | Ints) -> Table:
     def taken(values: NDArray[Any]) -> NDArray[Any]:
         # A column of one repeated value takes no memory, before or after.
         repeated = len(values) and values.strides == (0,)
-        return np.broadcast_to(values[0], len(rows)) if repeated else values.take(rows, axis=0)
+        if repeated:
+            return np.broadcast_to(values[0], len(rows))
+        if len(rows) < WORTH_THREADS:
+            return values.take(rows, axis=0)
+        out = np.empty((len(rows), *values.shape[1:]), values.dtype)
+        in_blocks(len(rows), lambda block: np.copyto(out[block], values.take(rows[block], axis=0)))
+        return out
 
     return replace(table, **{name: taken(values) for name, values in columns_of(table).items()})
 

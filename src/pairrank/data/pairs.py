@@ -228,8 +228,14 @@ def stripe_order(size: int, first: Ints, second: Ints) -> Ints | None:
     if width <= _STRIPE_BITS or 2 * width - _STRIPE_BITS + row_bits > 63:
         return None
     # To sort keys that carry their rows is several times as fast as `argsort`.
-    keys = ((second >> _STRIPE_BITS).astype(np.int64) << width | first) << row_bits | np.arange(len(first))
-    return _low(np.sort(keys), row_bits)
+    keys = np.arange(len(first))
+
+    def pack(rows: slice) -> None:
+        keys[rows] |= ((second[rows] >> _STRIPE_BITS).astype(np.int64) << width | first[rows]) << row_bits
+
+    in_blocks(len(keys), pack)
+    keys.sort()
+    return np.bitwise_and(keys, (1 << row_bits) - 1, out=keys)
 
 
 def _low(numbers: Ints, bits: int) -> Ints:

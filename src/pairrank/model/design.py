@@ -7,7 +7,7 @@ A point holds the items' scores `s` and then the coefficients `g`. A row with th
 The side's advantage is the coefficient of a covariate that is 1, or 0 on neutral ground.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -18,8 +18,11 @@ from pairrank.data.pairs import Pairs, stripe_order
 from pairrank.model.imitation import Imitation
 from pairrank.numerics import passes
 from pairrank.numerics.arrays import Floats, Ints
+from pairrank.numerics.cores import in_blocks
 from pairrank.numerics.laplacian import Laplacian
 from pairrank.numerics.matrices import Bordered, Matrix
+
+_SAMPLE_ROWS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,13 +54,15 @@ class Design:
             return Design(pairs, np.ones((len(pairs), 1)), side_bias, np.ones(1), votes.pairs)
         # Merging makes the result exactly independent of the rows' order, and on many rows costs more than the fit.
         rows = merged(votes) if len(votes.left) <= passes.PLAIN_PAIRS else votes
-        if (order := stripe_order(len(rows.items), rows.left, rows.right)) is not None:
-            rows = take(rows, order)
-        covariates = covariates_of(rows, side_bias)
+        order = stripe_order(len(rows.items), rows.left, rows.right)
+        covariates = covariates_of(rows, side_bias, order)
+        rows = replace(rows, covariates=None, judge=None, cluster=None, category=None, seconds=None)
+        rows = rows if order is None else take(rows, order)
         if sizes is None:
-            sizes = np.sqrt(np.einsum("rk,rk,r->k", covariates, covariates, rows.count) / max(len(rows), 1))
+            squares = in_blocks(len(covariates), lambda own: _squares(covariates[own], rows.count[own]))
+            sizes = np.sqrt(sum(squares, np.zeros(covariates.shape[1])) / max(len(rows), 1))
             sizes[(sizes == 0) | (np.arange(len(sizes)) < side_bias)] = 1.0
-        covariates /= sizes
+        in_blocks(len(covariates), lambda own: np.divide(covariates[own], sizes, out=covariates[own]))
         return Design(rows.unsummed(), covariates, side_bias, sizes, votes.pairs)
 
     def like(self, votes: Comparisons) -> "Design":
@@ -83,6 +88,13 @@ class Design:
         """How far the scores and the other covariates can imitate each covariate."""
         if not passes.is_large(self.pairs):
             return Imitation.of(self.totals, self.gram(self.pairs.votes / 4))
+        if len(self.pairs) > _SAMPLE_ROWS * 2 > self.pairs.size * 100:
+            # More rows only add to what the scores leave, so a sample can show that it is enough.
+            rows = np.arange(0, len(self.pairs), len(self.pairs) // _SAMPLE_ROWS)
+            sample = self.pairs.only(rows)
+            found = Design(sample, np.asarray(self.covariates)[rows]).imitation
+            if found.ample.all():
+                return found
         origin, information = np.zeros(self.pairs.size + self.coefficients), np.empty(len(self.pairs))
         return Imitation.of(self.totals, self.logistic_pass(origin, information)[1])
 
@@ -133,11 +145,20 @@ class Design:
         return sums[:, 0], core if covariates is None else Bordered(core, sums[:size, 2:].copy(), sums[size:, 2:])
 
 
-def covariates_of(votes: Comparisons, side_bias: bool) -> Floats:
-    """A new array with a column for each coefficient, and a row for each of the votes' rows."""
-    side = np.ones((len(votes.left), int(side_bias)))
-    if votes.neutral is not None:
-        side[votes.neutral > 0] = 0.0
-    if votes.covariates is None:
-        return side
-    return np.hstack([side, votes.covariates]) if side_bias else np.array(votes.covariates, np.float64, order="C")
+def covariates_of(votes: Comparisons, side_bias: bool, order: Ints | None = None) -> Floats:
+    """A new array with a column for each coefficient, and a row for each of the votes' rows, in any given order."""
+    given = np.zeros((len(votes.left), 0)) if votes.covariates is None else votes.covariates
+    covariates = np.empty((len(given), int(side_bias) + given.shape[1]))
+
+    def fill(block: slice) -> None:
+        rows = block if order is None else order[block]
+        covariates[block, int(side_bias) :] = given[block] if order is None else given.take(order[block], axis=0)
+        if side_bias:
+            covariates[block, 0] = 1.0 if votes.neutral is None else votes.neutral[rows] == 0
+
+    in_blocks(len(given), fill)
+    return covariates
+
+
+def _squares(covariates: Floats, count: Ints) -> Floats:
+    return np.asarray(np.einsum("rk,rk,r->k", covariates, covariates, count))

@@ -23,8 +23,13 @@ class Imitation:
     """A column for each covariate: the scores whose gaps come closest to it."""
     share: Floats
     """How much of each one's sum of squares they and the other covariates leave, by the Schur complement."""
-    confounded: Bools
-    """Where so little is left that the prior on the scores would decide the coefficient."""
+    ample: Bools
+    """Where what is left fixes the coefficient closely, however small a share it is."""
+
+    @property
+    def confounded(self) -> Bools:
+        """Where so little is left that the prior on the scores would decide the coefficient."""
+        return (self.share < _LEAST_SHARE) & ~self.ample
 
     @staticmethod
     def of(pairs: Pairs, gram: Matrix) -> "Imitation":
@@ -39,4 +44,4 @@ class Imitation:
             share = 1 / (vectors**2 / np.maximum(values, 1e-14)).sum(axis=1)
             if (share > 3 * _LEAST_SHARE).all():
                 break
-        return Imitation(scores, share, (share < _LEAST_SHARE) & (share * lengths**2 < _ENOUGH_INFORMATION))
+        return Imitation(scores, share, share * lengths**2 >= _ENOUGH_INFORMATION)

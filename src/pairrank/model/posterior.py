@@ -16,6 +16,7 @@ from pairrank.numerics.graph import Graph
 from pairrank.numerics.linear import regular
 from pairrank.numerics.matrices import Bordered, Matrix, Restricted, averaged
 from pairrank.numerics.newton import Derivatives, minimise
+from pairrank.numerics.passes import is_large
 
 TOLERANCE = 1e-6
 MAX_ITERATIONS = 100
@@ -79,7 +80,12 @@ class Posterior:
         self, tolerance: float = TOLERANCE, max_iterations: int = MAX_ITERATIONS, start: Floats | None = None
     ) -> "Fit":
         """The most probable point or, where the likelihood is not convex, the peak that is nearest to the start."""
-        return Fit(self, *minimise(self, self.guess() if start is None else start, tolerance, max_iterations))
+        point, hessian, convergence = minimise(self, self.guess() if start is None else start, tolerance, max_iterations)
+        fit = Fit(self, point, hessian.diagonal, convergence)
+        if self.design.coefficients and is_large(self.design.pairs) and convergence.value <= TOLERANCE:
+            # The coefficients' errors need the Hessian, and so small a step has not changed it.
+            vars(fit)["hessian"] = hessian
+        return fit
 
     def guess(self) -> Floats:
         """The log-odds of each item's record, which are close to its score where opponents are drawn at random."""

@@ -19,3 +19,10 @@ def product(first: Ints, second: Ints, weights: Floats, sign: float, vector: Flo
         one, other, weight = first[row], second[row], weights[row]
         out[one] += weight * vector[other]
         out[other] += sign * weight * vector[one]
+
+
+@compiled
+def tabulate(first: Ints, second: Ints, weights: Floats, out: Floats) -> None:
+    """Add each row's weight to `out` at `[first, second]`."""
+    for row in range(len(weights)):
+        out[first[row], second[row]] += weights[row]

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from pairrank.numerics.arrays import Floats, sum_by
+from pairrank.numerics.arrays import Floats
 from pairrank.numerics.graph import Graph
 from pairrank.numerics.linear import Operator, solve
 from pairrank.numerics.matrices import Matrix
-from pairrank.numerics.passes import product_with
+from pairrank.numerics.passes import product_with, tabulated
 
 
 class Laplacian(Matrix):
@@ -29,9 +29,9 @@ class Laplacian(Matrix):
         return product_with(self.graph, self.weights, 1)
 
     def dense(self) -> Floats:
-        graph, size = self.graph, self.graph.size
-        matrix = sum_by(graph.first * np.int64(size) + graph.second, -self.weights, size * size).reshape(size, size)
+        matrix = tabulated(self.graph, self.weights)
         matrix += matrix.T
+        matrix *= -1
         np.fill_diagonal(matrix, self.diagonal)
         return matrix
 

@@ -52,8 +52,8 @@ class Objective(Protocol):
 
 def minimise(
     objective: Objective, point: Floats, tolerance: float, max_iterations: int
-) -> tuple[Floats, Floats, Convergence]:
-    """The minimum, the Hessian's diagonal near it, and how the steps ended. The tolerance bounds the last step."""
+) -> tuple[Floats, Matrix, Convergence]:
+    """The minimum, the Hessian before the last step, and how the steps ended. The tolerance bounds that step."""
     scratch: dict[str, Floats] = {}
     derivatives, size, iterations = objective.derivatives(point, scratch), math.inf, 0
     while size > tolerance and iterations < max_iterations:
@@ -66,7 +66,7 @@ def minimise(
             point = point + step
         else:
             point, derivatives = _line_search(objective, point, step, move, scratch)
-    return point, derivatives.hessian.diagonal, Convergence(size <= tolerance, iterations, "step", size, tolerance)
+    return point, derivatives.hessian, Convergence(size <= tolerance, iterations, "step", size, tolerance)
 
 
 def _step(objective: Objective, derivatives: Derivatives, accuracy: float) -> Floats:

@@ -53,6 +53,19 @@ def product_with(graph: "Graph", weights: Floats, sign: float) -> Callable[[Floa
     return multiply
 
 
+def tabulated(graph: "Graph", weights: Floats) -> Floats:
+    """The dense matrix that has the sum of each pair's weights at `[first, second]`."""
+    size = graph.size
+    if not is_large(graph) or size * size > len(graph):
+        return sum_by(graph.first * np.int64(size) + graph.second, weights, size * size).reshape(size, size)
+    from pairrank.numerics import kernels
+
+    def part(first: Ints, second: Ints, rows: slice, out: Floats) -> None:
+        kernels.tabulate(first, second, frozen(weights[rows]), out)
+
+    return summed(graph, part, (size, size))
+
+
 def summed(
     graph: "Graph", kernel: Callable[[Ints, Ints, slice, Floats], None], shape: tuple[int, ...], dtype: Any = np.float64
 ) -> Floats:

@@ -132,6 +132,8 @@ def _loaded(columns: Mapping[str, Callable[[], Any]], rows: int, request: Reques
         return unread
 
     wanted = [name for name in names if sampled or name in used]
+    # Text is the slow kind, and its columns tend to stand together.
+    wanted = wanted[::2] + wanted[1::2]
     found = dict.fromkeys(names, unread) | dict(zip(wanted, in_threads(loaded, wanted, rows), strict=True))
     return pl.DataFrame(found).with_columns(_fields(lambda name: columns[name](), names, request))
 
