@@ -81,7 +81,9 @@ def frames():
         ours, theirs = in_turns(partial(pairrank.rank, given), partial(peer, given), 4, 10)
         work = f"Bradley-Terry from a {name} frame with a text `winner`, 130 items, 1,700,000 votes, against evalica"
         yield speedup(work, ours, theirs, 15)
-        yield speedup("The same, where evalica is spared the frame and given lists of its own codes", ours, prepared)
+        yield speedup(
+            "The same, where evalica is spared the frame and given lists of its own codes", ours, prepared, 15
+        )
 
 
 def command():

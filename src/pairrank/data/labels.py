@@ -1,7 +1,6 @@
 """Labels, text or integers, to sorted distinct labels and positions among them."""
 
 from collections.abc import Collection, Iterable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ import polars as pl
 
 from pairrank.errors import InputError
 from pairrank.numerics.arrays import Ints, Labels
-from pairrank.numerics.cores import WORTH_THREADS, in_blocks, in_threads
+from pairrank.numerics.cores import WORTH_THREADS, in_blocks
 from pairrank.text import listed, quoted
 
 _SAMPLE = 20_000
@@ -72,21 +71,14 @@ def _encode_text(columns: list[pl.Series]) -> tuple[Labels, list[Ints]]:
             return np.array(few, object), [np.concatenate(blocks, dtype=np.int32)]
     while True:
         known = known.sort()
-        kind = pl.Enum(known)
-        # For long columns, a thread for each is quicker than Polars' own sharing of the work.
-        if frame.height >= WORTH_THREADS:
-            codes = in_threads(partial(_codes, kind), frame.get_columns())
-        else:
-            codes = frame.select(_codes(kind, pl.all())).get_columns()
+        positions = pl.all().cast(pl.Enum(known), strict=False).to_physical().cast(pl.Int32)
+        # The streaming engine shares a long column among the cores, and takes a while to start.
+        long = frame.height >= WORTH_THREADS
+        codes = frame.lazy().select(positions).collect(engine="streaming") if long else frame.select(positions)
         missed = [frame[code.name].filter(code.is_null()) for code in codes if code.has_nulls()]
         if not missed:
             return known.to_numpy(), [code.to_numpy() for code in codes]
         known = pl.concat([known, pl.concat(missed).unique()])
-
-
-def _codes(kind: pl.Enum, text: Any) -> Any:
-    """The positions of a series' or an expression's cells among these labels, or null."""
-    return text.cast(kind, strict=False).to_physical().cast(pl.Int32)
 
 
 def _among_few(column: pl.Series, labels: list[str]) -> Ints | None:

@@ -142,7 +142,7 @@ class Design:
 
         sums = passes.summed(self.pairs, part, (len(point), 2 + self.coefficients))
         core = Laplacian(self.pairs, information, sums[:size, 1].copy())
-        return sums[:, 0], core if covariates is None else Bordered(core, sums[:size, 2:].copy(), sums[size:, 2:])
+        return sums[:, 0], core if covariates is None else Bordered(core, sums[:size, 2:], sums[size:, 2:])
 
 
 def covariates_of(votes: Comparisons, side_bias: bool, order: Ints | None = None) -> Floats:

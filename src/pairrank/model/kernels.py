@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from pairrank.numerics.arrays import Floats, Ints
-from pairrank.numerics.compiling import compiled
+from pairrank.numerics.compiling import compiled, vectorised
 
 _BLOCK = 256
 
@@ -30,7 +30,7 @@ def logistic(
         out[other, 1] += variance
 
 
-@compiled
+@vectorised
 def controlled_logistic(
     first: Ints,
     second: Ints,
@@ -73,11 +73,17 @@ def controlled_logistic(
                 weighted = variance * own[row, column]
                 out[one, 2 + column] += weighted
                 out[other, 2 + column] -= weighted
-        for row in range(len(own)):
-            for column in range(width):
-                tail[column, 0] -= residuals[row] * own[row, column]
-                for another in range(width):
-                    tail[column, 2 + another] += variances[row] * own[row, column] * own[row, another]
+        for column in range(width):
+            gradient = 0.0
+            for row in range(len(own)):
+                gradient -= residuals[row] * own[row, column]
+                leads[row] = variances[row] * own[row, column]
+            tail[column, 0] += gradient
+            for another in range(column + 1):
+                curvature = 0.0
+                for row in range(len(own)):
+                    curvature += leads[row] * own[row, another]
+                tail[column, 2 + another] = tail[another, 2 + column] = tail[column, 2 + another] + curvature
     for column in range(width):
         for another in range(2 + width):
             out[len(out) - width + column, another] = tail[column, another]

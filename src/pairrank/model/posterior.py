@@ -49,9 +49,11 @@ class Posterior:
         """That of the prior on the scores and the coefficients together."""
         if not (number := self.design.coefficients):
             return self.prior
-        shifts = np.zeros((self.graph.size, number)) if self.imitations is None else self.imitations
-        edge = np.column_stack([self.prior @ column for column in shifts.T])
-        return Bordered(self.prior, edge, shifts.T @ edge + np.eye(number) / self.coefficient_sd**2)
+        own = np.eye(number) / self.coefficient_sd**2
+        if self.imitations is None:
+            return Bordered(self.prior, np.zeros((self.graph.size, number)), own)
+        edge = np.column_stack([self.prior @ column for column in self.imitations.T])
+        return Bordered(self.prior, edge, self.imitations.T @ edge + own)
 
     def value(self, point: Floats) -> float:
         return self.likelihood.value(self.design, point) + dot(point, self.precision @ point) / 2
@@ -80,7 +82,9 @@ class Posterior:
         self, tolerance: float = TOLERANCE, max_iterations: int = MAX_ITERATIONS, start: Floats | None = None
     ) -> "Fit":
         """The most probable point or, where the likelihood is not convex, the peak that is nearest to the start."""
-        point, hessian, convergence = minimise(self, self.guess() if start is None else start, tolerance, max_iterations)
+        point, hessian, convergence = minimise(
+            self, self.guess() if start is None else start, tolerance, max_iterations
+        )
         fit = Fit(self, point, hessian.diagonal, convergence)
         if self.design.coefficients and is_large(self.design.pairs) and convergence.value <= TOLERANCE:
             # The coefficients' errors need the Hessian, and so small a step has not changed it.

@@ -100,8 +100,21 @@ class Bordered(Matrix):
 
     def __matmul__(self, vector: Floats) -> Floats:
         head, tail = vector[: len(self.edge)], vector[len(self.edge) :]
-        upper = self.core @ head + np.einsum("ik,k->i", self.edge, tail)
-        return np.append(upper, np.einsum("ik,i->k", self.edge, head) + self.corner @ tail)
+        image = np.append(self.core @ head, self.corner @ tail)
+        upper = image[: len(head)]
+
+        def multiply(rows: slice) -> Floats:
+            # BLAS starts no threads for so small a block.
+            upper[rows] += self.edge[rows] @ tail
+            return head[rows] @ self.edge[rows]
+
+        image[len(head) :] += sum(multiply(slice(start, start + 2**13)) for start in range(0, len(head), 2**13))
+        return image
+
+    def __add__(self, other: Matrix) -> Matrix:
+        if isinstance(other, Bordered):
+            return Bordered(self.core + other.core, self.edge + other.edge, self.corner + other.corner)
+        return super().__add__(other)
 
     def dense(self) -> Floats:
         return np.block([[self.core.dense(), self.edge], [self.edge.T, self.corner]])

@@ -33,6 +33,8 @@ ELO_PER_LOGIT = 400 / math.log(10)
 
 # Beside the votes, rounding hides a prior that is wider than this.
 _WIDEST_PRIOR = 1e8
+# For the fit without covariates, from which the shifts are measured. Its last step leaves a small part of this.
+_SHIFT_TOLERANCE = 1e-4
 # A saved model holds the errors of this many items even without intervals.
 _SAVED_ERRORS_ITEMS = 2000
 # Without a prior, an error above this belongs to an advantage that has no finite estimate.
@@ -112,7 +114,8 @@ class BradleyTerry(Method):
             )
         if self.weigh_judges and votes.covariates is not None:
             raise InputError(f"{option('weigh_judges', True)} takes no covariates. Leave out one or the other.")
-        plain = None if votes.covariates is None else self._fit(votes.without_covariates())
+        rough = replace(self, tolerance=max(self.tolerance, _SHIFT_TOLERANCE))
+        plain = None if votes.covariates is None else rough._fit(votes.without_covariates())
         fit = self._fit(votes, None if plain is None else plain.scores)
         found, trust = tuple(prior_warnings(votes, fit, self.prior_sd)), None
         if self.weigh_judges:
