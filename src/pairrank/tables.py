@@ -15,6 +15,8 @@ _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
     "`": r"\textasciigrave{}",
+    # Some languages of babel make a shorthand of the quotation mark, and the default fonts have no straight one.
+    '"': r"\texttt{\char34}",
     # After the end of a row, these would be taken for its options.
     "[": "{[}",
     "*": "{*}",

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 
 import pairrank
 from pairrank import Comparisons, InputError
@@ -55,3 +56,14 @@ def test_labels_stay_text_in_a_picture_and_in_a_notebook():
 def test_a_plot_that_cannot_be_drawn_says_why(kind, data, message):
     with pytest.raises(InputError, match=message):
         pairrank.plot(pairrank.rank(votes("A>B")), kind, votes=data)
+
+
+@pytest.mark.parametrize("kind", ["ranking", "head-to-head", "judges"])
+def test_a_plot_is_drawn_on_the_axes_that_are_given(kind):
+    data, figure = votes("A>B*3 bo:B>C*3"), Figure()
+    other, own = figure.subfigures(1, 1).subplots(1, 2)
+    assert pairrank.plot(pairrank.rank(data), kind, votes=data, ax=own) is figure
+    assert (other.has_data(), own.has_data()) == (False, True)
+    assert names(own.yaxis if kind == "ranking" else own.xaxis) == ["A", "B", "C"]
+    with pytest.raises(InputError, match="Matplotlib axes"):
+        pairrank.plot(pairrank.rank(data), kind, votes=data, ax=figure)

@@ -1,15 +1,14 @@
 """Is one item really better than another?"""
 
-from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 from scipy.special import bdtr, expit, ndtr, ndtri, stdtr
 
 from pairrank.assess.intervals.intervals import CONFIDENCE, MAX_ITEMS, few_clusters, intervals
-from pairrank.checks import require_range
+from pairrank.checks import require_range, require_whole
 from pairrank.data.comparisons import Comparisons
 from pairrank.data.labels import find, positions
 from pairrank.data.responses import Responses
@@ -19,6 +18,7 @@ from pairrank.methods import DEFAULT, as_method
 from pairrank.methods.base import Method
 from pairrank.model.covariance import covariance, deviations, firth_corrected, principal_axes
 from pairrank.numerics.arrays import Floats, Ints, holm
+from pairrank.options import option
 from pairrank.readers import as_votes
 from pairrank.results.ranking import Ranking
 from pairrank.text import quoted
@@ -27,6 +27,21 @@ MAX_ITEMS_AT_ONCE = 2000
 """For all pairs at once."""
 
 _POWER = 0.8
+
+
+class _Scores(NamedTuple):
+    """In the ranking's order: the scores, and rows whose inner products are their covariance."""
+
+    values: Floats
+    deviations: Floats
+
+    def gaps(self, one: Ints, other: Ints) -> tuple[Floats, Floats]:
+        """Each pair's difference, and its standard error."""
+        rows, difference = self.deviations, self.values[one] - self.values[other]
+        if len(one) <= len(rows):
+            return difference, np.linalg.norm(rows[one] - rows[other], axis=1)
+        inner = rows @ rows.T
+        return difference, np.sqrt(np.maximum(inner[one, one] + inner[other, other] - 2 * inner[one, other], 0))
 
 
 def versus(
@@ -41,11 +56,14 @@ def versus(
     """Test whether one item is really better than another or, with no items named, test every pair at once.
 
     From votes, the test is the difference of the scores over its standard error, which allows for clusters. From
-    benchmark results it is McNemar's exact test, or with several trials or graded scores a paired t-test.
+    benchmark results it is McNemar's exact test, or with several trials or graded scores a paired t-test. Where
+    lower is better on some tasks only, the figures have no mean, and it is the sign test.
 
     Args:
-        votes: As for `rank`; or a `Ranking`, such as a saved model, whose own method then holds.
-        first, second: The two items. With `first` alone, it meets every other item of its group.
+        votes: As for `rank`; or a `Ranking`, such as a saved model. That holds no votes, so its test is
+            always the first of these.
+        first, second: The two items. With `first` alone, it meets every other item of its group. Two anchors
+            are never tested.
         method, confidence, seed: As for `intervals`.
 
     Returns:
@@ -53,7 +71,8 @@ def versus(
         `low` and `high`; the `probability` that the first wins a vote; the `test` and its `p_value`; `p_holm`, which is
         that with Holm's correction over the rows; whether the lead is `real` by `p_holm`; and `more`, about how many
         more votes between the two, or questions, would show a lead of this size four times in five. For benchmarks,
-        `mean_difference` is the lead in the results' own units.
+        `mean_difference` is the first item's lead in the results' own units, or for the sign test the share of
+        tasks that it won less the share that it lost.
 
     Raises:
         InputError: An item is unknown, no chain of votes connects the two, or a ranking holds no errors.
@@ -65,47 +84,71 @@ def versus(
         66
     """
     require_range("confidence", confidence, 0.5, 0.999)
-    if isinstance(votes, Ranking):
-        ranking, given, steadier = votes, None, None
-    else:
+    require_whole("seed", seed)
+    if not isinstance(votes, Ranking):
         given = as_votes(votes)
-        ranking, steadier = _ranked(given, as_method(method), seed)
+        ranking, corrected = _ranked(given, as_method(method), seed)
+    elif as_method(method) == as_method(DEFAULT):
+        ranking, given, corrected = votes, None, None
+    else:
+        raise InputError(f"A ranking was fitted already. Leave out {option('method')}, or give the votes.")
     one, other = _pairs(ranking, first, second)
-    difference, error = ranking.scores[one] - ranking.scores[other], _distances(ranking.deviations(), one, other)
-    reach, unit = ndtri((1 + confidence) / 2) * error, ranking.unit or np.nan
+    difference, error = _Scores(ranking.scores, ranking.deviations()).gaps(one, other)
+    quantile, unit = ndtri((1 + confidence) / 2), ranking.unit or np.nan
     columns: dict[str, Any] = {"first": ranking.items[one].tolist(), "second": ranking.items[other].tolist()}
-    columns |= {"difference": difference, "error": error, "low": difference - reach, "high": difference + reach}
+    columns |= {"difference": difference, "error": error}
+    columns |= {"low": difference - quantile * error, "high": difference + quantile * error}
     columns["probability"] = chance = expit(difference / unit)
-    needed = (ndtri((1 + confidence) / 2) + ndtri(_POWER)) ** 2
     with np.errstate(divide="ignore", invalid="ignore"):
-        if given is not None and (table := _results(given)) is not None:
-            columns |= _paired(table[positions(given.items, ranking.items)], one, other, needed)
+        if given is not None and (results := _results(given, positions(given.items, ranking.items))) is not None:
+            columns |= _paired(*results, one, other)
         else:
-            score = np.nan_to_num(np.abs(difference) / error, nan=0.0, posinf=np.inf)
-            score = score if steadier is None else np.maximum(score, steadier(one, other))
-            more = (needed / difference**2 - 1 / error**2) * unit**2 / (chance * (1 - chance))
-            columns |= {"test": ["wald"] * len(one), "p_value": 2 * ndtr(-score), "more": more}
-    corrected, more = holm(columns["p_value"]), columns.pop("more")
-    real = corrected < 1 - confidence
-    columns |= {"p_holm": corrected, "real": real, "more": np.where(real, 0, np.ceil(np.maximum(more, 1)))}
+            columns |= _wald(difference, error, quantile, corrected and corrected.gaps(one, other))
+            # A vote between the two adds this much to the precision of their difference.
+            information = chance * (1 - chance) / unit**2
+            columns |= {"have": 1 / (error**2 * information), "each": 1 / (difference**2 * information)}
+        # A test that must reach a z-score of `z` takes `z^2 * each` votes or questions, and is worth `have` now.
+        # Holm's correction divides the level by the number of p-values that are no smaller.
+        chances = holm(columns["p_value"])
+        factor = np.clip(len(chances) - np.searchsorted(np.sort(columns["p_value"]), columns["p_value"]), 1, None)
+        more = (ndtri(_POWER) - ndtri((1 - confidence) / 2 / factor)) ** 2 * columns.pop("each") - columns.pop("have")
+    real = chances < 1 - confidence
+    columns |= {"p_holm": chances, "real": real, "more": np.where(real, 0, np.ceil(np.maximum(more, 1)))}
     warn(ranking.warnings)
     return pl.DataFrame(columns).fill_nan(None).with_columns(pl.col("more").cast(pl.Int64, strict=False))
 
 
-def _ranked(votes: Comparisons, method: Method, seed: int) -> tuple[Ranking, Callable[[Ints, Ints], Floats] | None]:
-    """The ranking with its errors; and better z-scores where pairs that one side always won blunt Wald's."""
+def _ranked(votes: Comparisons, method: Method, seed: int) -> tuple[Ranking, _Scores | None]:
+    """The ranking with its errors; and the scores with Firth's correction, where one side always won some pair."""
     solution = method.checked_solve(votes)
     if solution.fit is None or len(votes.items) > MAX_ITEMS:
         return intervals(votes, method, seed=seed), None
     ranking, fit = method.ranking(votes, solution), solution.fit
-    order, matrix = positions(votes.items, ranking.items), covariance(votes, fit)
-    rows = deviations(fit, matrix)[0][order] * (ranking.unit or 1.0)
+    order, matrix, unit = positions(votes.items, ranking.items), covariance(votes, fit), ranking.unit or 1.0
+    rows = unit * deviations(fit, matrix)[0][order]
     ranking = replace(ranking, _deviations=rows, warnings=(*ranking.warnings, *few_clusters(votes)))
-    if (corrected := firth_corrected(fit, matrix) if fit.posterior.prior.adapted else None) is None:
+    # Without a prior, the test is the textbook's.
+    if (corrected := firth_corrected(fit, matrix) if fit.posterior.prior.ridge else None) is None:
         return ranking, None
     variances, directions = principal_axes(corrected, covariance(votes, corrected))
-    scores, rows = corrected.scores[order], (directions * np.sqrt(variances))[order]
-    return ranking, lambda one, other: np.abs(scores[one] - scores[other]) / _distances(rows, one, other)
+    return ranking, _Scores(unit * corrected.scores[order], unit * (directions * np.sqrt(variances))[order])
+
+
+def _wald(difference: Floats, error: Floats, quantile: float, corrected: tuple[Floats, Floats] | None) -> dict[str, Any]:
+    """Wald's test loses its power where one side won every vote, since the error then grows faster than the gap.
+
+    Such votes bound a gap from below only. Firth's `corrected` gap and error then give the test and that bound.
+    """
+    score, found = np.nan_to_num(np.abs(difference) / error, nan=0.0, posinf=np.inf), {}
+    if corrected is not None:
+        gap, spread = corrected
+        sign = np.sign(difference)
+        sharper = sign * gap / spread > score
+        score = np.where(sharper, sign * gap / spread, score)
+        near = sign * np.minimum(sign * gap - quantile * spread, np.abs(difference))
+        for name, side in (("low", 1), ("high", -1)):
+            found[name] = np.where(sharper & (sign == side), near, difference - side * quantile * error)
+    return found | {"test": ["wald"] * len(score), "p_value": 2 * ndtr(-score)}
 
 
 def _pairs(ranking: Ranking, first: object, second: object) -> tuple[Ints, Ints]:
@@ -121,37 +164,40 @@ def _pairs(ranking: Ranking, first: object, second: object) -> tuple[Ints, Ints]
         one, other = ranking.connected([first], [second])
         if one[0] == other[0]:
             raise InputError(f"{quoted(first)} is on both sides. Name two different items.")
-    within = ranking.groups[one] == ranking.groups[other]
-    return one[within], other[within]
+    anchored = np.isin(np.arange(len(ranking)), positions(ranking.items, ranking.anchors))
+    tested = (ranking.groups[one] == ranking.groups[other]) & ~(anchored[one] & anchored[other])
+    if first is not None and second is not None and not tested[0]:
+        raise InputError(
+            f"The gap between {quoted(first)} and {quoted(second)} was given, so the votes cannot test it. "
+            f"Leave one of them out of {option('anchor')}."
+        )
+    return one[tested], other[tested]
 
 
-def _distances(rows: Floats, one: Ints, other: Ints) -> Floats:
-    if len(one) <= len(rows):
-        return np.asarray(np.linalg.norm(rows[one] - rows[other], axis=1))
-    inner = rows @ rows.T
-    return np.sqrt(np.maximum(inner[one, one] + inner[other, other] - 2 * inner[one, other], 0))
-
-
-def _results(votes: Comparisons) -> Floats | None:
-    """Models x questions of mean results, where higher is better and NaN is missing; None for other votes."""
+def _results(votes: Comparisons, order: Ints) -> tuple[Floats, str] | None:
+    """Models x questions of mean results, where higher is better and NaN is missing, and their test."""
     if isinstance(votes, Responses):
         right, answers = votes.by_question()
-        return right / np.where(answers > 0, answers, np.nan)
-    if (metrics := getattr(votes, "metrics", None)) is None:
+        table, lower = right / np.where(answers > 0, answers, np.nan), np.zeros(1, bool)
+    elif (metrics := getattr(votes, "metrics", None)) is not None:
+        table, lower = metrics.table(votes.items), metrics.lower_is_better
+    else:
         return None
-    return np.asarray(metrics.table(votes.items) * np.where(metrics.lower_is_better, -1, 1))
+    binary = ((table == 0) | (table == 1) | np.isnan(table)).all()
+    test = "mcnemar" if binary else "paired-t" if lower.all() == lower.any() else "sign"
+    return table[order] * np.where(lower, -1, 1), test
 
 
-def _paired(table: Floats, one: Ints, other: Ints, needed: float) -> dict[str, Any]:
+def _paired(table: Floats, test: str, one: Ints, other: Ints) -> dict[str, Any]:
     """The paired test of each pair, on the questions that both have."""
-    binary = bool(((table == 0) | (table == 1) | np.isnan(table)).all())
     number, total, squares = np.zeros((3, len(one)))
     for item in np.unique(one):
         gaps = table[item] - table[other[rows := one == item]]
+        gaps = gaps if test == "paired-t" else np.sign(gaps)
         number[rows], total[rows], squares[rows] = (~np.isnan(gaps)).sum(1), np.nansum(gaps, 1), np.nansum(gaps**2, 1)
     mean = total / number
     variance = np.maximum(squares - total * mean, 0) / (number - 1)
-    if binary:
+    if test != "paired-t":
         chance = np.minimum(2 * bdtr((squares - np.abs(total)) / 2, squares.astype(np.int64), 0.5), 1.0)
     else:
         # Where all the differences are equal, only their signs say anything.
@@ -159,7 +205,8 @@ def _paired(table: Floats, one: Ints, other: Ints, needed: float) -> dict[str, A
         chance = np.maximum(2 * stdtr(number - 1, -np.abs(mean) / np.sqrt(variance / number)), by_signs)
     return {
         "mean_difference": mean,
-        "test": ["mcnemar" if binary else "paired-t"] * len(one),
+        "test": [test] * len(one),
         "p_value": np.nan_to_num(chance, nan=1.0),
-        "more": needed * variance / mean**2 - number,
+        "have": number,
+        "each": variance / mean**2,
     }

@@ -40,6 +40,7 @@ def compare(
     from pairrank.assess import held_out
 
     check_output(output, source.paths)
+    source.refuse_categories()
     with showing_progress():
         contest = held_out.compare(source.load(), methods or None, seed=seed)
     for name, reason in contest.to_dict()["skipped"].items():

@@ -30,6 +30,7 @@ def judges(source: Source, seed: int, output_format: str | None, output: Path | 
     from pairrank.assess.judges import panel
 
     check_output(output, source.paths)
+    source.refuse_categories()
     with showing_progress():
         found = panel.judges(source.load(), seed=seed)
     say_warnings(found.warnings)

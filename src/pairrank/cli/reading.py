@@ -118,6 +118,11 @@ class Source:
         say(summary)
         return votes.with_warnings(*votes.warnings, *lacking)
 
+    def refuse_categories(self) -> None:
+        """For a command that has one result for all the votes."""
+        if self.options["by"]:
+            raise InputError("--by is for `rank` and `report`. To look at one category here, give --where COL=VALUE.")
+
     def checksum(self) -> str:
         """SHA-256 of the input; of several files, that of their contents joined in the order of their names."""
         digest = hashlib.sha256(self._content or b"")

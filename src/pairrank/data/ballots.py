@@ -87,6 +87,8 @@ class Metrics:
     """In its own units. A model has several for one task where there were several trials."""
     categories: Labels | None = None
     category: Ints | None = column("key", labels="categories")
+    of_tasks: bool = True
+    """False where the sheet has a judge's ratings in place of each task."""
 
     def __post_init__(self) -> None:
         seal(self)

@@ -64,6 +64,8 @@ def _weak_link(votes: Comparisons, scores: Floats) -> Iterator[RankingWarning]:
 
 def cluster_noun(votes: Comparisons) -> str:
     """What the user would call one of these votes' clusters."""
+    if (metrics := getattr(votes, "metrics", None)) is not None and metrics.of_tasks:
+        return "task" if len(metrics.tasks) == votes.clusters else "cluster"
     by_judge = (
         votes.judges is not None
         and len(votes.judges) == votes.clusters

@@ -144,8 +144,10 @@ def frame_by_category(ranking: "Ranking") -> pl.DataFrame:
 
 def _notes(ranking: "Ranking") -> list[str]:
     size, lines = f"{ranking.method}: {counted(len(ranking), 'item')}", []
-    if {"accuracy", "mean_rank"} & ranking.statistics.keys():
-        lines.append(f"{size}. The scores come from comparing the models on each question or task that both had.")
+    if "accuracy" in ranking.statistics:
+        lines.append(f"{size}. The scores come from comparing two models on each question that both attempted.")
+    elif "mean_rank" in ranking.statistics:
+        lines.append(f"{size}. The scores come from which of two items has the better figure, and not by how much.")
     else:
         size += f", {counted(ranking.comparisons, 'vote')}"
         lines.append(f"{size}. The order contradicts {ranking.upsets:.1%} of the decided votes.")

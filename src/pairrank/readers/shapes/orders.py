@@ -178,7 +178,7 @@ def _read_tasks(table: Table, columns: dict[str, str], marks: Marks, details: st
     return as_tasks(marks, tasks, task, is_lower, details, context)
 
 
-def as_tasks(marks: Marks, tasks: Labels, task: Ints, is_lower: Bools, details: str, context: Context) -> Reading:
+def as_tasks(marks: Marks, tasks: Labels, task: Ints, is_lower: Bools, details: str, context: Context, *, of_tasks: bool = True) -> Reading:
     """The reading of models' figures on tasks, however they were laid out. It keeps the figures."""
     metrics = Metrics(
         items=marks.items,
@@ -189,11 +189,12 @@ def as_tasks(marks: Marks, tasks: Labels, task: Ints, is_lower: Bools, details: 
         value=marks.value,
         categories=marks.categories,
         category=marks.category,
+        of_tasks=of_tasks,
     )
     votes = as_ballots("ratings", replace(marks, value=np.where(is_lower[task], -marks.value, marks.value)), context)
     return Reading(
         votes.with_metrics(take(metrics, ~np.isnan(marks.value))),
-        f"scores on {counted(len(tasks), 'task')}",
+        f"scores on {counted(len(tasks), 'task')}" if of_tasks else "ratings",
         details,
-        of_tasks=True,
+        of_tasks=of_tasks,
     )

@@ -99,8 +99,7 @@ def _read_tasks(
     details += (
         f" ({blanks(values)}; {meaning('ratings', context)}; compared within each {'task' if of_tasks else 'judge'})"
     )
-    reading = as_tasks(marks, tasks, marks.ballot, is_lower, details, context)
-    return reading if of_tasks else replace(reading, shape="ratings", of_tasks=False)
+    return as_tasks(marks, tasks, marks.ballot, is_lower, details, context, of_tasks=of_tasks)
 
 
 def _is_all_lower(items: Labels, context: Context) -> bool:
