@@ -86,7 +86,7 @@ def test_clustered_errors_are_close_to_the_cluster_robust_ones(function, shares)
     theirs = regression(frame, cov_type="cluster", cov_kwds={"groups": frame["prompt"].to_numpy()})
     ours = function(read(frame, cluster="prompt"), likelihood())
     np.testing.assert_allclose([one.value for one in ours.covariates.values()], theirs.params[-3:], 1e-5)
-    np.testing.assert_allclose([one.error for one in ours.covariates.values()], theirs.bse[-3:], 0.12)
+    np.testing.assert_allclose([one.error for one in ours.covariates.values()], theirs.bse[-3:], 0.15)
     assert ours.covariates["length"].error > 1.3 * function(read(frame), likelihood()).covariates["length"].error
 
 

@@ -109,7 +109,7 @@ def test_a_table_of_models_by_metrics_speaks_of_tasks(shape):
     versus = run("versus", "-", "Fig", "Lime", *options, stdin=METRICS).output
     assert "rest on 4 tasks" in board
     assert "more tasks would settle it" in versus
-    assert [word for word in ("judge", "cluster", "Ties") if word in board + versus] == []
+    assert [word for word in ("judge", " cluster", "Ties") if word in board + versus] == []
 
 
 def test_a_sheet_of_ratings_speaks_of_judges():

@@ -134,7 +134,9 @@ def _ranked(votes: Comparisons, method: Method, seed: int) -> tuple[Ranking, _Sc
     return ranking, _Scores(unit * corrected.scores[order], unit * (directions * np.sqrt(variances))[order])
 
 
-def _wald(difference: Floats, error: Floats, quantile: float, corrected: tuple[Floats, Floats] | None) -> dict[str, Any]:
+def _wald(
+    difference: Floats, error: Floats, quantile: float, corrected: tuple[Floats, Floats] | None
+) -> dict[str, Any]:
     """Wald's test loses its power where one side won every vote, since the error then grows faster than the gap.
 
     Such votes bound a gap from below only. Firth's `corrected` gap and error then give the test and that bound.

@@ -128,18 +128,23 @@ class Pairs(Graph):
         won, lost = self.points
         return won + lost
 
-    def variances(self, information: Floats) -> Floats:
+    def variances(self, information: Floats, totals: "Pairs | None" = None) -> Floats:
         """The variance of each pair's points, where the logistic model expects this much of unweighted clear wins.
 
-        A tie or a share lies between a win and a loss, and so scatters less.
+        A tie or a share lies between a win and a loss, and so scatters less. A row of a single vote cannot show by
+        how much, so with `totals` that is estimated from all the rows of each of their pairs.
         """
         if self.graded is None:
             clear, evenness, one = information, self.ties, 1.0
         else:
             votes, squares, evenness = np.maximum(self.votes, 1e-300), *self.graded[2:]
             clear, one = information * squares / votes, np.maximum(squares / votes, 1e-100) ** 2
+        whole = 4 * clear
+        if totals is not None and np.any(evenness):
+            pair, _ = totals.locate(self.first, self.second)
+            whole, evenness = (sum_by(pair, values, len(totals))[pair] for values in (whole, evenness))
         # One clear win more keeps this above zero.
-        return np.asarray(clear * (np.maximum(4 * clear - evenness, 0) + one) / (4 * clear + one))
+        return np.asarray(clear * (np.maximum(whole - evenness, 0) + one) / (whole + one))
 
     @cached_property
     def record(self) -> tuple[Floats, Floats, Floats]:

@@ -31,7 +31,7 @@ def covariance(votes: Comparisons, fit: Fit) -> Floats:
     inverse = averaged(averaged(inverse, fit.posterior.held).T, fit.posterior.held)
     if votes.clusters is None and design.pairs.graded is None and not design.pairs.ties.any():
         return inverse
-    variance = design.pairs.variances(fit.information)
+    variance = design.variances(fit.information)
     scatter = design.gram(variance).dense() if votes.clusters is None else _clustered_scatter(votes, fit, variance)
     scatter += fit.posterior.precision.dense()
     matrix = inverse @ scatter @ inverse
@@ -54,7 +54,7 @@ def coefficient_errors(votes: Comparisons, fit: Fit) -> Floats:
     influences = solve_each(fit.hessian, graph, units, tolerance)
     variances = influences[:, graph.size :].diagonal()
     if votes.weight is not None or (votes.cluster is not None and votes.covariates is not None):
-        scatter = design.pairs.variances(fit.information)
+        scatter = design.variances(fit.information)
         own = np.array([dot(scatter, design.leads(influence) ** 2) for influence in influences])
         if votes.cluster is not None:
             observed = ((_by_cluster(votes, fit)[0] @ influences.T) ** 2).sum(axis=0)

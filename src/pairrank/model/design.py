@@ -105,6 +105,10 @@ class Design:
             leads += np.einsum("rk,k->r", self.covariates[rows], point[self.pairs.size :])
         return leads
 
+    def variances(self, information: Floats) -> Floats:
+        """The variance of each row's points, allowing for ties, shares and weights."""
+        return self.pairs.variances(information, self.totals if self.coefficients > self.side_bias else None)
+
     def leads_of(self, votes: Comparisons, point: Floats) -> Floats:
         """The log-odds that the left item wins each row of any votes with the same labels and covariates."""
         leads = point[votes.left] - point[votes.right]

@@ -33,7 +33,7 @@ def refitted(fit: Fit, prior_of: Callable[[float], Prior], rng: np.random.Genera
     """For independent votes: a refit under the prior of each spread, weighted by its Laplace evidence."""
     pairs, information, scores = fit.posterior.design.pairs, fit.information, fit.scores
     # Where ties make votes scatter less than the model has it, each says that much more.
-    worth = information.sum() / pairs.variances(information).sum()
+    worth = information.sum() / fit.posterior.design.variances(information).sum()
     posterior = fit.posterior.given(pairs.plus(worth - 1, pairs))
     free = pairs.size - int(posterior.graph.groups.max()) - 1
 

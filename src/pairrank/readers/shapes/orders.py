@@ -178,7 +178,9 @@ def _read_tasks(table: Table, columns: dict[str, str], marks: Marks, details: st
     return as_tasks(marks, tasks, task, is_lower, details, context)
 
 
-def as_tasks(marks: Marks, tasks: Labels, task: Ints, is_lower: Bools, details: str, context: Context, *, of_tasks: bool = True) -> Reading:
+def as_tasks(
+    marks: Marks, tasks: Labels, task: Ints, is_lower: Bools, details: str, context: Context, *, of_tasks: bool = True
+) -> Reading:
     """The reading of models' figures on tasks, however they were laid out. It keeps the figures."""
     metrics = Metrics(
         items=marks.items,
