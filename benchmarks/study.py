@@ -17,12 +17,14 @@ from benchmarks.measure import Figure, duration
 from pairrank.assess.intervals.intervals import intervals
 from pairrank.study import judging
 from pairrank.study.export import as_comparisons, vote_table
-from pairrank.study.status import outlook
+from pairrank.study.results import PAUSE_FACTOR
+from pairrank.study.status import Snapshot, outlook
 from pairrank.study.store import Store
 from pairrank.study.study import Study, new_key
 from pairrank.study.web.app import create_app
 
 RUNS, ITEMS, JUDGES, TOP, SPREAD = 100, 60, 40, 10, 1.5
+REFRESH_SECONDS = 30
 
 
 def simulated_study(seed, items, judges, store=None, **settings):
@@ -161,7 +163,32 @@ def cost_figure(folder, stored=20_000, judges=200, rounds=10):
     )
 
 
+def dashboard_figure(folder):
+    """On the study that `cost_figure` leaves. The ranking's share is spread over the refreshes for which it is kept."""
+    with Study.open(folder) as study:
+        with study.writing() as state:
+            study.record("chair_link", key=(key := new_key()))
+            judges = [judge.key for judge in state.judges[:10]]
+        assert Snapshot.of(study).status["votes"]  # Compiles the kernels.
+        client, times = create_app(study).test_client(), []
+        for judge in judges:
+            judging.vote(study, judge, judging.next_turn(study, judge).assignment, "left")
+            start = time.process_time()
+            assert client.get(f"/chair/{key}").status_code == 200
+            times.append(time.process_time() - start)
+    whole, page = times[0], np.mean(times[1:])
+    share = min(whole, REFRESH_SECONDS / PAUSE_FACTOR)
+    return Figure(
+        "Processor time of a dashboard's refresh in that study, against working everything out each time",
+        (page + share) / whole,
+        "x",
+        at_most=0.1,
+        detail=f"{duration(page)} for the page and {duration(share)} for the ranking, against {duration(whole)}",
+    )
+
+
 def figures():
     yield from pairing_figures()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         yield cost_figure(Path(folder))
+        yield dashboard_figure(Path(folder))

@@ -11,11 +11,19 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="module")
 def browser():
-    """The system's Chromium, driven by Playwright. Without one the test skips, or fails where CI requires it."""
-    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    """The system's Chromium or, with PAIRRANK_BROWSER=firefox, its Firefox, driven by Playwright.
+
+    Without one the test skips, or fails where CI requires it.
+    """
+    is_firefox = os.environ.get("PAIRRANK_BROWSER") == "firefox"
+    names = ["firefox", "firefox-esr"] if is_firefox else ["chromium", "chromium-browser", "google-chrome"]
+    path = next(filter(None, map(shutil.which, names)), None)
     if path is None:
-        (pytest.fail if os.environ.get("PAIRRANK_REQUIRE_BROWSER") else pytest.skip)("Chromium is not on PATH")
+        (pytest.fail if os.environ.get("PAIRRANK_REQUIRE_BROWSER") else pytest.skip)(f"{names[0]} is not on PATH")
     with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
-        yield chromium
-        chromium.close()
+        if is_firefox:
+            launched = playwright.firefox.launch(executable_path=path, channel="moz-firefox")
+        else:
+            launched = playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
+        yield launched
+        launched.close()

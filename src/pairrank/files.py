@@ -9,8 +9,11 @@ from pairrank.errors import InputError
 from pairrank.text import quoted
 
 
-def write_atomically(path: str | os.PathLike[str], content: str | bytes) -> None:
-    """Replace the file with these bytes, or this text in UTF-8. On any failure the old file stays as it was."""
+def write_atomically(path: str | os.PathLike[str], content: str | bytes, *, private: bool = False) -> None:
+    """Replace the file with these bytes, or this text in UTF-8. On any failure the old file stays as it was.
+
+    A `private` file can be read by its owner alone.
+    """
     content = content.encode() if isinstance(content, str) else content
     try:
         if (descriptor := _descriptor(Path(path))) is not None:
@@ -19,9 +22,19 @@ def write_atomically(path: str | os.PathLike[str], content: str | bytes) -> None
         elif Path(path).exists() and not Path(path).is_file():
             Path(path).write_bytes(content)  # A pipe or a device is written to, not replaced.
         else:
-            _replace(Path(path).resolve(), content)
+            _replace(Path(path).resolve(), content, private)
     except OSError as error:
         raise InputError(f"Cannot write {quoted(path)}: {error.strerror}. Choose another path.") from error
+
+
+def flush_folder(folder: Path) -> None:
+    """Put the names in a folder on the disk. Windows cannot open a folder, and does not need to."""
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def _descriptor(path: Path) -> int | None:
@@ -35,11 +48,12 @@ def _descriptor(path: Path) -> int | None:
     return None
 
 
-def _replace(target: Path, content: bytes) -> None:
+def _replace(target: Path, content: bytes, private: bool) -> None:
     draft = target.with_name(f".pairrank-{secrets.token_hex(8)}.tmp")
     try:
-        with draft.open("xb") as file:
-            if target.exists():
+        draft.touch(0o600 if private else 0o666, exist_ok=False)
+        with draft.open("wb") as file:
+            if target.exists() and not private:
                 shutil.copymode(target, draft)
             file.write(content)
             file.flush()

@@ -1,7 +1,10 @@
+import threading
 from contextlib import ExitStack
 
 import pytest
+from werkzeug import serving
 
+from tests.study.browsing import DESKTOP, PHONE, has_touch
 from tests.study.helpers import Server, Site, create
 
 
@@ -34,3 +37,56 @@ def make_server(tmp_path):
             return server
 
         yield make
+
+
+@pytest.fixture
+def host():
+    """Serves an application in a thread, which starts sooner than a process. Gives its address."""
+    with ExitStack() as stack:
+
+        def start(application):
+            server = stack.enter_context(serving.make_server("127.0.0.1", 0, application, True))
+            threading.Thread(target=server.serve_forever, args=[0.01]).start()
+            stack.callback(server.shutdown)
+            return f"http://127.0.0.1:{server.port}"
+
+        yield start
+
+
+@pytest.fixture
+def serve(make_site, host):
+    """As `make_site`, with `address` and Ana's link, `ana`, for a browser."""
+
+    def start(**options):
+        site = make_site(**options)
+        site.address = host(site.client.application)
+        site.ana = site.address + site.link("ana")
+        return site
+
+    return start
+
+
+@pytest.fixture
+def new_page(browser):
+    """Opens a page in a browser of its own, on which no script may fail."""
+    errors = []
+    with ExitStack() as stack:
+
+        def open_page(viewport=DESKTOP, **options):
+            touch = {"has_touch": True, "is_mobile": True} if viewport == PHONE and has_touch(browser) else {}
+            context = stack.enter_context(browser.new_context(viewport=viewport, **touch, **options))
+            context.on("weberror", lambda error: errors.append(error.error))
+            return context.new_page()
+
+        yield open_page
+    assert not errors
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()
+
+
+@pytest.fixture
+def phone(new_page):
+    return new_page(PHONE)

@@ -7,13 +7,17 @@ import re
 import subprocess
 import sys
 import time
+import wave
 from urllib.parse import urlsplit
 
 import numpy as np
+import xlsxwriter
+from PIL import Image
 
-from pairrank.study import chair
+from pairrank.study import chair, links
 from pairrank.study.documents import Document
 from pairrank.study.export import export_csv
+from pairrank.study.inputs import Additions
 from pairrank.study.state import Settings
 from pairrank.study.study import Study
 from pairrank.study.web.app import create_app
@@ -27,9 +31,32 @@ def texts(names):
     return [Document(name, ".txt", name) for name in names]
 
 
+def write_pdf(path, pages=1):
+    """A PDF whose pages get darker: page `n` is filled with the grey `250 - 20 n`."""
+    sheets = [Image.new("L", (200, 280), 250 - 20 * number) for number in range(1, pages + 1)]
+    sheets[0].save(path, "PDF", save_all=True, append_images=sheets[1:])
+    return path
+
+
+def write_sound(path, seconds=1):
+    with wave.open(str(path), "wb") as sound:
+        sound.setparams((1, 1, 8000, 0, "NONE", ""))
+        sound.writeframes(bytes(8000 * seconds))
+    return path
+
+
+def write_workbook(path, **sheets):
+    with xlsxwriter.Workbook(path) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for number, row in enumerate(rows):
+                sheet.write_row(number, 0, row)
+    return path
+
+
 def create(folder, items="ABCDEF", judges=("ana", "bo"), conflicts=(), public=False, **settings):
     documents = items if isinstance(items[0], Document) else texts(items)
-    start = chair.Additions(items=documents, judges=judges, conflicts=conflicts)
+    start = Additions(items=documents, judges=judges, conflicts=conflicts)
     chair.create(folder, Settings(**settings), start, public=public)
     return folder
 
@@ -45,10 +72,10 @@ class Site:
         self.folder, self.study, self.now = folder, Study.open(folder), 1_800_000_000.0
         self.study.clock, self.study.rng = lambda: self.now, np.random.default_rng(0)
         self.client = create_app(self.study).test_client()
-        self.chair = urlsplit(chair.chair_link(self.study, BASE)).path
+        self.chair = urlsplit(links.chair_link(self.study, BASE)).path
 
     def link(self, name):
-        return urlsplit(chair.links(self.study, BASE)[name]).path
+        return urlsplit(links.links(self.study, BASE)[name]).path
 
     def judge(self, name="ana"):
         return Judge(self.client, self.link(name))
@@ -118,4 +145,4 @@ class Server:
 
     def links(self):
         with Study.open(self.folder) as study:
-            return chair.links(study, self.address) | {"chair": chair.chair_link(study, self.address)}
+            return links.links(study, self.address) | {"chair": links.chair_link(study, self.address)}

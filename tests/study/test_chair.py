@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 import pytest
 
 from pairrank import InputError
-from pairrank.study import chair, documents
-from pairrank.study.chair import Additions
-from pairrank.study.inputs import Conflict
+from pairrank.study import chair, documents, links
+from pairrank.study.inputs import Additions
+from pairrank.study.roster import Conflict
 from pairrank.study.status import Snapshot, outlook
 from pairrank.study.study import Study
 from tests.study.helpers import BASE, create, exported, texts
@@ -112,15 +112,15 @@ def test_a_withdrawn_judge_loses_their_link_and_their_votes(site):
     ana.vote(2)
     chair.withdraw(site.study, judges=["ana"])
     site.get(ana.link, 404)
-    assert (exported(site.folder), list(chair.links(site.study, BASE))) == ([], ["bo"])
+    assert (exported(site.folder), list(links.links(site.study, BASE))) == ([], ["bo"])
     with pytest.raises(InputError, match="was withdrawn"):
-        chair.relink(site.study, "ana", BASE)
+        links.relink(site.study, "ana", BASE)
 
 
 def test_a_name_is_found_whatever_its_kind_of_space(make_site):
     site = make_site(judges=["Ana\xa0Costa", "bo"])
     chair.withdraw(site.study, judges=["Ana Costa"])
-    assert list(chair.links(site.study, BASE)) == ["bo"]
+    assert list(links.links(site.study, BASE)) == ["bo"]
 
 
 def test_a_withdrawal_is_whole_and_leaves_two_items(site):

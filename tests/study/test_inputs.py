@@ -5,7 +5,7 @@ import xlsxwriter
 
 from pairrank import InputError
 from pairrank.study import inputs
-from pairrank.study.inputs import read_conflicts, read_items, read_judges
+from pairrank.study.inputs import Intake
 
 
 @pytest.fixture
@@ -19,16 +19,34 @@ def write(tmp_path):
     return written
 
 
+def read_items(path, beside=()):
+    intake = Intake()
+    intake.add_items(path, beside)
+    return intake.documents
+
+
+def read_judges(path):
+    intake = Intake()
+    intake.add_judges(path)
+    return [person.name for person in intake.people]
+
+
+def read_conflicts(path):
+    intake = Intake("AB")
+    intake.add_conflicts(path)
+    return intake.conflicts
+
+
 def contents(path):
-    return {document.name: document.content for document in read_items(path)[0]}
+    return {document.name: document.content for document in read_items(path)}
 
 
 def test_in_a_folder_an_item_is_named_after_its_file_and_clutter_is_left_out(write, tmp_path):
     for clutter in (".DS_Store", "Thumbs.db", "~$draft.docx", "__MACOSX/x"):
         write(clutter)
-    pdf, judges = write("v1.2 Rene\u0301e.PDF"), write("judges.txt")
+    pdf, judges = write("v1.2 Rene\u0301e.PDF", "%PDF-1.4"), write("judges.txt")
     write("007.md", "# Title")
-    documents, _ = read_items(tmp_path, beside=[judges])
+    documents = read_items(tmp_path, beside=[judges])
     found = [(document.name, document.suffix, document.content) for document in documents]
     assert found == [("007", ".md", "# Title"), ("v1.2 Ren\u00e9e", ".pdf", pdf)]
 
@@ -45,7 +63,10 @@ def test_a_text_is_read_as_it_was_saved(write, encoding):
         ("b.html", "x", "cannot safely show"),
         ("b.pdf", "", "is empty"),
         ("b.txt", b"\0\1\2", "is not text"),
-        ("a.pdf", "x", r"'a\.pdf' and 'a\.txt' would both be the item 'a'"),
+        ("b.pdf", "\n<!DOCTYPE html><p>Sign in to get the %PDF-", "is a web page"),
+        ("b.mp4", "<html>", "is a web page"),
+        ("b.pdf", "PK", "is no PDF"),
+        ("a.pdf", "%PDF-", r"'a\.pdf' and 'a\.txt' would both be the item 'a'"),
         ("b/c.pdf", "x", "is a folder"),
         pytest.param("b.md", "x" * (inputs.MAX_TEXT_BYTES + 1), "may have 2,000,000", id="long"),
     ],
@@ -121,11 +142,10 @@ def test_there_may_be_no_conflicts(write, text):
     [
         (read_judges, "ana\nbo\nana\n", "line 3: The judge 'ana' is also on line 1"),
         (read_judges, "", "names no judge"),
-        (read_judges, "first,last\nAda,Okafor\n", "line 1: There are 2 cells.*Add a header"),
+        (read_judges, "Bo,Berg\nAda,Okafor\n", "line 1: There are 2 cells.*Add a header"),
         (read_judges, "judge,email\n,a@x.org\n", "line 2: The judge is missing"),
         (read_judges, 'ana\n"bo\n', "': Line 2: a cell opens with a quotation mark"),
         (read_conflicts, "ana,A\nbo\n", "line 2: The item is missing"),
-        (read_conflicts, "judge,item\nana,A,B\n", "line 2: There are 3 cells"),
         (read_items, "item,text\nA,\n", "line 2: The item's text"),
         (read_items, "item,file\nA,absent.pdf\n", "There is no file"),
     ],

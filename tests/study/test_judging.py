@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from pairrank.study import chair, judging
-from pairrank.study.inputs import Conflict
+from pairrank.study.roster import Conflict
 from tests.study.helpers import BROWSER, Judge, exported
 
 

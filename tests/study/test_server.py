@@ -2,17 +2,20 @@
 
 import json
 import logging
+import socket
+import subprocess
 import sys
 import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 from http.client import HTTPConnection, HTTPException
 from urllib.parse import urlsplit
 
 import pytest
 
+from pairrank.study.documents import Document
 from pairrank.study.store import FILE
 from pairrank.study.study import Study
 from pairrank.study.web.server import WithoutLinks
@@ -108,3 +111,40 @@ def test_a_request_that_fails_is_logged_without_its_link(site, caplog, monkeypat
         site.get(site.link("ana"), 500)
     assert "Exception on /judge/[secret]" in caplog.text
     assert site.link("ana")[-32:] not in caplog.text
+
+
+def test_two_hundred_paused_players_delay_no_vote(make_server, tmp_path):
+    with (tmp_path / "film.mp4").open("wb") as film:
+        film.truncate(60_000_000)
+    server = make_server(items=[Document(name, ".mp4", tmp_path / "film.mp4") for name in "xy"])
+    link = server.links()["ana"]
+    with connect(server) as connection, ExitStack() as players:
+        pair = ask(connection, f"{link}/next")[1]
+        for number in range(200):
+            player = players.enter_context(connect(server))
+            player.connect()
+            player.sock.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+            player.request("GET", urlsplit(pair["left"]["url"]).path, headers={"Range": f"bytes={number}-"})
+            assert players.enter_context(player.getresponse()).status == 206
+        assert ask(connection, f"{link}/vote", {"assignment": pair["assignment"], "winner": "left"})[0] == 200
+
+
+def test_a_range_is_exactly_those_bytes_on_a_connection_that_stays_usable(make_server, make_site):
+    content = "".join(f"{number:07}" for number in range(100_000))
+    server = make_server(items=[Document(name, ".mp3", content) for name in "xy"])
+    site = make_site(server.folder)
+    with connect(server) as connection:
+        path = urlsplit(site.judge().next()["left"]["url"]).path
+        for asked, part in {"7-13": content[7:14], "99-": content[99:], "-5": content[-5:], "0-0": "0"}.items():
+            connection.request("GET", path, headers={"Range": f"bytes={asked}"})
+            assert connection.getresponse().read().decode() == part
+            assert site.get(path, 206, headers={"Range": f"bytes={asked}"}).text == part
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such limit")
+def test_the_limit_on_open_files_is_raised_as_far_as_it_may_be():
+    code = (
+        "import resource; from pairrank.study.web.server import connection_limit; files = resource.RLIMIT_NOFILE;"
+        "resource.setrlimit(files, (256, 1000)); print(connection_limit(), *resource.getrlimit(files))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["312", "1000", "1000"]

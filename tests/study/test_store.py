@@ -1,8 +1,10 @@
 """The record on the disk: its format, and what happens when it cannot be used."""
 
+import os
 import shutil
 import sqlite3
 import stat
+import subprocess
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -10,10 +12,11 @@ from pathlib import Path
 import pytest
 
 from pairrank import InputError
-from pairrank.study import chair, store
+from pairrank.study import chair, links, store
 from pairrank.study.export import export_csv
 from pairrank.study.store import FILE
 from pairrank.study.study import Study
+from tests.helpers import run
 from tests.study.helpers import BASE, BROWSER, create, exported
 
 
@@ -40,7 +43,7 @@ def test_a_study_of_the_first_format_opens_and_goes_on(first_format, make_site):
         "Zoë,Birch,Cedar,tie,5.0,2027-01-15T08:02:25Z,\n"
     )
     site = make_site(first_format)
-    assert chair.links(site.study, BASE) == {
+    assert links.links(site.study, BASE) == {
         chair.OPEN_LINK: f"{BASE}/open/{'0' * 32}",
         "ana": f"{BASE}/judge/{'d' * 32}",
         "Zoë": f"{BASE}/judge/{'b' * 32}",
@@ -48,7 +51,7 @@ def test_a_study_of_the_first_format_opens_and_goes_on(first_format, make_site):
     assert site.judge().next()["assignment"] == "0000000000000003"
     site.judge().send("vote", site.judge().next(), winner="left")
     execute(first_format, "INSERT INTO events VALUES (NULL, 1800000300, 'close', '{}')")
-    assert "3 votes on 3 items. 0 of 2 judges finished. The voting is closed." in site.get(site.chair).text
+    assert "3 votes on 3 items. 1 of 2 judges finished. The voting is closed." in site.get(site.chair).text
 
 
 def test_migrations_run_in_order_and_all_or_not_at_all(first_format, monkeypatch):
@@ -97,6 +100,7 @@ def test_events_can_only_be_appended(site, statement):
 def test_a_commit_waits_for_the_disk(site):
     full = 2
     assert site.study.store.connection.execute("PRAGMA synchronous").fetchone()[0] >= full
+    assert site.study.store.connection.execute("PRAGMA fullfsync").fetchone()[0] == 1
 
 
 def test_a_change_that_fails_halfway_leaves_nothing(site):
@@ -153,3 +157,44 @@ def test_a_copy_of_the_folder_made_while_judges_vote_is_a_whole_study(make_site,
 def test_other_users_of_the_machine_cannot_read_the_links(tmp_path):
     folder = create(tmp_path / "study")
     assert [stat.S_IMODE(path.stat().st_mode) for path in (folder, folder / FILE)] == [0o700, 0o600]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such modes")
+def test_nor_can_they_read_a_file_of_links(site, tmp_path):
+    (tmp_path / "links.csv").touch(0o644)
+    run("study", "links", site.folder, "-o", tmp_path / "links.csv")
+    assert stat.S_IMODE((tmp_path / "links.csv").stat().st_mode) == 0o600
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="Kills a forked process")
+@pytest.mark.parametrize("exists", [False, True])
+def test_a_study_whose_making_is_killed_at_any_step_is_whole_or_absent(tmp_path, exists):
+    code = """
+import itertools, os, signal, sys
+from pathlib import Path
+from tests.study.helpers import create
+
+for last in itertools.count():
+    folder = Path(sys.argv[1], str(last), "study")
+    (folder if sys.argv[2] == "True" else folder.parent).mkdir(parents=True)
+    if not os.fork():
+        steps = itertools.count()
+        watched = ("os.mkdir", "os.rename", "open", "sqlite3.connect", "shutil.rmtree")
+        sys.addaudithook(lambda name, _: name in watched and next(steps) == last and os.kill(os.getpid(), 9))
+        create(folder, "AB")
+        os._exit(0)
+    if not os.wait()[1]:
+        break
+"""
+    subprocess.run([sys.executable, "-c", code, tmp_path, str(exists)], check=True, cwd=Path(__file__).parents[2])
+    whole = [(home / "study" / FILE).exists() for home in sorted(tmp_path.iterdir(), key=lambda home: int(home.name))]
+    assert whole == sorted(whole)
+    assert whole.count(False) > 5
+    for number, is_whole in enumerate(whole):
+        folder = tmp_path / str(number) / "study"
+        if not is_whole:
+            create(folder, "AB")
+            assert not list(folder.parent.rglob(".unfinished*"))
+        with Study.open(folder) as study, study.reading() as state:
+            assert len(state.chair_key) == 32
+            assert [(folder / "documents" / item.file).read_text("utf-8") for item in state.items] == ["A", "B"]

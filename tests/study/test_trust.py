@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from pairrank.study import chair, judging
+from pairrank.study import chair, judging, links, visitors
 from pairrank.study.documents import FOLDER, Document, markdown_as_html
 from pairrank.study.web.app import MAX_REQUEST_BYTES
 from tests.study.helpers import BASE, BROWSER, Judge, exported
@@ -23,7 +23,7 @@ def visit(site):
 
 def test_links_hold_128_bits_and_differ(make_site):
     site = make_site(public=True)
-    keys = {key(link) for link in [site.chair, *chair.links(site.study, BASE).values()]}
+    keys = {key(link) for link in [site.chair, *links.links(site.study, BASE).values()]}
     assert len(keys) == 4
     assert all(re.fullmatch("[0-9a-f]{32}", each) for each in keys)
 
@@ -86,7 +86,7 @@ def test_a_replaced_link_and_its_documents_open_nothing_and_the_votes_stay(make_
     ana, old = site.judge(), [site.link("ana"), site.chair, site.link(chair.OPEN_LINK)]
     ana.vote(2)
     pair = ana.next()
-    new = [chair.relink(site.study, name, BASE) for name in ("ana", None, chair.OPEN_LINK)]
+    new = [links.relink(site.study, name, BASE).link for name in ("ana", None, chair.OPEN_LINK)]
     for path in (*old, pair["left"]["url"]):
         site.get(path, 404)
     for path in new:
@@ -220,8 +220,8 @@ def test_each_visitor_to_the_open_link_becomes_one_judge(make_site):
 
 
 def test_the_open_link_keeps_its_rate_and_its_cap_across_a_restart(make_site, monkeypatch):
-    monkeypatch.setattr(judging, "VISITORS_PER_MINUTE", 2)
-    monkeypatch.setattr(judging, "MAX_VISITORS", 3)
+    monkeypatch.setattr(visitors, "VISITORS_PER_MINUTE", 2)
+    monkeypatch.setattr(visitors, "MAX_VISITORS", 3)
     site = make_site(public=True)
     assert [visit(site).status_code for _ in range(2)] == [303, 303]
     site = make_site(site.folder)

@@ -53,10 +53,10 @@ def check_output(output: Path | None, inputs: Iterable[str | Path] = (), flag: s
         raise InputError(f"{quoted(output)} is the input, and would be overwritten. Give {flag} another path.")
 
 
-def emit(text: str, output: Path | None, *, for_people: bool = False) -> None:
+def emit(text: str, output: Path | None, *, for_people: bool = False, private: bool = False) -> None:
     """Write a result. What programs read is UTF-8 everywhere; what people read follows their terminal."""
     if output is not None and str(output) != "-":
-        write_atomically(output, text)
+        write_atomically(output, text, private=private)
     elif for_people or sys.stdout.isatty():
         click.echo("\n".join(printable(line) for line in text.split("\n")), nl=False)
     else:

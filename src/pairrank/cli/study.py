@@ -1,7 +1,8 @@
 """`pairrank study`."""
 
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,27 +20,30 @@ from pairrank.cli.output import (
     output_option,
 )
 from pairrank.errors import InputError
+from pairrank.options import flag, spelled
 from pairrank.tables import Block, TextTable, as_document
 from pairrank.text import counted, listed, quoted
 
 if TYPE_CHECKING:
-    from pairrank.study.chair import Additions
+    from pairrank.study.chair import Receipt
+    from pairrank.study.inputs import Additions
     from pairrank.study.status import Snapshot
     from pairrank.study.study import Study
 
 _PATH = click.Path(path_type=Path)
-_LOCAL = "http://127.0.0.1:8000"
 
 _folder = click.argument("folder", metavar="DIR", type=_PATH)
 _base_url = click.option(
-    "--base-url", metavar="URL", default=_LOCAL, show_default=True, help="Where judges reach the server."
+    "--base-url",
+    metavar="URL",
+    help="Where the server is reached.  [default: as last given, or http://127.0.0.1:8000]",
 )
 
 
 def _file_options(command: Command) -> Command:
     options: list[Callable[[Command], Command]] = [
         click.option("--items", type=_PATH, metavar="FOLDER_OR_TABLE", help="What is to be judged."),
-        click.option("--judges", type=_PATH, metavar="FILE", help="The judges' names, one on each line."),
+        click.option("--judges", type=_PATH, metavar="FILE", help="The judges: a list of names, or a table."),
         click.option("--conflicts", type=_PATH, metavar="FILE", help="Conflicts of interest: judge,item."),
         click.option("--encoding", metavar="NAME", help="The encoding of any text file that is not Unicode."),
     ]
@@ -97,25 +101,21 @@ def create(
     """
     from pairrank.study import chair
     from pairrank.study import demo as sample
-    from pairrank.study.inputs import tidy
+    from pairrank.study.names import tidy
     from pairrank.study.state import Settings
 
     if demo == (items is not None):
         raise InputError("Give either --items, with a folder of documents or a table, or --demo for a sample.")
     chosen = {name: value for name, value in chosen.items() if value is not None}
     chosen |= {name: tidy(chosen[name]) for name in ("title", "question") if name in chosen}
-    start = _read(items, judges, conflicts, encoding)
+    start = _read(items, judges, conflicts, encoding, known=[each.name for each in sample.documents() if demo])
     if demo:
         chosen = sample.SETTINGS | chosen
-        start = chair.Additions(
-            items=sample.documents(), judges=start.judges or sample.JUDGES, conflicts=start.conflicts
-        )
-    settings = Settings(**chosen)
-    chair.create(folder, settings, start, public=public)
-    say(f"Created {quoted(folder)} with {_summary(start)}.")
-    each = 2 * len(start.judges) * settings.votes_per_judge / len(start.items)
-    if each < 10 and not public:
-        say(f"Warning: an item gets about {each:.1f} votes, and needs 10 or more. Raise --votes-per-judge.")
+        start = replace(start, items=sample.documents(), judges=start.judges or sample.JUDGES)
+    with showing_progress():
+        receipt = chair.create(folder, Settings(**chosen), start, public=public)
+    say(f"Created {quoted(folder)} with {receipt.summary}.")
+    _warn_of(receipt, conflicts)
     name = shlex.quote(str(folder))
     say(f"The judges' links:  pairrank study links {name}")
     say(f"Your own link:      pairrank study links {name} --chair")
@@ -149,7 +149,7 @@ def serve(folder: Path, host: str, port: int) -> None:
 @_base_url
 @click.option("--chair", "own", is_flag=True, help="The dashboard's link instead.")
 @output_option
-def links(folder: Path, base_url: str, own: bool, output: Path | None) -> None:
+def links(folder: Path, base_url: str | None, own: bool, output: Path | None) -> None:
     """Print each judge's private link, as CSV.
 
     \b
@@ -157,15 +157,22 @@ def links(folder: Path, base_url: str, own: bool, output: Path | None) -> None:
       pairrank study links grants --base-url https://vote.example.org -o links.csv
       pairrank study links grants --chair
     """
-    from pairrank.study import chair
+    from pairrank.study.links import chair_link, remember
+    from pairrank.study.links import links as judges_links
 
     _check_output(output, folder)
     with _open(folder) as opened:
+        remember(opened, "chair" if own else "judges", base_url)
         if own:
-            emit(chair.chair_link(opened, base_url) + "\n", output)
-        else:
-            found = chair.links(opened, base_url)
-            emit(as_csv({"judge": list(found), "link": list(found.values())}), output)
+            emit(chair_link(opened) + "\n", output, private=True)
+            return
+        found = judges_links(opened)
+        with opened.reading() as state:
+            emails = {judge.name: judge.email for judge in state.judges}
+    columns = {"judge": list(found), "link": list(found.values())}
+    if any(emails.values()):
+        columns["email"] = [emails.get(name, "") for name in found]
+    emit(as_csv(columns), output, private=True)
 
 
 @study.command()
@@ -191,22 +198,48 @@ def add(
       pairrank study add grants --item late.pdf --judge "Ines Costa"
       pairrank study add grants --votes-per-judge 20
     """
-    from pairrank.study import chair, inputs
+    from pairrank.study import chair
+    from pairrank.study.names import tidy
+    from pairrank.study.roster import Person
 
     if not (files or names or items or judges or conflicts) and votes_per_judge is None:
         raise InputError("There is nothing to add. Give --item FILE or --judge NAME, or see --help.")
-    with _open(folder) as opened:
-        read = _read(items, judges, conflicts, encoding, files)
-        more = chair.Additions(
-            items=read.items,
-            judges=[*read.judges, *map(inputs.tidy, names)],
-            conflicts=read.conflicts,
-        )
-        chair.add(opened, more, votes_per_judge)
-    if _summary(more):
-        say(f"Added {_summary(more)}." + " `pairrank study links` prints the new links." * bool(more.judges))
+    with _open(folder) as opened, showing_progress():
+        with opened.reading() as state:
+            known = [item.name for item in state.items]
+        more = _read(items, judges, conflicts, encoding, files, known)
+        more = replace(more, judges=[*more.judges, *(Person.of(tidy(name)) for name in names)])
+        receipt = chair.add(opened, more, votes_per_judge)
+    if receipt.summary:
+        say(f"Added {receipt.summary}." + " `pairrank study links` prints the new links." * bool(more.judges))
     if votes_per_judge:
         say(f"Each judge is now asked for {counted(votes_per_judge, 'vote')}, through the same link.")
+    _warn_of(receipt, conflicts)
+
+
+@study.command("replace")
+@_folder
+@click.option("--item", "name", required=True, metavar="NAME", help="The item.")
+@click.option("--file", type=_PATH, required=True, metavar="FILE", help="Its new document.")
+@click.option("--void", is_flag=True, help="Strike out the votes on the old document, and ask for them again.")
+@click.option("--encoding", metavar="NAME", help="The encoding of a text file that is not Unicode.")
+def replace_document(folder: Path, name: str, file: Path, void: bool, encoding: str | None) -> None:
+    """Correct an item's document. Its name and its conflicts of interest stay.
+
+    \b
+    Example:
+      pairrank study replace grants --item application-17 --file corrected.pdf
+    """
+    from pairrank.readers.table import Decoding
+    from pairrank.study import chair, inputs
+
+    decoding = Decoding(legacy=encoding)
+    with _open(folder) as opened, showing_progress():
+        found = chair.replace_document(opened, name, inputs.read_document(file, name, decoding), void=void)
+    votes = "no longer count" if void else "still count"
+    say(f"Judges now see the new document for {quoted(name)}. The votes on the old one {votes}.")
+    say_warnings(decoding.warnings())
+    _warn(found)
 
 
 @study.command()
@@ -234,22 +267,35 @@ def withdraw(folder: Path, items: tuple[str, ...], judges: tuple[str, ...]) -> N
 @click.option("--judge", metavar="NAME", help="This judge's link.")
 @click.option("--chair", "own", is_flag=True, help="The dashboard's link.")
 @click.option("--open", "public", is_flag=True, help="The public link.")
+@click.option("--void", is_flag=True, help="Strike out the votes that came through the old link.")
+@click.option("--since", metavar="TIME", help="With --void, only from this time on, in UTC: 2027-03-05T14:30.")
 @_base_url
-def relink(folder: Path, judge: str | None, own: bool, public: bool, base_url: str) -> None:
-    """Replace a leaked link, and print the new one. Its votes stay.
+def relink(
+    folder: Path, judge: str | None, own: bool, public: bool, void: bool, since: str | None, base_url: str | None
+) -> None:
+    """Replace a leaked link, and print the new one. Its votes stay, unless you void them.
 
     \b
-    Example:
+    Examples:
       pairrank study relink grants --judge "Ines Costa"
+      pairrank study relink grants --judge "Ines Costa" --void --since 2027-03-05
     """
-    from pairrank.study import chair
+    from pairrank.study.chair import OPEN_LINK
+    from pairrank.study.links import parse_time
+    from pairrank.study.links import relink as new_link
 
     if (judge is not None) + own + public != 1:
         raise InputError("Say which link to replace, with one of --judge NAME, --chair and --open.")
+    if since is not None and not void:
+        raise InputError("--since says which votes to strike out. Add --void, or leave it out.")
+    start = None if not void else 0.0 if since is None else parse_time(since)
     with _open(folder) as opened:
-        link = chair.relink(opened, chair.OPEN_LINK if public else judge, base_url)
+        link, voided = new_link(opened, OPEN_LINK if public else judge, base_url, start)
     emit(link + "\n", None)
-    say("The old link opens nothing now.")
+    say("The old link lets nobody new in." if public else "The old link opens nothing now.")
+    if void:
+        sequel = "Those visitors are withdrawn." if public else "The judge is asked for them again."
+        say(f"Struck out {counted(voided, 'vote')}. {sequel}")
 
 
 @study.command()
@@ -272,7 +318,17 @@ def status(folder: Path, output_format: str | None, output: Path | None) -> None
         case "json":
             emit(as_json(now), output)
         case "csv":
-            names = ("judge", "votes", "counted", "skips", "last_active", "withdrawn", "agreement", "flags")
+            names: tuple[str, ...] = (
+                "judge",
+                "votes",
+                "counted",
+                "skips",
+                "last_active",
+                "withdrawn",
+                "agreement",
+                "flags",
+            )
+            names += ("target", "ties", "median_seconds")
             emit(as_csv({name: [row[name] for row in now["judges"]] for name in names}), output)
         case style:
             emit(as_document(_status_blocks(snapshot), style), output, for_people=style == "table")
@@ -297,7 +353,7 @@ def export(folder: Path, output: Path | None) -> None:
 @study.command()
 @_folder
 def close(folder: Path) -> None:
-    """End the voting for good. The results stay open to the chair.
+    """End the voting. The results stay open to the chair.
 
     \b
     Example:
@@ -306,8 +362,27 @@ def close(folder: Path) -> None:
     from pairrank.study import chair
 
     with _open(folder) as opened:
-        chair.close(opened)
+        found = chair.close(opened)
     say("The voting is closed.")
+    _warn(found)
+    if found:
+        say(f"To go on:  pairrank study reopen {shlex.quote(str(folder))}")
+
+
+@study.command()
+@_folder
+def reopen(folder: Path) -> None:
+    """Let the judges of a closed study go on, through the links that they have.
+
+    \b
+    Example:
+      pairrank study reopen grants
+    """
+    from pairrank.study import chair
+
+    with _open(folder) as opened:
+        chair.reopen(opened)
+    say("The voting is open.")
 
 
 def _status_blocks(snapshot: "Snapshot") -> list[Block]:
@@ -316,7 +391,8 @@ def _status_blocks(snapshot: "Snapshot") -> list[Block]:
 
     now, ranking = snapshot.status, snapshot.ranking
     tables = [summary.judge_columns(now), *([] if ranking is None else [readable_columns(ranking)])]
-    heading, notes = f"{now['title']}: {summary.headline(now)}", [*summary.notes(now), now["outlook"]["message"]]
+    heading = f"{now['title']}: {summary.headline(now)}"
+    notes = [*summary.flag_notes(now), *summary.notes(now), now["outlook"]["message"]]
     return [[heading], *(TextTable(table, summary.TEXT_COLUMNS) for table in tables), notes]
 
 
@@ -333,27 +409,35 @@ def _check_output(output: Path | None, folder: Path) -> None:
 
 
 def _read(
-    items: Path | None, judges: Path | None, conflicts: Path | None, encoding: str | None, files: tuple[Path, ...] = ()
+    items: Path | None,
+    judges: Path | None,
+    conflicts: Path | None,
+    encoding: str | None,
+    files: Sequence[Path] = (),
+    known: Sequence[str] = (),
 ) -> "Additions":
-    from pairrank.readers.table import Decoding
-    from pairrank.study import chair, inputs
+    from pairrank.study.inputs import Intake
 
-    decoding = Decoding(legacy=encoding)
-    documents, shown = inputs.read_items(items, [p for p in (judges, conflicts) if p], decoding) if items else ([], "")
-    if shown:
-        say(f"Of each item, the judges see {shown}.")
-    read = chair.Additions(
-        items=[*documents, *(inputs.read_document(file, decoding=decoding) for file in files)],
-        judges=inputs.read_judges(judges, decoding) if judges else [],
-        conflicts=inputs.read_conflicts(conflicts, decoding) if conflicts else [],
-    )
-    say_warnings(decoding.warnings())
-    if conflicts and not read.conflicts:
+    intake = Intake(known, encoding)
+    if items:
+        intake.add_items(items, [path for path in (judges, conflicts) if path])
+        say(f"Of each item, the judges see {intake.shown}.")
+    for file in files:
+        intake.add_document(file)
+    if judges:
+        intake.add_judges(judges, also_conflicts=conflicts is not None and conflicts.resolve() == judges.resolve())
+    intake.add_conflicts(conflicts)
+    say_warnings(intake.files.decoding.warnings())
+    _warn(intake.warnings())
+    return intake.additions()
+
+
+def _warn_of(receipt: "Receipt", conflicts: Path | None) -> None:
+    if conflicts and not receipt.conflicts:
         say(f"Warning: {quoted(conflicts)} lists no conflict of interest.")
-    return read
+    _warn(receipt.warnings)
 
 
-def _summary(more: "Additions") -> str:
-    named = {"item": [document.name for document in more.items], "judge": more.judges}
-    parts = [f"{counted(len(names), what)} ({listed(names, 3)})" for what, names in named.items() if names]
-    return ", ".join(parts + [f"{counted(len(more.conflicts), 'conflict')} of interest"] * bool(more.conflicts))
+def _warn(sentences: Iterable[str]) -> None:
+    for sentence in sentences:
+        say(f"Warning: {spelled(sentence, flag)}")

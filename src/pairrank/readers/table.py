@@ -78,6 +78,8 @@ class Table:
     format: str = "a table"
     captions: dict[str, str] = field(default_factory=dict)
     """The text of each column's question, where a survey's export has it below the headings."""
+    sheet: str = ""
+    """The sheet's name, where an informal request gets every sheet of a workbook. A hidden one has no cells."""
 
     def __len__(self) -> int:
         return self.cells.height

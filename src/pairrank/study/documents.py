@@ -1,8 +1,11 @@
 """The kinds of document that a study shows, and their copies in its folder."""
 
 import os
+import re
 import secrets
 import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +14,9 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from pairrank.errors import InputError
+from pairrank.files import flush_folder
+from pairrank.study import pages
+from pairrank.text import quoted
 
 FOLDER = "documents"
 
@@ -37,6 +43,8 @@ MEDIA_TYPES = {
     ".mov": "video/mp4",
     ".webm": "video/webm",
 }
+_WEB_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype html|!--|html|head|body|meta|script)", re.IGNORECASE)
+_IMAGE_FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "AVIF", "BMP", "ICO")
 
 
 @dataclass(frozen=True)
@@ -54,8 +62,61 @@ def kind_of(suffix: str) -> str:
     return special.get(suffix) or MEDIA_TYPES[suffix].partition("/")[0]
 
 
-def copy_in(document: Document, folder: Path) -> str:
-    """Put a copy on the study's disk. Returns its name there, which gives nothing away."""
+def check_content(path: Path) -> None:
+    """Refuse a file that is not what its extension says, such as the page of a download that failed."""
+    suffix = path.suffix.lower()
+    with path.open("rb") as file:
+        start = file.read(1024)
+    if suffix != ".svg" and _WEB_PAGE.match(start):
+        raise InputError(
+            f"{quoted(path)} is a web page, whatever its name says. Download it again, or print it to a PDF."
+        )
+    if suffix == ".pdf" and b"%PDF-" not in start:
+        raise InputError(f"{quoted(path)} is no PDF, whatever its name says. Open it, and save it as a PDF.")
+
+
+@contextmanager
+def copied(documents: Sequence[Document], folder: Path) -> Iterator[tuple[list[str], list[str]]]:
+    """Put copies on the study's disk. If the block is refused, they are removed.
+
+    Gives the copies' names, and a warning for each document that the judges' page may not be able to show.
+    """
+    files: list[str] = []
+    try:
+        for document in documents:
+            files.append(_copy(document, folder))
+        names = {folder / FOLDER / file: document.name for document, file in zip(documents, files, strict=True)}
+        warnings = pages.draw_all({path: name for path, name in names.items() if path.suffix == ".pdf"})
+        warnings += [
+            f"The image of {quoted(name)} is damaged, very large, or of a kind that few browsers show. "
+            "Save it anew as PNG or JPEG, and replace the item's document."
+            for path, name in names.items()
+            if _is_doubtful_image(path)
+        ]
+        if files:
+            flush_folder(folder / FOLDER)
+        yield files, warnings
+    except (InputError, OSError):
+        for file in files:
+            (folder / FOLDER / file).unlink(missing_ok=True)
+            shutil.rmtree(pages.folder_of(folder / FOLDER / file), ignore_errors=True)
+        raise
+
+
+def _is_doubtful_image(path: Path) -> bool:
+    if path.suffix == ".svg" or kind_of(path.suffix) != "image":
+        return False
+    from PIL import Image
+
+    try:
+        Image.open(path, formats=_IMAGE_FORMATS).close()
+    except (OSError, Image.DecompressionBombError):
+        return True
+    return False
+
+
+def _copy(document: Document, folder: Path) -> str:
+    """The copy's name gives nothing away."""
     target = folder / FOLDER / (secrets.token_hex(8) + document.suffix)
     target.parent.mkdir(exist_ok=True)
     try:

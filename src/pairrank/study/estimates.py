@@ -38,7 +38,7 @@ class Estimates:
         if not len(left):
             return Estimates(np.zeros(size), np.full(size, PRIOR_SD**-2), votes, np.arange(size), steps)
         pairs = Pairs.total(size, left, right, outcome, ones(len(left)), sided=False)
-        fit = fit_design(Design(pairs), tolerance=0.01, max_iterations=50)
+        fit = fit_design(Design(pairs), PRIOR_SD, tolerance=0.01, max_iterations=50)
         return Estimates(fit.scores, fit.curvature, votes, pairs.groups, steps)
 
     def after(self, left: int, right: int, outcome: int) -> "Estimates":

@@ -18,9 +18,10 @@ _COLUMNS = {
     "right": pl.String,
     "winner": pl.String,
     "seconds": pl.Float64,
-    "time": pl.String,
+    "time": pl.Float64,
     "comment": pl.String,
 }
+_TIME = "%Y-%m-%dT%H:%M:%SZ"
 
 
 def export_csv(folder: Path) -> str:
@@ -31,19 +32,23 @@ def export_csv(folder: Path) -> str:
 
 def vote_table(state: State) -> pl.DataFrame:
     """A row for each vote that counts. `seconds` runs from the handing out of the pair to the vote."""
+    names = [item.name for item in state.items]
     rows = [
         (
             pair.judge.name,
-            state.items[pair.left].name,
-            state.items[pair.right].name,
+            names[pair.left],
+            names[pair.right],
             vote.winner,
-            round(max(vote.time - pair.time, 0.0), 3),
-            timestamp(vote.time),
-            vote.comment or None,
+            vote.time - pair.time,
+            vote.time,
+            pair.comment or None,
         )
         for pair, vote in state.counted()
     ]
-    return pl.DataFrame(rows, _COLUMNS, orient="row")
+    return pl.DataFrame(rows, _COLUMNS, orient="row").with_columns(
+        pl.col("seconds").clip(0).round(3),
+        pl.from_epoch(pl.col("time").floor().cast(pl.Int64)).dt.strftime(_TIME),
+    )
 
 
 def as_csv(table: pl.DataFrame) -> str:
@@ -63,4 +68,4 @@ def as_comparisons(table: pl.DataFrame) -> Comparisons:
 
 def timestamp(seconds: float) -> str:
     """A time in ISO 8601, UTC."""
-    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return datetime.fromtimestamp(seconds, UTC).strftime(_TIME)

@@ -1,61 +1,95 @@
-"""The chair's files: items, judges and conflicts of interest."""
+"""The chair's files: the items, and with them the judges and the conflicts of interest."""
 
 import re
-import unicodedata
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-
-import polars as pl
 
 from pairrank.errors import InputError
 from pairrank.options import option
-from pairrank.readers.detect.names import key
-from pairrank.readers.formats.files import open_file
 from pairrank.readers.formats.streams import Stream
-from pairrank.readers.formats.totals import joined
-from pairrank.readers.table import Decoding, Request, Table, as_text
-from pairrank.readers.table import tidy as tidy_cells
-from pairrank.study.documents import MEDIA_TYPES, Document
+from pairrank.readers.table import Decoding
+from pairrank.study import roster
+from pairrank.study.documents import MEDIA_TYPES, Document, check_content
+from pairrank.study.headings import CONFLICT, FILE, ITEM, JUDGE, TEXT, column, columns
+from pairrank.study.names import Names, tidy
+from pairrank.study.roster import Conflict, Person
+from pairrank.study.sheets import Files
 from pairrank.study.store import explaining_files
 from pairrank.text import listed, printable, quoted
 
 MAX_TEXT_BYTES = 2_000_000
-
-_ITEM = ("item", "items", "item name", "name", "names", "title", "application", "candidate", "entry", "id")
-_JUDGE = ("judge", "judges", "judge name", "reviewer", "reviewers", "name", "names", "full name", "email")
-_FILE = ("file", "filename", "file name", "document", "path")
-_CLUTTER = re.compile(r"\..*|~\$.*|thumbs\.db|desktop\.ini|__macosx|icon\r", re.IGNORECASE)
+CLUTTER = re.compile(r"\..*|~\$.*|thumbs\.db|desktop\.ini|__macosx|icon\r", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Conflict:
-    """A judge who must not see an item."""
+@dataclass(frozen=True, kw_only=True)
+class Additions:
+    """What a study starts with, or gains."""
 
-    judge: str
-    item: str
-    where: str = ""
-    """The file and the line, as the start of a message."""
+    items: Sequence[Document] = ()
+    judges: Sequence[str | Person] = ()
+    conflicts: Sequence[Conflict] = ()
 
-
-def tidy(name: str) -> str:
-    """A name as the readers leave it, so that it is the same from a file, a folder and the command line."""
-    # Under an ASCII locale, the bytes of an accented file name or argument arrive as surrogates.
-    with suppress(UnicodeError):
-        name = name.encode(errors="surrogateescape").decode()
-    return unicodedata.normalize("NFC", name).strip()
+    @property
+    def people(self) -> list[Person]:
+        return [judge if isinstance(judge, Person) else Person(judge) for judge in self.judges]
 
 
-def read_items(
-    path: Path, beside: Collection[Path] = (), decoding: Decoding | None = None
-) -> tuple[list[Document], str]:
-    """The items of a folder or a table, and a phrase for what the judges will see of each.
+class Intake:
+    """Gathers additions from the chair's files: first items, then judges, then conflicts.
 
-    `beside` holds the chair's other files, which are no items even where they lie in the folder.
+    Any table may also hold conflicts, in a column or on a sheet. Whatever is left unread is named in `warnings`.
     """
-    with explaining_files(path):
-        return (_folder(path, beside, decoding), "its document") if path.is_dir() else _listed_items(path, decoding)
+
+    def __init__(self, known_items: Collection[str] = (), encoding: str | None = None) -> None:
+        self.files = Files(Decoding(legacy=encoding))
+        self.documents: list[Document] = []
+        self.people: list[Person] = []
+        self.conflicts: list[Conflict] = []
+        self.shown = ""
+        """What the judges will see of each item, as a phrase."""
+        self._known_items = known_items
+        self._tables: list[Path] = []
+
+    def add_items(self, path: Path, beside: Collection[Path] = ()) -> None:
+        """The items of a folder or a table. The chair's other files, `beside`, are no items even in that folder."""
+        with explaining_files(path):
+            if path.is_dir():
+                documents, self.shown = _folder(path, beside, self.files.decoding), "its document"
+            else:
+                documents, self.shown, conflicts = _listed_items(path, self.files)
+                self.conflicts += conflicts
+                self._tables.append(path)
+        self.documents += documents
+
+    def add_document(self, path: Path) -> None:
+        self.documents.append(read_document(path, decoding=self.files.decoding))
+
+    def add_judges(self, path: Path, *, also_conflicts: bool = False) -> None:
+        people, conflicts = roster.read_judges(path, self.files, self._items(), repeats=also_conflicts)
+        self.people += people
+        self.conflicts += conflicts
+        self._tables.append(path)
+
+    def add_conflicts(self, path: Path | None) -> None:
+        """Those in this file, if any, and on the remaining sheets of the other files."""
+        if path is not None:
+            self.conflicts += roster.read_conflicts(path, self.files, self._items())
+        for table in self._tables:
+            self.conflicts += roster.read_conflicts(table, self.files, self._items(), named=False)
+
+    def additions(self) -> Additions:
+        return Additions(items=self.documents, judges=self.people, conflicts=self.conflicts)
+
+    def warnings(self) -> list[str]:
+        return self.files.unread()
+
+    def _items(self) -> Names:
+        names = Names("item")
+        for name in (*self._known_items, *(document.name for document in self.documents)):
+            names.add(name)
+        return names
 
 
 def read_document(path: Path, name: str | None = None, decoding: Decoding | None = None) -> Document:
@@ -73,6 +107,7 @@ def read_document(path: Path, name: str | None = None, decoding: Decoding | None
         if not size:
             raise InputError(f"{quoted(path)} is empty. Replace it, or leave it out.")
         if MEDIA_TYPES[suffix] != "text/plain":
+            check_content(path)
             return Document(name or tidy(path.stem), suffix, path)
         if size > MAX_TEXT_BYTES:
             raise InputError(
@@ -81,27 +116,11 @@ def read_document(path: Path, name: str | None = None, decoding: Decoding | None
         return Document(name or tidy(path.stem), suffix, _decoded(path, decoding or Decoding()))
 
 
-def read_judges(path: Path, decoding: Decoding | None = None) -> list[str]:
-    """The names in a plain list, or in a table's `judge` column."""
-    table = _table(path, decoding, _JUDGE)
-    return _names(table, _column(table.cells.columns, _JUDGE) or table.cells.columns[0], "judge")
-
-
-def read_conflicts(path: Path, decoding: Decoding | None = None) -> list[Conflict]:
-    """The rows of a table of judges and items."""
-    table = _table(path, decoding, _JUDGE, _ITEM)
-    header = table.cells.columns
-    judge = _column(header, _JUDGE) or header[0]
-    others = [name for name in header if name != judge]
-    pairs = zip(_cells(table, judge, "judge"), _cells(table, _column(others, _ITEM) or others[0], "item"), strict=True)
-    return [Conflict(*pair, _where(table, row)) for row, pair in enumerate(pairs)]
-
-
 def _folder(folder: Path, others: Collection[Path], decoding: Decoding | None) -> list[Document]:
     left_out = {other.resolve() for other in others if other.exists()}
     documents: dict[str, tuple[Path, Document]] = {}
     for path in sorted(folder.iterdir()):
-        if _CLUTTER.fullmatch(path.name) or (path.exists() and path.resolve() in left_out):
+        if CLUTTER.fullmatch(path.name) or (path.exists() and path.resolve() in left_out):
             continue
         if path.is_dir():
             raise InputError(f"{quoted(path)} is a folder, and each item is one file. Move it elsewhere.")
@@ -117,27 +136,37 @@ def _folder(folder: Path, others: Collection[Path], decoding: Decoding | None) -
     return [document for _, document in documents.values()]
 
 
-def _listed_items(path: Path, decoding: Decoding | None) -> tuple[list[Document], str]:
+def _listed_items(path: Path, files: Files) -> tuple[list[Document], str, list[Conflict]]:
+    """The items, a phrase for what the judges will see of each, and the conflicts in a column beside them."""
     if MEDIA_TYPES.get(path.suffix.lower(), "text/plain") != "text/plain":
         raise InputError(f"{quoted(path)} is one document. Give {option('items')} a folder of documents, or a table.")
-    table = _table(path, decoding, _ITEM)
-    header = table.cells.columns
-    label = _column(header, _ITEM) or header[0]
-    names = _names(table, label, "item")
-    if (column := _column(header, _FILE)) is not None:
-        files = [path.parent / cell.replace("\\", "/") for cell in _cells(table, column, "file")]
-        documents = [
-            read_document(_inside(path.parent, file), name, decoding) for name, file in zip(names, files, strict=True)
-        ]
-        return documents, "its document"
-    text = _column(header, ["text"])
-    shown = [name for name in header if name.strip() and name != label] if text is None else [text]
+    sheets = files.sheets(path, lambda header: bool(column(header, ITEM)))
+    sheet = min(
+        sheets,
+        key=lambda each: (
+            not len(each.table),
+            not column([each.name], ITEM),
+            bool(column([each.name], JUDGE, CONFLICT)),
+        ),
+    )
+    sheet.require_width("item")
+    label = column(sheet.header, ITEM) or sheet.header[0]
+    names = sheet.distinct(sheet.read(label), "item")
+    barring = columns(sheet.header, CONFLICT)
+    conflicts = roster.conflicts_by_item(sheet, names, barring)
+    if (file := column(sheet.header, FILE)) is not None:
+        paths = [path.parent / cell.replace("\\", "/") for cell in sheet.filled(sheet.read(file), "file")]
+        named = zip(names, paths, strict=True)
+        documents = [read_document(_inside(path.parent, each), name, files.decoding) for name, each in named]
+        return documents, "its document", conflicts
+    others = [name for name in sheet.header if name.strip() and name not in (label, *barring)]
+    shown = columns(others, TEXT)[:1] or others
     if not shown:
-        return [Document(name, ".txt", name) for name in names], "its name"
-    rows = table.cells.select(shown).iter_rows(named=True)
-    texts = [_text(_where(table, row), cells, len(shown) > 1) for row, cells in enumerate(rows)]
+        return [Document(name, ".txt", name) for name in names], "its name", conflicts
+    rows = [dict(zip(shown, cells, strict=True)) for cells in zip(*map(sheet.read, shown), strict=True)]
+    texts = [_text(sheet.where(row), cells, len(shown) > 1) for row, cells in enumerate(rows)]
     documents = [Document(name, ".txt", text) for name, text in zip(names, texts, strict=True)]
-    return documents, f"its {listed([name.strip() for name in shown], 20)}"
+    return documents, f"its {listed([name.strip() for name in shown], 20)}", conflicts
 
 
 def _inside(folder: Path, path: Path) -> Path:
@@ -167,65 +196,3 @@ def _text(where: str, filled: dict[str, str], headed: bool) -> str:
             f"{len(text.encode()):,}. Change it, or delete the row."
         )
     return text
-
-
-def _table(path: Path, decoding: Decoding | None, *wanted: Sequence[str]) -> Table:
-    """The rows below a header with one name from each of `wanted` or, with no header, with a cell for each."""
-
-    def guide(names: list[str]) -> list[str] | None:
-        return names if len(names) >= len(wanted) and all(_column(names, each) for each in wanted) else None
-
-    with explaining_files(path):
-        is_empty = path.is_file() and not path.stat().st_size
-    try:
-        parts = open_file(Stream(b"\n" if is_empty else path), Request(guide, decoding or Decoding(), informal=True))
-        if not isinstance(parts, Iterator):
-            raise InputError("This is no table. Save it as CSV.")
-        table = joined(parts, countable=False)
-        texts = (tidy_cells(as_text(column), table.guarded).alias(column.name) for column in table.cells)
-        table = replace(table, cells=pl.DataFrame(list(texts)), files=(str(path),))
-    except InputError as error:
-        raise InputError(f"{quoted(path)}: " * (quoted(path) not in str(error)) + error.template) from error
-    named = max((place for place, name in enumerate(table.cells.columns, 1) if name.strip()), default=0)
-    most = named or len(wanted)
-    for row, cells in enumerate(table.cells.iter_rows()):
-        if any(cells[most:]):
-            header = ",".join(names[0] for names in wanted)
-            remedy = "" if named else f"Add a header that names the columns, such as `{header},...`. "
-            cells = cells[: max(place for place, cell in enumerate(cells, 1) if cell)]
-            raise InputError(
-                f"{_where(table, row)}There are {len(cells)} cells, not {most}: {listed(cells)}. "
-                f"{remedy}Put a name or a text that holds a comma in double quotes."
-            )
-    return table
-
-
-def _where(table: Table, row: int) -> str:
-    return f"{quoted(table.files[0])}, {replace(table, files=()).place(row)}: "
-
-
-def _cells(table: Table, column: str, what: str) -> list[str]:
-    """A column in which no cell may be empty."""
-    cells = table.cells[column].to_list()
-    if "" in cells:
-        raise InputError(f"{_where(table, cells.index(''))}The {what} is missing. Fill it in, or delete the row.")
-    return cells
-
-
-def _names(table: Table, column: str, what: str) -> list[str]:
-    """A column in which no name may come twice."""
-    first: dict[str, int] = {}
-    for row, name in enumerate(_cells(table, column, what)):
-        if first.setdefault(name, row) != row:
-            earlier = replace(table, files=()).place(first[name])
-            raise InputError(
-                f"{_where(table, row)}The {what} {quoted(name)} is also on {earlier}. Give each its own name."
-            )
-    if not first:
-        raise InputError(f"{quoted(table.files[0])} names no {what}. List them, one on each line.")
-    return list(first)
-
-
-def _column(header: list[str], names: Sequence[str]) -> str | None:
-    """The column with the first of these names."""
-    return next((heading for name in names for heading in header if key(heading) == key(name)), None)

@@ -8,12 +8,10 @@ from http import HTTPStatus
 from pairrank.errors import InputError
 from pairrank.study.pairing import History, adaptive_pair, random_pair
 from pairrank.study.state import OUTCOMES, Assignment, Item, Judge, Settings, State
-from pairrank.study.study import Study, new_key
+from pairrank.study.study import Study
 
 EXPIRY_SECONDS = 24 * 3600
 MAX_COMMENT = 10_000
-MAX_VISITORS = 5_000
-VISITORS_PER_MINUTE = 300
 SIDES = ("left", "right")
 
 _RESTING_ANSWERS = 10
@@ -48,11 +46,21 @@ class Turn:
     name: str
     closed: bool
     votes: int
+    counted: int
+    """How many of those votes count."""
+    target: int
+    """How many votes the judge will have cast in the end."""
+    answers: int
+    """Grows with each vote and skip, and so tells a page that is out of date."""
+    latest: str | None
+    """The judge's latest action: `vote`, `skip`, `conflict` or `undo`."""
     undoable: str | None
-    """The assignment of the judge's latest vote, where that was their last answer."""
+    """The assignment of the judge's latest vote that counts."""
     assignment: str | None
     """None where the judge is done."""
     sides: dict[str, Side]
+    comment: str
+    """What the judge wrote with a vote on this pair that they took back."""
 
 
 def unknown_link() -> Refusal:
@@ -72,16 +80,17 @@ def next_turn(study: Study, key: str) -> Turn:
                 return _turn(state, judge)
 
 
-def vote(study: Study, key: str, assignment: str, winner: str, comment: str = "") -> None:
-    """Record a vote. It is on the disk when this returns."""
+def vote(study: Study, key: str, assignment: str, winner: str, comment: str = "", answers: int | None = None) -> None:
+    """Record a vote. It is on the disk when this returns. A page says after how many `answers` it was shown."""
     with study.writing() as state:
         pair = _own_pair(state, key, assignment)
         choices = [choice for choice in OUTCOMES if choice in SIDES or state.settings.ties]
         if winner not in choices:
             raise Refusal(HTTPStatus.BAD_REQUEST, f"In this study, `winner` is one of: {', '.join(choices)}.")
-        if pair.vote and pair.vote.winner == winner:
+        if pair.vote and pair.vote.winner == winner and not pair.void:
+            _add_comment(study, state, pair, comment)
             return
-        _require_open(state, pair.judge)
+        require_open(state, pair.judge)
         _require_no_vote(pair)
         if pair not in pair.judge.waiting:
             raise Refusal(
@@ -89,19 +98,34 @@ def vote(study: Study, key: str, assignment: str, winner: str, comment: str = ""
                 "That pair was skipped, withdrawn or left too long, so this vote was not saved. "
                 "Go on with the next pair.",
             )
-        study.record("vote", assignment=assignment, winner=winner, **_text("comment", comment))
+        study.record(
+            "vote", assignment=assignment, winner=winner, **_text("comment", _with_unseen(pair, comment, answers))
+        )
 
 
 def undo(study: Study, key: str, assignment: str) -> None:
     """Take back the vote on a pair, which the judge then gets again."""
     with study.writing() as state:
+        _undo(study, state, _own_pair(state, key, assignment))
+
+
+def undo_latest(study: Study, key: str, assignment: str, answers: int | None) -> None:
+    """As `undo`, for a page that offered this vote as the latest when the judge had given so many `answers`."""
+    with study.writing() as state:
         pair = _own_pair(state, key, assignment)
-        if pair.vote:
-            _require_open(state, pair.judge)
-            study.record("undo", assignment=assignment)
+        is_current = pair is _undoable(state, pair.judge) and answers in (None, len(pair.judge.answered))
+        if pair.vote and not is_current and not state.closed:
+            raise Refusal(
+                HTTPStatus.CONFLICT,
+                "That page was out of date: you have answered again in another tab or browser, or the study has "
+                "changed. No vote was taken back. Go back to your page, where Undo takes back your latest vote.",
+            )
+        _undo(study, state, pair)
 
 
-def skip(study: Study, key: str, assignment: str, reason: str = "", conflict: str | None = None) -> None:
+def skip(
+    study: Study, key: str, assignment: str, reason: str = "", conflict: str | None = None, answers: int | None = None
+) -> None:
     """Pass over a pair. With a `conflict` on the left, the right or both, also bar that item for this judge."""
     with study.writing() as state:
         pair = _own_pair(state, key, assignment)
@@ -112,44 +136,13 @@ def skip(study: Study, key: str, assignment: str, reason: str = "", conflict: st
             raise Refusal(HTTPStatus.BAD_REQUEST, f"`side` is one of: {', '.join(items)}.")
         conflicts = items[conflict] - pair.judge.conflicts if conflict else set()
         if conflicts or pair in pair.judge.waiting:
-            _require_open(state, pair.judge)
+            require_open(state, pair.judge)
         if pair in pair.judge.waiting:
-            study.record("skip", assignment=assignment, **_text("reason", reason))
+            study.record("skip", assignment=assignment, **_text("reason", _with_unseen(pair, reason, answers)))
+        else:
+            _add_comment(study, state, pair, reason)
         for item in sorted(conflicts):
-            study.record("conflict", judge=pair.judge.number, item=item)
-
-
-def invitation(study: Study, open_key: str, own_key: str = "") -> tuple[Settings, bool]:
-    """What a visitor to the open link may know, and whether the key that they bring is a judge's."""
-    with study.reading() as state:
-        returning = _is_returning(state, open_key, own_key)
-        if not returning:
-            _require_open(state)
-        return state.settings, returning
-
-
-def join(study: Study, open_key: str, own_key: str = "") -> str:
-    """Make a visitor to the open link a judge, unless they bring a judge's key. Returns their own key."""
-    with study.writing() as state:
-        if _is_returning(state, open_key, own_key):
-            return own_key
-        _require_open(state)
-        if len(state.arrivals) >= MAX_VISITORS:
-            raise Refusal(
-                HTTPStatus.FORBIDDEN,
-                f"This link has let in its limit of {MAX_VISITORS:,} visitors. Ask the chair for your own link.",
-            )
-        latest = state.arrivals[-VISITORS_PER_MINUTE:]
-        if len(latest) == VISITORS_PER_MINUTE and 0 <= study.clock() - latest[0] < 60:
-            raise Refusal(
-                HTTPStatus.TOO_MANY_REQUESTS,
-                f"This link lets in {VISITORS_PER_MINUTE:,} visitors a minute. Try again in a minute.",
-            )
-        taken, number, key = {judge.name for judge in state.judges}, len(state.arrivals) + 1, new_key()
-        while f"visitor {number}" in taken:
-            number += 1
-        study.record("judge", name=f"visitor {number}", key=key, visitor=True)
-    return key
+            study.record("conflict", judge=pair.judge.number, item=item, declared=True)
 
 
 def sealed_item(study: Study, assignment: str, side: str, seal: str) -> Item:
@@ -168,10 +161,42 @@ def same_key(given: str, key: str | None) -> bool:
     return bool(key) and given.isascii() and hmac.compare_digest(given, key or "")
 
 
-def _is_returning(state: State, open_key: str, own_key: str) -> bool:
-    if not same_key(open_key, state.open_key):
-        raise unknown_link()
-    return own_key in state.by_key
+def require_open(state: State, judge: Judge | None = None) -> None:
+    """Refuse any change once the voting is closed, or once this judge's link has reached its limit."""
+    if state.closed:
+        raise Refusal(HTTPStatus.CONFLICT, "The chair has closed the voting, so nothing more can be saved.")
+    most = _SPARE_ACTIONS + _ACTIONS_PER_VOTE * state.settings.votes_per_judge
+    if judge and judge.actions >= most:
+        raise Refusal(
+            HTTPStatus.TOO_MANY_REQUESTS,
+            f"This link has reached its limit of {most:,} pairs, votes, skips and undos. Tell the chair.",
+        )
+
+
+def _undo(study: Study, state: State, pair: Assignment) -> None:
+    if pair.vote and not pair.void:
+        require_open(state, pair.judge)
+        study.record("undo", assignment=pair.id)
+
+
+def _undoable(state: State, judge: Judge) -> Assignment | None:
+    return next(filter(state.allows, reversed(judge.voted)), None)
+
+
+def _with_unseen(pair: Assignment, comment: str, answers: int | None) -> str:
+    """A page that is older than the pair's comment never showed it, and so cannot have deleted it."""
+    if answers in (None, len(pair.judge.answered)) or pair.comment in comment.replace("\r\n", "\n"):
+        return comment
+    return f"{pair.comment}\n\n{comment}"
+
+
+def _add_comment(study: Study, state: State, pair: Assignment, comment: str) -> None:
+    """Keep what a second tab says about a pair that has its answer, unless the pair has those words already."""
+    words = _text("comment", comment).get("comment", "")
+    if words and f"\n\n{words}\n\n" not in f"\n\n{pair.comment}\n\n":
+        require_open(state, pair.judge)
+        _text("comment, with the earlier one on this pair,", f"{pair.comment}\n\n{words}")
+        study.record("comment", assignment=pair.id, comment=words)
 
 
 def _top_up(study: Study, state: State, judge: Judge) -> bool:
@@ -182,7 +207,7 @@ def _top_up(study: Study, state: State, judge: Judge) -> bool:
         return False
     if len(judge.voted) >= state.settings.votes_per_judge:
         return False
-    _require_open(state, judge)
+    require_open(state, judge)
     history = History(
         barred=judge.conflicts,
         opponents=judge.opponents,
@@ -215,13 +240,17 @@ def _kept(judge: Judge) -> int | None:
 
 def _turn(state: State, judge: Judge) -> Turn:
     pair = judge.waiting[-1] if judge.waiting and not state.closed else None
-    last = judge.last_vote()
+    last = _undoable(state, judge)
     numbers = {"left": pair.left, "right": pair.right} if pair else {}
     return Turn(
         settings=state.settings,
         name=judge.name,
         closed=state.closed,
         votes=len(judge.voted),
+        counted=sum(map(state.allows, judge.voted)) if state.withdrawn or judge.conflicts else len(judge.voted),
+        target=state.target(judge),
+        answers=len(judge.answered),
+        latest=judge.latest,
         undoable=last.id if last and not state.closed else None,
         assignment=pair.id if pair else None,
         sides={
@@ -229,6 +258,7 @@ def _turn(state: State, judge: Judge) -> Turn:
             for side, number in numbers.items()
             if pair
         },
+        comment=pair.comment if pair else "",
     )
 
 
@@ -250,19 +280,8 @@ def _own_pair(state: State, key: str, assignment: str) -> Assignment:
     return pair
 
 
-def _require_open(state: State, judge: Judge | None = None) -> None:
-    if state.closed:
-        raise Refusal(HTTPStatus.CONFLICT, "The chair has closed the voting, so nothing more can be saved.")
-    most = _SPARE_ACTIONS + _ACTIONS_PER_VOTE * state.settings.votes_per_judge
-    if judge and judge.actions >= most:
-        raise Refusal(
-            HTTPStatus.TOO_MANY_REQUESTS,
-            f"This link has reached its limit of {most:,} pairs, votes, skips and undos. Tell the chair.",
-        )
-
-
 def _require_no_vote(pair: Assignment) -> None:
-    if pair.vote:
+    if pair.vote and not pair.void:
         raise Refusal(
             HTTPStatus.CONFLICT,
             "You had already voted on that pair, and that vote stands. To change it, undo it first.",

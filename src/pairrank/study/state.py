@@ -1,5 +1,6 @@
 """A study as its events leave it. Nothing changes this but `State.apply`, so a restart loses nothing."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -40,7 +41,6 @@ class Item:
 class Vote:
     winner: str
     time: float
-    comment: str
 
 
 @dataclass(eq=False, slots=True)
@@ -55,8 +55,11 @@ class Assignment:
     kept: int | None
     """The item that was carried over from the judge's last pair."""
     vote: Vote | None = None
-    skip_reason: str | None = None
-    """None unless the pair was skipped."""
+    skipped: bool = False
+    comment: str = ""
+    """What the judge wrote about the pair. It outlasts an undo, so that the judge finds it again."""
+    void: bool = False
+    """Whether the chair struck the pair out. The judge may then be given its items anew."""
 
 
 @dataclass(eq=False)
@@ -65,6 +68,9 @@ class Judge:
     name: str
     key: str
     """The secret in the judge's link."""
+    email: str = ""
+    arrival: float | None = None
+    """When a visitor came through the open link. None for a judge whom the chair named."""
     withdrawn: bool = False
     conflicts: set[int] = field(default_factory=set)
     opponents: defaultdict[int, set[int]] = field(default_factory=lambda: defaultdict(set))
@@ -75,10 +81,12 @@ class Judge:
     """The pair of each vote and each skip, in order, undone votes included."""
     last_active: float | None = None
     actions: int = 0
+    latest: str | None = None
+    """The judge's latest action: `vote`, `skip`, `conflict` or `undo`."""
 
     def skipped(self, latest: int | None = None) -> list[Assignment]:
         """The pairs that were skipped: of all answers, or of so many of the latest."""
-        return [pair for pair in self.answered[-latest if latest else 0 :] if pair.skip_reason is not None]
+        return [pair for pair in self.answered[-latest if latest else 0 :] if pair.skipped]
 
     def last_vote(self) -> Assignment | None:
         """The pair of the latest answer, if that is a vote that stands."""
@@ -90,16 +98,22 @@ class State:
 
     def __init__(self) -> None:
         self.last_event = 0
+        self.revision = 0
+        """Grows when the chair changes the items, stops votes from counting, or ends the voting."""
+        self.changes = 0
+        """Grows when a judge changes the votes that count."""
         self.settings = Settings()
         self.chair_key = ""
-        self.open_key: str | None = None
+        self.open_keys: list[str] = []
+        """The open link's key, after those that it replaced."""
+        self.addresses: dict[str, str] = {}
+        """The base URL of the links of the `judges`, and of the `chair`, where one was given."""
         self.closed = False
         self.items: list[Item] = []
         self.withdrawn: set[int] = set()
         self.judges: list[Judge] = []
         self.by_key: dict[str, Judge] = {}
-        self.arrivals: list[float] = []
-        """When each visitor came through the open link."""
+        self.visitors: list[Judge] = []
         self.assignments: dict[str, Assignment] = {}
         self._pending: dict[Assignment, None] = {}
         self._active: Bools | None = None
@@ -116,11 +130,34 @@ class State:
             ) from error
         self.last_event = event.id
 
+    @property
+    def open_key(self) -> str | None:
+        return self.open_keys[-1] if self.open_keys else None
+
     def allows(self, pair: Assignment) -> bool:
         """Whether the judge may see this pair, and so whether a vote on it counts."""
-        return not pair.judge.withdrawn and not any(
-            item in self.withdrawn or item in pair.judge.conflicts for item in (pair.left, pair.right)
-        )
+        return self.exclusion(pair) is None
+
+    def exclusion(self, pair: Assignment) -> str | None:
+        """Why a vote on this pair does not count, if it does not."""
+        if pair.judge.withdrawn:
+            return "judge withdrawn"
+        if pair.void:
+            return "voided"
+        if pair.left in self.withdrawn or pair.right in self.withdrawn:
+            return "item withdrawn"
+        if pair.left in pair.judge.conflicts or pair.right in pair.judge.conflicts:
+            return "conflict of interest"
+        return None
+
+    def target(self, judge: Judge) -> int:
+        """How many votes the judge has cast when they finish: those asked for, unless the pairs run out first."""
+        asked, barred = self.settings.votes_per_judge, self.withdrawn | judge.conflicts
+        pairs = math.comb(len(self.items) - len(barred), 2)
+        if pairs < asked + judge.actions:
+            seen = sum(len(others - barred) for item, others in judge.opponents.items() if item not in barred) // 2
+            asked = min(asked, len(judge.voted) + len(judge.waiting) + max(pairs - seen, 0))
+        return max(asked, len(judge.voted))
 
     def counted(self) -> list[tuple[Assignment, Vote]]:
         """The votes that count, in the order in which their pairs were handed out."""
@@ -151,17 +188,24 @@ class State:
         self.chair_key = key
 
     def _on_open_link(self, time: float, key: str) -> None:
-        self.open_key = key
+        self.open_keys.append(key)
+
+    def _on_address(self, time: float, links: str, url: str) -> None:
+        self.addresses[links] = url
 
     def _on_item(self, time: float, name: str, file: str) -> None:
         self.items.append(Item(len(self.items), name, file))
         self._active = self._estimates = None
+        self.revision += 1
 
-    def _on_judge(self, time: float, name: str, key: str, visitor: bool = False) -> None:
-        self.by_key[key] = Judge(len(self.judges), name, key)
+    def _on_document(self, time: float, item: int, file: str) -> None:
+        self.items[item] = replace(self.items[item], file=file)
+
+    def _on_judge(self, time: float, name: str, key: str, email: str = "", visitor: bool = False) -> None:
+        self.by_key[key] = Judge(len(self.judges), name, key, email, time if visitor else None)
         self.judges.append(self.by_key[key])
         if visitor:
-            self.arrivals.append(time)
+            self.visitors.append(self.by_key[key])
 
     def _on_judge_link(self, time: float, judge: int, key: str) -> None:
         who = self.judges[judge]
@@ -171,15 +215,35 @@ class State:
     def _on_withdraw_item(self, time: float, item: int) -> None:
         self.withdrawn.add(item)
         self._active = None
-        self._drop_disallowed()
+        self._revise()
 
     def _on_withdraw_judge(self, time: float, judge: int) -> None:
         self.judges[judge].withdrawn = True
+        self._revise()
+
+    def _on_conflict(self, time: float, judge: int, item: int, declared: bool = False) -> None:
+        who = self.judges[judge]
+        who.conflicts.add(item)
+        if declared:
+            who.latest = "conflict"
+        if any(item in (pair.left, pair.right) for pair in who.voted):
+            self._estimates = None
+            self.changes += 1
+            self.revision += not declared
         self._drop_disallowed()
 
-    def _on_conflict(self, time: float, judge: int, item: int) -> None:
-        self.judges[judge].conflicts.add(item)
-        self._drop_disallowed()
+    def _on_void(self, time: float, assignments: list[str]) -> None:
+        pairs = [self.assignments[assignment] for assignment in assignments]
+        for pair in pairs:
+            pair.void = True
+            pair.judge.opponents[pair.left].discard(pair.right)
+            pair.judge.opponents[pair.right].discard(pair.left)
+        for who in {pair.judge for pair in pairs}:
+            who.voted = [pair for pair in who.voted if not pair.void]
+            who.answered = [pair for pair in who.answered if not pair.void]
+            # Whoever had the link may have used up its actions.
+            who.actions, who.latest = sum(map(len, who.opponents.values())), None
+        self._revise()
 
     def _on_assign(
         self, time: float, assignment: str, judge: int, left: int, right: int, kept: int | None = None
@@ -188,38 +252,49 @@ class State:
         who.opponents[left].add(right)
         who.opponents[right].add(left)
         self.assignments[assignment] = Assignment(assignment, who, left, right, time, kept)
-        self._hand_out(self._acted_on(assignment, time))
+        self._hand_out(self._acted_on(assignment, time, None))
 
     def _on_expire(self, time: float, assignment: str) -> None:
         self._take_back(self.assignments[assignment])
 
     def _on_vote(self, time: float, assignment: str, winner: str, comment: str = "") -> None:
-        pair, outcome = self._acted_on(assignment, time), OUTCOMES[winner]
+        pair, outcome = self._acted_on(assignment, time, "vote"), OUTCOMES[winner]
         self._take_back(pair)
-        pair.vote = Vote(winner, time, comment)
+        pair.vote, pair.comment = Vote(winner, time), comment
         pair.judge.voted.append(pair)
         pair.judge.answered.append(pair)
+        self.changes += 1
         known = self._estimates
         self._estimates = known.after(pair.left, pair.right, outcome) if known and known.steps_left else None
 
     def _on_undo(self, time: float, assignment: str) -> None:
-        pair = self._acted_on(assignment, time)
+        pair = self._acted_on(assignment, time, "undo")
         pair.vote = self._estimates = None
         pair.judge.voted.remove(pair)
+        self.changes += 1
         if self.allows(pair):
             self._hand_out(pair)
 
     def _on_skip(self, time: float, assignment: str, reason: str = "") -> None:
-        pair = self._acted_on(assignment, time)
+        pair = self._acted_on(assignment, time, "skip")
         self._take_back(pair)
-        pair.skip_reason = reason
+        pair.skipped, pair.comment = True, reason
         pair.judge.answered.append(pair)
+
+    def _on_comment(self, time: float, assignment: str, comment: str) -> None:
+        pair = self._acted_on(assignment, time, None)
+        pair.comment = f"{pair.comment}\n\n{comment}".strip()
 
     def _on_close(self, time: float) -> None:
         self.closed = True
+        self.revision += 1
 
-    def _acted_on(self, assignment: str, time: float) -> Assignment:
+    def _on_reopen(self, time: float) -> None:
+        self.closed = False
+
+    def _acted_on(self, assignment: str, time: float, action: str | None) -> Assignment:
         pair = self.assignments[assignment]
+        pair.judge.latest = action or pair.judge.latest
         pair.judge.last_active = time
         pair.judge.actions += 1
         return pair
@@ -233,7 +308,11 @@ class State:
             del self._pending[pair]
             pair.judge.waiting.remove(pair)
 
-    def _drop_disallowed(self) -> None:
+    def _revise(self) -> None:
         self._estimates = None
+        self.revision += 1
+        self._drop_disallowed()
+
+    def _drop_disallowed(self) -> None:
         for pair in [pair for pair in self._pending if not self.allows(pair)]:
             self._take_back(pair)

@@ -1,6 +1,5 @@
 """Where a study stands: what `pairrank study status` prints, and what the dashboard shows."""
 
-from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,8 +12,8 @@ from pairrank.assess.judges.panel import judges
 from pairrank.data.comparisons import Comparisons
 from pairrank.errors import RankingWarning
 from pairrank.results.ranking import Ranking
-from pairrank.study.export import as_comparisons, timestamp, vote_table
-from pairrank.study.state import State
+from pairrank.study.export import as_comparisons, vote_table
+from pairrank.study.progress import progress
 from pairrank.study.study import Study
 from pairrank.text import counted, listed
 
@@ -26,13 +25,14 @@ class Snapshot:
     progress: dict[str, Any]
     items: list[str]
     votes: pl.DataFrame
+    revision: int
+    changes: int
 
     @staticmethod
     def of(study: Study) -> "Snapshot":
         with study.reading() as state:
             items = [item.name for item in state.items if item.number not in state.withdrawn]
-            votes = vote_table(state)
-            return Snapshot(_progress(state, len(items), votes), items, votes)
+            return Snapshot(progress(state), items, vote_table(state), state.revision, state.changes)
 
     @cached_property
     def comparisons(self) -> Comparisons:
@@ -52,83 +52,69 @@ class Snapshot:
         return None if self.votes.is_empty() else intervals(self.comparisons, top=self.drawable_top())
 
     @cached_property
+    def _panel(self) -> dict[str, Any]:
+        if self.votes.is_empty():
+            return {"split_half": None, "ssr": None, "camps": 1, "judges": []}
+        return judges(self.comparisons).to_dict()
+
+    @cached_property
     def status(self) -> dict[str, Any]:
         """What `pairrank study status --format json` prints."""
-        ranking = None
-        panel: dict[str, Any] = {"split_half": None, "ssr": None, "camps": 1, "judges": []}
-        if self.ranking is not None:
-            ranking, panel = self.ranking.to_dict(), judges(self.comparisons).to_dict()
-        assessed = {row["judge"]: {name: row[name] for name in ("agreement", "flags")} for row in panel["judges"]}
+        return self.status_with(self.progress)
+
+    def status_with(self, now: dict[str, Any]) -> dict[str, Any]:
+        """These results, beside the judges' progress at this or a later time."""
+        ranking, panel = None if self.ranking is None else self.ranking.to_dict(), self._panel
+        assessed = {row["judge"]: row for row in panel["judges"]}
         rows = ranking["items"] if ranking else []
         unranked = sorted(set(self.items) - {row["item"] for row in rows})
-        top = self.progress["top"]
-        return self.progress | {
-            "judges": [
-                row | assessed.get(row["judge"], {"agreement": None, "flags": []}) for row in self.progress["judges"]
-            ],
+        top = now["top"]
+        return now | {
+            "judges": [_assessed(row, assessed.get(row["judge"])) for row in now["judges"]],
             **{name: panel[name] for name in ("split_half", "ssr", "camps")},
-            "outlook": outlook(rows, len(unranked), top),
+            "outlook": outlook(rows, len(unranked), top, now["closed"]),
             "short_list": [row["item"] for row in rows if "p_top" in row and row["group"] == 1 and row["rank"] <= top],
             "unranked": unranked,
             "ranking": ranking,
         }
 
 
-def outlook(rows: list[dict[str, Any]], unranked: int, top: int | None) -> dict[str, Any]:
+def outlook(rows: list[dict[str, Any]], unranked: int, top: int | None, closed: bool = False) -> dict[str, Any]:
     """Whether more votes are likely to change the result, given the rows of its ranking with intervals.
 
     Each item of the short list belongs there with probability `p_top`, so the sum of `1 - p_top` over the
     list is the number of places that are expected to change hands once the true order is known.
     """
     changes = None
+    opening, yet = ("The voting ended too early", "") if closed else ("It is too early to say", " yet")
     if not rows:
-        settled, message = False, "There are no votes yet."
+        settled, message = False, "The voting ended without a vote." if closed else "There are no votes yet."
     elif unranked:
-        settled, message = False, f"It is too early to say: no votes yet for {counted(unranked, 'item')}."
+        settled, message = False, f"{opening}: no votes{yet} for {counted(unranked, 'item')}."
     elif rows[-1]["group"] > 1:
-        settled, message = False, "It is too early to say: the votes do not yet connect all the items."
+        settled, message = False, f"{opening}: the votes do not{yet} connect all the items."
     elif top is None:
         places = int(np.median([row["rank_high"] - row["rank_low"] + 1 for row in rows]))
         settled = places == 1
-        message = (
-            f"More votes are {'unlikely to change much of' if settled else 'likely to change'} the order. "
-            f"A typical item's rank is known to within a range of {counted(places, 'place')}."
-        )
+        message = f"More votes are {'unlikely to change much of' if settled else 'likely to change'} the order."
+        if closed:
+            message = f"The voting ended with the order {'largely' if settled else 'not fully'} settled."
+        message += f" A typical item's rank is known to within a range of {counted(places, 'place')}."
     elif top >= len(rows):
         settled, message, changes = True, "The short list has room for every item that is left.", 0.0
     else:
         changes = sum(1 - row["p_top"] for row in rows[:top])
         settled = changes < 0.5
         borderline = sum(row["verdict"] == "borderline" for row in rows)
-        message = (
-            f"More votes are {'unlikely' if settled else 'likely'} to change the short list. With the true "
-            f"order known, about {changes:.1f} of its {counted(top, 'place')} would change hands. "
+        message = f"More votes are {'unlikely' if settled else 'likely'} to change the short list."
+        if closed:
+            message = f"The voting ended with the short list {'' if settled else 'not fully '}settled."
+        message += (
+            f" With the true order known, about {changes:.1f} of its {counted(top, 'place')} would change hands. "
             f"{counted(borderline, 'item')} {'is' if borderline == 1 else 'are'} borderline."
         )
     return {"settled": settled, "expected_changes": changes, "message": message}
 
 
-def _progress(state: State, items: int, votes: pl.DataFrame) -> dict[str, Any]:
-    settings, counts = state.settings, Counter(votes["judge"])
-    return {
-        "title": settings.title,
-        "question": settings.question,
-        "closed": state.closed,
-        "top": settings.top,
-        "pairing": settings.pairing,
-        "items": items,
-        "votes": len(votes),
-        "votes_per_judge": settings.votes_per_judge,
-        "judges": [
-            {
-                "judge": judge.name,
-                "votes": len(judge.voted),
-                "counted": counts[judge.name],
-                "skips": len(judge.skipped()),
-                "conflicts": sorted(state.items[item].name for item in judge.conflicts),
-                "last_active": None if judge.last_active is None else timestamp(judge.last_active),
-                "withdrawn": judge.withdrawn,
-            }
-            for judge in state.judges
-        ],
-    }
+def _assessed(row: dict[str, Any], found: dict[str, Any] | None) -> dict[str, Any]:
+    return row if found is None else row | {"agreement": found["agreement"], "flags": found["flags"] + row["flags"]}

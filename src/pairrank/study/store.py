@@ -20,6 +20,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "CREATE TRIGGER no_delete BEFORE DELETE ON events "
         "BEGIN SELECT RAISE(ABORT, 'events are only ever appended'); END",
     ),
+    (),  # Format 2 adds the events `address`, `comment`, `document`, `reopen` and `void`, and some details.
 )
 """Entry `n` takes the format from version `n` to `n + 1`. A released entry never changes, and a new kind of
 event needs a new entry, even an empty one, so that older releases refuse what they would misread."""
@@ -65,7 +66,9 @@ class Store:
             # Without checkpoints the main file stands still and the write-ahead log only grows, so a copy
             # of the two, made while judges vote, is the study as it was at some moment. SQLite folds the log
             # in when the last connection closes. Each commit logs a whole page, hence the small pages.
-            for setting in ("page_size=1024", "wal_autocheckpoint=0", "synchronous=FULL", "journal_mode=WAL"):
+            # On macOS only a full fsync empties the drive's own cache.
+            durable = ("synchronous=FULL", "fullfsync=ON")
+            for setting in ("page_size=1024", "wal_autocheckpoint=0", *durable, "journal_mode=WAL"):
                 store.connection.execute(f"PRAGMA {setting}")
             store.migrate()
             on_failure.pop_all()
@@ -73,6 +76,11 @@ class Store:
 
     def close(self) -> None:
         self.connection.close()
+
+    def checkpoint(self) -> None:
+        """Fold the write-ahead log into the main file. Closing does that too, but says nothing if it fails."""
+        with _explained():
+            self.connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def migrate(self) -> None:
         """Run the migrations that the record lacks: all of them, or none."""

@@ -2,17 +2,20 @@
 
 from typing import Any
 
+from pairrank.assess.judges import wording
+from pairrank.study import progress
 from pairrank.text import counted, listed
 
 Status = dict[str, Any]
 
 TEXT_COLUMNS = ("Item", "Verdict", "Judge", "Flags", "Conflicts")
+FLAGS = wording.FLAGS | progress.FLAGS
 
 
 def headline(status: Status) -> str:
     """How far the voting is."""
     judges = [row for row in status["judges"] if not row["withdrawn"]]
-    finished = sum(row["votes"] >= status["votes_per_judge"] for row in judges)
+    finished = sum(row["votes"] >= row["target"] for row in judges)
     return (
         f"{counted(status['votes'], 'vote')} on {counted(status['items'], 'item')}. "
         f"{finished:,} of {counted(len(judges), 'judge')} finished. "
@@ -25,23 +28,35 @@ def judge_columns(status: Status) -> dict[str, list[str]]:
     rows = status["judges"]
     return {
         "Judge": [row["judge"] for row in rows],
-        "Votes": [f"{row['votes']:,}/{status['votes_per_judge']:,}" for row in rows],
-        "Counted": [f"{row['counted']:,}" for row in rows],
-        "Skips": [f"{row['skips']:,}" for row in rows],
-        "Agreement": ["" if row["agreement"] is None else f"{row['agreement']:.0%}" for row in rows],
         "Flags": [", ".join([*row["flags"], *["withdrawn"] * row["withdrawn"]]) for row in rows],
+        "Votes": [f"{row['votes']:,}/{row['target']:,}" for row in rows],
+        "Counted": [f"{row['counted']:,}" for row in rows],
+        "Ties": [f"{row['ties']:,}" for row in rows],
+        "Skips": [f"{row['skips']:,}" for row in rows],
+        "Seconds": ["" if row["median_seconds"] is None else _seconds(row["median_seconds"]) for row in rows],
+        "Agreement": ["" if row["agreement"] is None else f"{row['agreement']:.0%}" for row in rows],
         "Conflicts": [listed(row["conflicts"], 3) for row in rows],
         "Last active (UTC)": [(row["last_active"] or "")[:16].replace("T", " ") for row in rows],
     }
+
+
+def flag_notes(status: Status) -> list[str]:
+    """What each flag that is raised means."""
+    raised = {flag for row in status["judges"] for flag in row["flags"]}
+    return [f"Flagged {flag}: {meaning}." for flag, meaning in FLAGS.items() if flag in raised]
 
 
 def notes(status: Status) -> list[str]:
     """What else the chair should know before relying on the ranking."""
     found = []
     if status["ranking"] and status["unranked"]:
-        found.append(f"No votes yet for {listed(status['unranked'])}.")
+        found.append(f"No votes{'' if status['closed'] else ' yet'} for {listed(status['unranked'])}.")
     if status["split_half"] is not None:
         found.append(f"Split-half reliability, with the judges split in two, is {status['split_half']:z.2f}.")
     if status["camps"] > 1:
         found.append(f"The judges form {status['camps']} camps of different taste. The report shows them.")
     return found + [warning["message"] for warning in (status["ranking"] or {}).get("warnings", [])]
+
+
+def _seconds(seconds: float) -> str:
+    return f"{seconds:.1f}" if seconds < 10 else f"{seconds:,.0f}"

@@ -14,7 +14,7 @@ from pairrank.readers.formats.delimited import read_delimited
 from pairrank.readers.formats.numpy_files import load_array
 from pairrank.readers.formats.parquet import read_parquet
 from pairrank.readers.formats.streams import Stream
-from pairrank.readers.formats.workbooks import read_workbook
+from pairrank.readers.formats.workbooks import informal_sheets, read_workbook
 from pairrank.readers.table import Request, Table
 
 _UNREAD = {
@@ -68,7 +68,7 @@ def _open_archive(stream: Stream, request: Request) -> Iterator[Table] | NDArray
                 "`inspect log convert LOG --to json --output-dir DIR` writes."
             )
         if not all(name.endswith(".npy") for name in members):
-            return iter([read_workbook(content, request)])
+            return iter(informal_sheets(content, request) if request.informal else [read_workbook(content, request)])
     return load_array(content, request.sheet)
 
 

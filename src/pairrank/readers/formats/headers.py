@@ -37,7 +37,9 @@ def informal_table(rows: list[Row], guide: Guide) -> Table:
     for position, (line, cells) in enumerate(rows[:10]):
         # What stands above a header is a title: narrower than the header, or set off by an empty line.
         titled = max(widths[:position], default=0) < widths[position] or rows[position - 1][0] < line - 1
-        if titled and guide(headings(cells)) is not None:
+        # A title may itself be a known name, such as `Reviewers`.
+        below = rows[position + 1][1] if widths[position] == 1 < max(widths[position + 1 : position + 2] or [0]) else []
+        if titled and guide(headings(cells)) is not None and not (below and guide(headings(below)) is not None):
             header, rows = cells, rows[position + 1 :]
             break
     blanks = [""] * max([2, *widths])

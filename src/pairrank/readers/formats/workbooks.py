@@ -3,6 +3,7 @@
 import re
 import zipfile
 import zlib
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -22,8 +23,11 @@ _DAMAGED = "The file is not an Excel workbook, or is damaged or has a password. 
 _EXTENT = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,7})"')
 
 
-def _load_sheets(content: Path | bytes, sheet: str | None) -> dict[str, Table]:
-    """The sheet of that name, or every visible one that holds anything, as text with no header."""
+def _load_sheets(content: Path | bytes, sheet: str | None, hidden: list[str] | None = None) -> dict[str, Table]:
+    """The sheet of that name, or every visible one that holds anything, as text with no header.
+
+    The names of the hidden sheets that hold anything are added to `hidden`.
+    """
     import fastexcel
 
     try:
@@ -41,6 +45,8 @@ def _load_sheets(content: Path | bytes, sheet: str | None) -> dict[str, Table]:
             if loaded.width and (sheet is not None or loaded.visible == "visible"):
                 cells = loaded.to_polars()
                 tables[name] = without_empty_rows(Table(cells, np.arange(1, cells.height + 1), "row"))
+            elif loaded.width and hidden is not None:
+                hidden.append(name)
     except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError) as error:
         raise InputError(_DAMAGED) from error
     return {name: table for name, table in tables.items() if len(table)}
@@ -70,11 +76,17 @@ def _rows(sheet: Table, most: int | None = None) -> list[Row]:
     return [(number, list(cells)) for number, cells in zip(sheet.numbers.tolist(), rows, strict=False)]
 
 
+def informal_sheets(content: Path | bytes, request: Request) -> list[Table]:
+    """Each sheet as a list typed by hand. There is at least one, and the hidden ones come last."""
+    hidden: list[str] = []
+    rows = {name: _rows(sheet) for name, sheet in _load_sheets(content, None, hidden).items()} or {"": []}
+    rows |= {name: [] for name in hidden}
+    return [replace(informal_table(own, request.guide), unit="row", sheet=name) for name, own in rows.items()]
+
+
 def read_workbook(content: Path | bytes, request: Request) -> Table:
     """The table on the sheet of that name, or on the only sheet that can be meant."""
     sheets, guide = _load_sheets(content, request.sheet), request.guide
-    if request.informal:
-        return informal_table(next(map(_rows, sheets.values()), []), guide)
     tables = [(name, _headed(name, table, guide)) for name, table in sheets.items()]
     if not tables:
         raise InputError(f"The sheet is empty, so there are no votes to rank. Choose another with {option('sheet')}.")

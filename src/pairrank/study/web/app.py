@@ -3,21 +3,21 @@
 import logging
 from http import HTTPStatus
 
-from flask import Flask, Response, jsonify, make_response, render_template, request
+from flask import Flask, Response, g, jsonify, make_response, render_template, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from pairrank.errors import InputError
 from pairrank.study.judging import Refusal, unknown_link
 from pairrank.study.study import Study
-from pairrank.study.web import chair, judge, scripts
+from pairrank.study.web import chair, judge, scripts, visitors
 from pairrank.text import counted
 
 MAX_REQUEST_BYTES = 256 * 1024
 
 _PAGE_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; media-src 'self'; "
-    "object-src 'self'; frame-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; "
+    "connect-src 'self'; form-action 'self'; base-uri 'none'; "
     "frame-ancestors 'none'"
 )
 _HEADERS = {
@@ -39,8 +39,9 @@ def create_app(study: Study) -> Flask:
     app.jinja_env.filters["counted"] = counted
     # These headers only shape the addresses in the answer to whoever sent them, so any proxy may set them.
     app.wsgi_app = ProxyFix(app.wsgi_app, x_for=0, x_proto=1, x_host=1, x_prefix=1)  # type: ignore[method-assign]
-    for routes in (judge.routes, scripts.routes, chair.routes):
-        app.register_blueprint(routes(study))
+    app.url_value_preprocessor(lambda endpoint, values: setattr(g, "study", study))
+    for routes in (judge.routes, visitors.routes, scripts.routes, chair.routes):
+        app.register_blueprint(routes)
     app.add_url_rule("/", "home", lambda: render_template("home.html"))
     app.after_request(_with_headers)
     app.register_error_handler(Refusal, _refused)
@@ -66,6 +67,7 @@ def _refused(refusal: Refusal) -> Response:
     page = render_template(
         "refusal.html",
         message=str(refusal),
+        is_undo=bool(readable) and request.form.get("answer") == "undo",
         key=key,
         typed=request.form if readable else {},
         can_retry=refusal.status >= HTTPStatus.INTERNAL_SERVER_ERROR,

@@ -5,51 +5,51 @@ import re
 from http import HTTPStatus
 from typing import Any
 
-from flask import Blueprint, request
+from flask import Blueprint, g, request
 
 from pairrank.study import judging
 from pairrank.study.judging import Refusal
-from pairrank.study.study import Study
 from pairrank.study.web.judge import document_url
 
 _CONFLICT = re.compile(r"\s*conflict([ _-]of[ _-]interest)?\s*", re.IGNORECASE)
 
+routes = Blueprint("scripts", __name__, url_prefix="/judge/<key>")
 
-def routes(study: Study) -> Blueprint:
-    scripts = Blueprint("scripts", __name__, url_prefix="/judge/<key>")
 
-    @scripts.get("/next")
-    def next_pair(key: str) -> dict[str, Any]:
-        if not request.host:
-            raise Refusal(HTTPStatus.BAD_REQUEST, "The Host header is malformed. Send the link's host in it.")
-        turn = judging.next_turn(study, key)
-        if turn.assignment is None:
-            return {"done": True}
-        return {
-            "done": False,
-            "assignment": turn.assignment,
-            "question": turn.settings.question,
-            "ties": turn.settings.ties,
-            **{side: {"url": document_url(turn, side, whole=True)} for side in turn.sides},
-        }
+@routes.get("/next")
+def next_pair(key: str) -> dict[str, Any]:
+    if not request.host:
+        raise Refusal(HTTPStatus.BAD_REQUEST, "The Host header is malformed. Send the link's host in it.")
+    turn = judging.next_turn(g.study, key)
+    if turn.assignment is None:
+        return {"done": True}
+    return {
+        "done": False,
+        "assignment": turn.assignment,
+        "question": turn.settings.question,
+        "ties": turn.settings.ties,
+        **{side: {"url": document_url(turn, side, whole=True)} for side in turn.sides},
+    }
 
-    @scripts.post("/vote")
-    def vote(key: str) -> dict[str, bool]:
-        judging.vote(study, key, *_fields(assignment=None, winner=None, comment=""))
-        return {"saved": True}
 
-    @scripts.post("/skip")
-    def skip(key: str) -> dict[str, bool]:
-        assignment, reason, side = _fields(assignment=None, reason="", side="both")
-        judging.skip(study, key, assignment, reason, conflict=side if _CONFLICT.fullmatch(reason) else None)
-        return {"saved": True}
+@routes.post("/vote")
+def vote(key: str) -> dict[str, bool]:
+    assignment, winner, comment = _fields(assignment=None, winner=None, comment="")
+    judging.vote(g.study, key, assignment, winner, comment)
+    return {"saved": True}
 
-    @scripts.post("/undo")
-    def undo(key: str) -> dict[str, bool]:
-        judging.undo(study, key, *_fields(assignment=None))
-        return {"saved": True}
 
-    return scripts
+@routes.post("/skip")
+def skip(key: str) -> dict[str, bool]:
+    assignment, reason, side = _fields(assignment=None, reason="", side="both")
+    judging.skip(g.study, key, assignment, reason, conflict=side if _CONFLICT.fullmatch(reason) else None)
+    return {"saved": True}
+
+
+@routes.post("/undo")
+def undo(key: str) -> dict[str, bool]:
+    judging.undo(g.study, key, *_fields(assignment=None))
+    return {"saved": True}
 
 
 def _fields(**defaults: str | None) -> list[str]:

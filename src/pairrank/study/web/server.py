@@ -3,19 +3,25 @@
 import logging
 import re
 import sys
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 
 from waitress import create_server
 
 from pairrank.errors import InputError
+from pairrank.study import documents, pages
 from pairrank.study.study import KEY_PATTERN, Study
 from pairrank.study.web.app import MAX_REQUEST_BYTES, create_app
 from pairrank.text import printable, quoted
 
 # Windows watches sockets with select(), which stops at 512.
 _CONNECTIONS = 500 if sys.platform == "win32" else 2000
-_IDLE_SECONDS = 30
+# Longer than Caddy's two minutes: a POST can fail where the server drops a connection that the proxy still keeps.
+_IDLE_SECONDS = 150
+_SPARE_FILES = 64
+
+_log = logging.getLogger(__name__)
 
 
 class WithoutLinks(logging.Formatter):
@@ -32,18 +38,20 @@ def serve(study: Study, host: str, port: int, ready: Callable[[str], None]) -> N
     handler.setFormatter(WithoutLinks("%(asctime)s %(message)s"))
     logging.basicConfig(handlers=[handler], force=True)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # A short queue is no news.
-    _allow_open_files()
     with study.reading():  # A record that cannot be followed is refused now, not at the first request.
         app = create_app(study)
+    threading.Thread(target=draw_missing_pages, args=[study], daemon=True).start()
     try:
         server = create_server(
             app,
             host=host,
             port=port,
             threads=8,
-            connection_limit=_CONNECTIONS,
+            connection_limit=connection_limit(),
             asyncore_use_poll=True,
             channel_timeout=_IDLE_SECONDS,
+            # Past this much unsent output, Waitress would make a thread wait for a slow reader.
+            outbuf_high_watermark=sys.maxsize,
             clear_untrusted_proxy_headers=False,
             # Waitress hangs up on a body over this size. Below it, the sender gets to read the app's reason.
             max_request_body_size=64 * MAX_REQUEST_BYTES,
@@ -59,12 +67,34 @@ def serve(study: Study, host: str, port: int, ready: Callable[[str], None]) -> N
     server.run()
 
 
-def _allow_open_files() -> None:
-    """Each connection takes a file descriptor, and one more while it reads a document."""
-    if sys.platform != "win32":
-        import resource
+def draw_missing_pages(study: Study) -> None:
+    """A study of format 1 has PDFs without images of their pages. Until they are drawn, judges get a link."""
+    with study.reading() as state:
+        items = [item for item in state.items if item.file.endswith(".pdf") and item.number not in state.withdrawn]
+    for item in items:
+        try:
+            path = documents.stored_path(study.folder, item.file)
+            if not pages.sizes(path) and (warning := pages.draw(path, item.name)):
+                _log.warning("%s", warning)
+        except (InputError, OSError) as error:
+            _log.warning("Judges get only a link to %s. %s", quoted(item.name), error)
 
-        allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
-        if 0 <= allowed < 3 * _CONNECTIONS:
-            with suppress(ValueError):
-                resource.setrlimit(resource.RLIMIT_NOFILE, (3 * _CONNECTIONS, most))
+
+def connection_limit() -> int:
+    """Raise the limit on open files as far as needed and allowed. Returns how many connections it has room for.
+
+    Each takes a file descriptor, and up to two more for a document or a long request.
+    """
+    if sys.platform == "win32":
+        return _CONNECTIONS
+    import resource
+
+    wanted = 3 * _CONNECTIONS + _SPARE_FILES
+    allowed, most = (wanted if limit < 0 else limit for limit in resource.getrlimit(resource.RLIMIT_NOFILE))
+    if allowed < min(wanted, most):
+        with suppress(ValueError, OSError):
+            resource.setrlimit(
+                resource.RLIMIT_NOFILE, (min(wanted, most), resource.getrlimit(resource.RLIMIT_NOFILE)[1])
+            )
+            allowed = min(wanted, most)
+    return max(min(_CONNECTIONS, (allowed - _SPARE_FILES) // 3), 8)

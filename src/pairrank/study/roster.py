@@ -1,0 +1,235 @@
+"""Judges, their addresses and their conflicts of interest, from tables as chairs keep them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pairrank.errors import InputError
+from pairrank.readers.detect.names import key
+from pairrank.readers.table import headings as distinct_headings
+from pairrank.study.headings import CONFLICT, EMAIL, ITEM, JUDGE, NUMBERED_ITEM, column, columns, name_columns
+from pairrank.study.names import Names
+from pairrank.study.sheets import Files, Sheet
+from pairrank.text import listed, quoted
+
+_ADDRESS = r"[^\s@<>(),;:]+@[^\s@<>(),;:]+\.[^\s@<>(),;:]+"
+_WITH_ADDRESS = re.compile(rf"(?:(.*?)[\s,;<(]+)?(?:mailto:)?({_ADDRESS})[>)]?", re.DOTALL)
+_LONGEST_ENTRY = 1_300
+_YES = re.compile(r"x|y|yes|true|1|c|coi|conflict|[\u2713\u2714\u00d7\u2717\u2718]", re.IGNORECASE)
+_NO = re.compile(r"|n|no|false|0|-", re.IGNORECASE)
+_UNNAMED_SHEET = re.compile(r"(sheet|tabelle|feuil|hoja|foglio|blad|ark|planilha|лист)\s*\d*", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Person:
+    """A judge on their way into a study."""
+
+    name: str
+    email: str = ""
+
+    @staticmethod
+    def of(entry: str) -> "Person":
+        """From a name, an address, or both, as in `Ana Costa <ana@example.org>`."""
+        found = _WITH_ADDRESS.fullmatch(entry) if "@" in entry and len(entry) < _LONGEST_ENTRY else None
+        return Person((found[1] or "").strip('" ') or found[2], found[2]) if found else Person(entry)
+
+
+@dataclass(frozen=True)
+class Conflict:
+    """A judge who must not see an item. Either may be a list of names, as people write one into a cell."""
+
+    judge: str
+    item: str
+    where: str = ""
+    """The file and the line, as the start of a message."""
+
+
+def read_judges(
+    path: Path, files: Files, items: Names, *, repeats: bool = False
+) -> tuple[list[Person], list[Conflict]]:
+    """The judges in a list or a table, and the conflicts in the columns beside them.
+
+    A judge may have several rows where those hold conflicts, or where `repeats` says that they will be read as such.
+    """
+    sheets = files.sheets(path, _heads_judges)
+    sheet = min(sheets, key=lambda each: _unlikeliness(each, files))
+    if not sheet.is_headed:
+        return _listed_judges(sheet), []
+    lists = _continued(sheet, columns(sheet.header, CONFLICT))
+    if not repeats and sheet.header[-1] not in lists:
+        sheet.require_width("judge")
+    people = _people(sheet)
+    if not (lists or repeats) or not people:
+        other = column([name for name in sheet.header if name not in name_columns(sheet.header)], ITEM)
+        question = f"Does {quoted(other)} list conflicts of interest? Then head it 'Conflicts'. If not, delete the row."
+        sheet.distinct([each.name for each in people], "judge", question if other else "Give each its own name.")
+    addresses: dict[str, str] = {}
+    for row, person in enumerate(people):
+        addresses[person.name] = addresses.get(person.name) or person.email
+        if person.email not in ("", addresses[person.name]):
+            raise InputError(f"{sheet.where(row)}Two judges are called {quoted(person.name)}. Give each its own name.")
+    conflicts = _by_judge(sheet, [each.name for each in people], items, is_roster=True) if lists else []
+    return [Person(*each) for each in addresses.items()], conflicts
+
+
+def read_conflicts(path: Path, files: Files, items: Names, *, named: bool = True) -> list[Conflict]:
+    """The conflicts on every sheet that lists them. The file was `named` as holding some, or holds something else."""
+    sheets = files.sheets(path, _heads_conflicts)
+    chosen = [sheet for sheet in sheets if not files.was_read(sheet) and _lists_conflicts(sheet, named)]
+    if named and not chosen and (len(sheets) == 1 or not any(map(files.was_read, sheets))):
+        chosen = sheets[:1]
+    return [conflict for sheet in chosen for conflict in _conflicts(sheet, items)]
+
+
+def conflicts_by_item(sheet: Sheet, names: list[str], lists: list[str]) -> list[Conflict]:
+    """From a row for each of these items, and columns that name judges."""
+    cells = [(row, cell) for name in _continued(sheet, lists) for row, cell in enumerate(sheet.read(name)) if cell]
+    return [Conflict(cell, names[row], f"{sheet.where(row)}As a conflict of interest: ") for row, cell in cells]
+
+
+def _heads_judges(header: list[str]) -> bool:
+    return bool(name_columns(header) or column(header, EMAIL))
+
+
+def _heads_conflicts(header: list[str]) -> bool:
+    return sum(map(bool, map(str.strip, header))) > 1 and (_heads_judges(header) or bool(column(header, ITEM)))
+
+
+def _unlikeliness(sheet: Sheet, files: Files) -> tuple[bool, ...]:
+    """Sorts a workbook's sheets so that the list of judges comes first."""
+    others = [name for name in sheet.header if name not in name_columns(sheet.header)]
+    is_about_conflicts, is_about_judges = (bool(column([sheet.name], meaning)) for meaning in (CONFLICT, JUDGE))
+    return (
+        not len(sheet.table),
+        files.was_read(sheet),
+        not is_about_judges,
+        is_about_conflicts,
+        bool(column(others, ITEM)),
+    )
+
+
+def _lists_conflicts(sheet: Sheet, named: bool) -> bool:
+    if column([sheet.name], CONFLICT):
+        return len(sheet.table) > 0
+    people = name_columns(sheet.header) or columns(sheet.header, EMAIL)
+    others = [name for name in sheet.header if name not in people]
+    if column(others, CONFLICT):
+        return True
+    # Judges beside items on a sheet called `Assignments` are the opposite of conflicts.
+    is_unnamed = bool(_UNNAMED_SHEET.fullmatch(sheet.name)) or (named and not sheet.name)
+    return is_unnamed and bool(people and column(others, ITEM, NUMBERED_ITEM))
+
+
+def _listed_judges(sheet: Sheet) -> list[Person]:
+    """A list without a header: on each line a name, perhaps with an address, or several that all have one."""
+    rows = [[cell for cell in cells if cell] for cells in zip(*map(sheet.read, sheet.header), strict=True)]
+    several = [[Person.of(cell) for cell in cells] for cells in rows]
+    if any(len(row) > 1 for row in several) and all(each.email for row in several for each in row):
+        return list(dict.fromkeys(each for row in several for each in row))
+    if not all(
+        len(row) == 1 or [bool(each.email) for each in row] in ([False, True], [True, False]) for row in several
+    ):
+        sheet.require_width("judge")
+    people = [Person.of(" ".join(sorted(cells, key=lambda cell: "@" in cell))) for cells in rows]
+    sheet.distinct([each.name for each in people], "judge")
+    return people
+
+
+def _people(sheet: Sheet) -> list[Person]:
+    """Each row's judge, below a header."""
+    address = column(sheet.header, EMAIL)
+    parts = name_columns(sheet.header) or [address or sheet.header[0]]
+    names = [" ".join(filter(None, cells)) for cells in zip(*map(sheet.read, parts), strict=True)]
+    people = list(map(Person.of, sheet.filled(names, "judge")))
+    if address is None:
+        return people
+    cells = sheet.peek(address)
+    addresses = [Person.of(cell).email for cell in cells]
+    # A cell that holds no address is not kept, and so its column is named as unread.
+    if all(found or not cell for found, cell in zip(addresses, cells, strict=True)):
+        sheet.read(address)
+    return [replace(person, email=found or person.email) for person, found in zip(people, addresses, strict=True)]
+
+
+def _conflicts(sheet: Sheet, items: Names) -> Sequence[Conflict]:
+    if not len(sheet.table):
+        return []
+    if not sheet.is_headed and _is_grid(sheet, sheet.header[1:], 1):
+        cells = sheet.table.cells
+        below = sheet.table.only(sheet.table.cells.with_row_index()["index"].to_numpy() > 0)
+        named = below.cells.rename(dict(zip(cells.columns, distinct_headings(cells.row(0)), strict=True)))
+        sheet = replace(sheet, table=replace(below, cells=named))
+    if not sheet.is_headed:
+        judges, *lists = map(sheet.read, sheet.header)
+        sheet.filled(["".join(cells) for cells in zip(*lists, strict=True)], "item")
+        rows = enumerate(zip(sheet.filled(judges, "judge"), *lists, strict=True))
+        return [Conflict(judge, cell, sheet.where(row)) for row, (judge, *cells) in rows for cell in cells if cell]
+    first, *others = sheet.header
+    lacks_judges = not name_columns(others) and not _heads_judges([first] if key(first) != "name" else [])
+    if lacks_judges and all(items.find(cell) is not None for cell in sheet.peek(first)):
+        names = sheet.read(first)
+        if _is_grid(sheet, others):
+            return [Conflict(judge, names[row], sheet.where(row)) for row, judge in _marked(sheet, others)]
+        return conflicts_by_item(sheet, names, columns(others, EMAIL)[:1] or columns(others, CONFLICT) or others)
+    return _by_judge(sheet, [each.name for each in _people(sheet)], items)
+
+
+def _by_judge(sheet: Sheet, judges: list[str], items: Names, is_roster: bool = False) -> list[Conflict]:
+    """From a row for each of these judges. In the roster, only a column headed as conflicts holds any."""
+    others = [name for place, name in enumerate(sheet.header) if place not in sheet.used]
+    named, headed = _item_columns(sheet, others, items), columns(others, CONFLICT)
+    # Beside a column of items, one headed `Conflict` may say yes or no, or what the conflict is.
+    plain = [name for name in headed if any(sheet.peek(name)) and not _names_items(sheet, name, items)]
+    answers = [name for name in plain if named and _is_grid(sheet, [name])]
+    is_listed = any(_names_items(sheet, name, items) for name in headed)
+    if headed and not answers and (is_roster or is_listed or not any(_names_items(sheet, n, items) for n in named)):
+        lists = _continued(sheet, headed)
+    elif _is_grid(sheet, others) and (not named or all(items.find(name) is not None for name in named)):
+        return [Conflict(judges[row], item, sheet.where(row)) for row, item in _marked(sheet, others)]
+    elif named or sum(map(bool, map(str.strip, others))) == 1:
+        lists = _continued(sheet, named or [name for name in others if name.strip()])
+        if len(lists) == 1 and not answers:
+            sheet.filled(sheet.peek(lists[0]), "item")
+    else:
+        raise InputError(f"{sheet.title}: which of {listed(others)} names the items? Head that column 'Item'.")
+    wanted = {row for row, _ in _marked(sheet, answers)} if answers else range(len(judges))
+    cells = [(row, cell) for name in lists for row, cell in enumerate(sheet.read(name)) if cell and row in wanted]
+    return [Conflict(judges[row], cell, sheet.where(row)) for row, cell in sorted(cells, key=lambda each: each[0])]
+
+
+def _item_columns(sheet: Sheet, others: list[str], items: Names) -> list[str]:
+    """The column that names items, such as `Proposal` and not `Title`, with any like it: `Item 1`, `Item 2`."""
+    numbered = columns(others, NUMBERED_ITEM)
+    named = sorted(columns(others, ITEM), key=lambda name: (not _names_items(sheet, name, items), key(name) == "id"))
+    if numbered and not (named and _names_items(sheet, named[0], items)):
+        return numbered
+    return [name for name in named if key(name) == key(named[0])] + numbered
+
+
+def _names_items(sheet: Sheet, name: str, items: Names) -> bool:
+    """Whether any word or cell of the column is an item."""
+    return any(items.is_in(cell) for cell in set(sheet.peek(name)))
+
+
+def _continued(sheet: Sheet, headed: list[str]) -> list[str]:
+    """These columns, each with the unheaded ones that follow it."""
+    found, continuing = [], False
+    for name in sheet.header:
+        continuing = name in headed or (continuing and not name.strip())
+        if continuing:
+            found.append(name)
+    return found
+
+
+def _is_grid(sheet: Sheet, names: Sequence[str], start: int = 0) -> bool:
+    """Whether these columns hold only ticks and their opposites, from this row on. Below row 0, some are ticks."""
+    cells = {cell for name in names for cell in sheet.peek(name)[start:]}
+    if start and (sheet.peek(sheet.header[0])[0] or not cells):
+        return False  # A grid without a known heading has an empty corner.
+    return bool(names) and all(_YES.fullmatch(cell) or _NO.fullmatch(cell) for cell in cells)
+
+
+def _marked(sheet: Sheet, names: Sequence[str]) -> list[tuple[int, str]]:
+    """The row and the heading of each tick in these columns."""
+    return [(row, name.strip()) for name in names for row, cell in enumerate(sheet.read(name)) if _YES.fullmatch(cell)]

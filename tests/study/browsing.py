@@ -1,0 +1,67 @@
+"""What a person does on a page, and what they see there."""
+
+import io
+import re
+
+from PIL import Image
+from playwright.sync_api import expect
+
+DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 360, "height": 700}
+
+
+def has_touch(browser):
+    """Playwright can make only Chromium a touch screen. In Firefox, a phone's page gets the mouse."""
+    return browser.browser_type.name == "chromium"
+
+
+def is_touched(page):
+    return page.viewport_size == PHONE and page.evaluate("navigator.maxTouchPoints") > 0
+
+
+def settle(page):
+    """Cut short the moment in which a new page takes no answer."""
+    page.evaluate("document.getAnimations().forEach(animation => animation.finish())")
+
+
+def touch(target):
+    settle(target.page)
+    target.tap() if is_touched(target.page) else target.click()
+
+
+def press(page, name, role="button"):
+    """Press what leads to a new page, and wait for that."""
+    with page.expect_navigation():
+        touch(page.get_by_role(role, name=name, exact=True))
+
+
+def on_pair(page, number):
+    """Wait until the page of this vote takes an answer."""
+    expect(page).to_have_title(re.compile(f"^Vote {number} of"))
+    page.wait_for_load_state()
+    settle(page)
+
+
+def tab_to(page, target, most=80):
+    for _ in range(most):
+        if target.evaluate("element => element === document.activeElement"):
+            return
+        page.keyboard.press("Tab")
+    raise AssertionError(f"The Tab key does not reach {target}")
+
+
+def shown(page):
+    return page.locator(".reading").all_inner_texts()
+
+
+def fits(page):
+    return page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
+
+
+def middle(target):
+    box = target.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def grey_at(page, x, y):
+    """How light the screen is at this point, from 0 to 255."""
+    return Image.open(io.BytesIO(page.screenshot(caret="initial"))).convert("L").getpixel((int(x), int(y)))
