@@ -58,11 +58,14 @@ class Panel:
         return f"<Panel of {counted(len(self._judges), 'judge')} in {counted(self.camps, 'camp')}, {flagged} flagged>"
 
     def numbered(self) -> "Panel":
-        """For pairrank's own report: with numbers for names. They follow agreement, as the names' order would tell."""
+        """For pairrank's own report: with the judges numbered, and their labels moved to a column `name`.
+
+        The numbers follow agreement, since the order of the names would tell who is who.
+        """
         place = pl.struct(-pl.col("agreement").fill_null(0), "infit", "votes").rank("ordinal")
         table = self._judges.with_columns(place=place)
         order = table["place"].arg_sort().to_numpy()
-        table = table[order].with_columns(judge=pl.format("Judge {}", "place")).drop("place")
+        table = table[order].with_columns(name="judge", judge=pl.format("Judge {}", "place")).drop("place")
         return replace(self, _judges=table, tastes=replace(self.tastes, judge_factors=self.tastes.judge_factors[order]))
 
     def to_frame(self) -> pl.DataFrame:

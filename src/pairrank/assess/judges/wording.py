@@ -13,6 +13,9 @@ FLAGS = {
     "one-sided": "they pick one side, whatever is shown there",
 }
 
+_REVERSED = -0.6
+_BEYOND_CHANCE = 1.645
+
 _CELLS = {
     "votes": ("Votes", ","),
     "agreement": ("Agreement", ".0%"),
@@ -38,19 +41,40 @@ def judge_columns(frame: pl.DataFrame, camps: int) -> dict[str, list[str]]:
 
 def panel_summary(panel: Panel) -> list[str]:
     """Sentences on reliability, flags and camps."""
-    frame = panel.to_frame()
     halves = "cannot be found" if panel.split_half is None else f"is {panel.split_half:z.2f}"
-    lines = [f"Split-half reliability by judge {halves}; scale separation reliability is {panel.ssr:.2f}."]
-    raised = [flag for flags in frame["flags"].to_list() for flag in flags]
-    lines += [
+    reliability = f"Split-half reliability by judge {halves}; scale separation reliability is {panel.ssr:.2f}."
+    return [reliability, *flag_lines(panel), *camp_lines(panel)]
+
+
+def flag_lines(panel: Panel) -> list[str]:
+    """How many judges have each flag, and what it means."""
+    raised = [flag for flags in panel.to_frame()["flags"].to_list() for flag in flags]
+    return [
         f"{counted(raised.count(flag), 'judge')} flagged {flag}: {FLAGS[flag]}." for flag in FLAGS if flag in raised
-    ]
-    if not raised:
-        lines.append("No judge is flagged.")
+    ] or ["No judge is flagged." if panel.camps == 1 else "No judge stands out from their own camp."]
+
+
+def camp_lines(panel: Panel) -> list[str]:
+    """How the judges split, and then which camps reverse the largest."""
     if panel.camps == 1:
-        return [*lines, "The votes show no split into camps."]
-    *larger, smallest = (f"{len(frame.filter(camp=camp + 1)):,}" for camp in range(panel.camps))
-    return [*lines, f"The judges split into {panel.camps} camps, of {', '.join(larger)} and {smallest}."]
+        return ["The votes show no split into camps."]
+    *larger, smallest = (f"{len(panel.to_frame().filter(camp=camp + 1)):,}" for camp in range(panel.camps))
+    return [f"The judges split into {panel.camps} camps, of {', '.join(larger)} and {smallest}.", *reversals(panel)]
+
+
+def reversals(panel: Panel) -> list[str]:
+    """A sentence for each camp whose scores run against those of the largest, strongly and beyond chance."""
+    lines, scores = [], [one.to_frame().filter(group=1) for one in panel.camp_rankings]
+    for camp, own in enumerate(scores[1:], 2):
+        both = scores[0].join(own, "item")
+        correlation = both.select(pl.corr("score", "score_right")).item() if len(both) > 2 else 0.0
+        # Among unrelated orders of `n` items, the correlation has a variance of 1 / (n - 1).
+        if correlation <= _REVERSED and correlation**2 * (len(both) - 1) > _BEYOND_CHANCE**2:
+            lines.append(
+                f"Camp {camp} ranks the items roughly in the reverse of camp 1's order (correlation "
+                f"{correlation:.2f}). Check that both read the question the same way round."
+            )
+    return lines
 
 
 def camp_columns(panel: Panel, places: int) -> dict[str, list[str]]:
