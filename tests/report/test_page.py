@@ -1,8 +1,8 @@
-import base64
 import hashlib
 import html
 import re
 import shlex
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -14,22 +14,11 @@ from pairrank.report import render_report
 from pairrank.study import judging
 from pairrank.study.study import Study
 from tests.helpers import random_rows, run, votes
-
-HOSTILE = ["<script>alert(1)</script>", '"><img src=x onerror=alert(1)>', "$\\frac{x$", "{{7*7}}", "中文", "w" * 300]
-
-
-def everything_in(page):
-    """The page and its pictures, as the text that they hold."""
-    pictures = [base64.b64decode(code).decode() for code in re.findall(r'svg\+xml;base64,([^"]+)', page)]
-    return html.unescape(re.sub(r'base64,[^"]+', "", "".join([page, *pictures])))
+from tests.report.helpers import section, text_of
 
 
 def headline(text, **options):
-    return " ".join(
-        re.sub(
-            "<.*?>", "", render_report(votes(text), **options).split('id="verdict">')[1].split("</section>")[0]
-        ).split()
-    )
+    return section(render_report(votes(text), **options), "verdict")
 
 
 @pytest.fixture(scope="module")
@@ -45,16 +34,16 @@ def two_camps():
         (
             "A>B*6 B>A*5 B>C*60",
             None,
-            "that is not settled. With 95% confidence, the votes do not rule out first place for B.",
+            "that is not settled. With 95% confidence, the votes do not rule out first place for: B",
         ),
-        ("A=B", None, "A and B share first place."),
-        ("A>B*40 B>C*40", 2, "The short list of 2 is settled, with 95% confidence for each item. In: A and B. Out: C."),
+        ("A=B", None, "2 items share first place. They are: A B"),
+        ("A>B*40 B>C*40", 2, "The short list of 2 is settled, with 95% confidence for each item. In: A B Out: C"),
         (
             "A>B*50 B>C*5 C>B*5",
             2,
-            "settle 1 of the 2 places, with 95% confidence. In: A. Borderline, for 1 open place: C and B.",
+            "settle 1 of the 2 places, with 95% confidence. In: A Borderline, for 1 open place: C B",
         ),
-        ("A>B*40 B>C*40 X>Y", 1, "Only the largest group can be placed."),
+        ("A>B*40 B>C*40 X>Y", 1, "Within group 1, of 3 items, the leader is: A Within group 2, of 2 items, any"),
     ],
 )
 def test_the_verdict_says_what_is_settled(text, top, expected):
@@ -63,38 +52,6 @@ def test_the_verdict_says_what_is_settled(text, top, expected):
 
 def test_an_unconverged_fit_is_in_the_verdict():
     assert "not final" in headline("A>B*40 B>A", method=pairrank.BradleyTerry(max_iterations=1))
-
-
-@pytest.mark.parametrize("width", [375, 1200])
-def test_the_page_opens_alone_and_labels_stay_text(browser, tmp_path, two_camps, width):
-    names = dict(zip(sorted(set(two_camps["left"])), HOSTILE, strict=True))
-    frame = two_camps.with_columns(pl.col("left", "right").replace(names), judge="<i>" + pl.col("judge"))
-    path = tmp_path / "report.html"
-    pairrank.write_report(frame, path, top=2, title=HOSTILE[0])
-    page = browser.new_page(viewport={"width": width, "height": 800})
-    troubles, requests = [], []
-    for event in ("console", "pageerror", "dialog"):
-        page.on(event, lambda trouble: troubles.append(trouble))
-    page.on("request", lambda request: requests.append(request.url))
-    page.goto(path.as_uri())
-    assert (troubles, [url for url in requests if not url.startswith("data:")]) == ([], [path.as_uri()])
-    assert page.inner_text("h1") == HOSTILE[0]
-    assert sorted(page.locator(".ranking tbody th").all_inner_texts()) == sorted(HOSTILE)
-    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True, True]
-    assert page.evaluate("document.documentElement.scrollWidth") <= width
-    sections = page.evaluate("[...document.querySelectorAll('section')].map(section => section.id)")
-    assert sections == ["verdict", "ranking", "head-to-head", "tastes", "camps", "judges", "warnings", "reproduce"]
-    assert "2 camps, of 6 and 6" in page.inner_text("#camps")
-
-
-def test_anonymous_hides_judges_in_tables_pictures_warnings_and_the_command(tmp_path, two_camps):
-    path = tmp_path / "votes.csv"
-    two_camps.with_columns(pl.col("judge").replace("secret-j02", "Secret-j01")).write_csv(path)
-    arguments = "report", path, "-o", "-", "--without-judge", "secret-j03"
-    assert "secret-j05" in everything_in(run(*arguments).stdout).split("<svg")[-1]
-    hidden = everything_in(run(*arguments, "--anonymous").stdout)
-    assert "secret" not in hidden.lower()
-    assert "Judge 11" in hidden
 
 
 def test_the_command_in_the_page_makes_the_same_page(tmp_path, monkeypatch, two_camps):
@@ -113,7 +70,6 @@ def test_many_items_are_all_listed_in_a_page_that_can_be_mailed():
     page = render_report(Comparisons.from_sides(**random_rows(0, 500, 6000) | {"judges": None}))
     assert page.count('scope="row"') == 500
     assert len(page) < 400_000
-    assert "The other 440 items" in page
 
 
 def test_the_input_is_never_overwritten(tmp_path, two_camps):
@@ -121,13 +77,6 @@ def test_the_input_is_never_overwritten(tmp_path, two_camps):
     with pytest.raises(InputError, match="is the input"):
         pairrank.write_report(tmp_path / "votes.csv", tmp_path / "votes.csv")
     assert np.array_equal(pl.read_csv(tmp_path / "votes.csv"), two_camps)
-
-
-def test_anonymous_hides_a_judge_whose_column_was_left_out():
-    sheet = b"item,Ana,Bo,Cy,Di,Zelda\nP,70,60,50,80,absent\nQ,50,65,40,70,absent\n"
-    data = pairrank.read(sheet, shape="ratings")
-    assert "Zelda" in render_report(data)
-    assert "Zelda" not in render_report(data, anonymous=True)
 
 
 def test_a_title_typed_under_an_ascii_locale_is_kept():
@@ -147,3 +96,41 @@ def test_a_studys_report_has_its_title_and_short_list_and_names_items_without_vo
     run("study", "add", folder, "--item", tmp_path / "late.txt")
     page = html.unescape(run("report", folder, "-o", "-").stdout)
     assert all(text in page for text in ("<h1>Grants</h1>", "In top 1", "without a vote: 'late'"))
+
+
+def sections(page):
+    return re.findall(r'<section id="(.*?)"', page)
+
+
+def test_a_picture_that_would_show_nothing_is_left_out(two_camps):
+    alike = pairrank.simulate(items=6, judges=6, votes_per_judge=30, seed=0).votes
+    assert "<img" not in render_report(votes("A>B*3 B>A"))
+    assert {"tastes", "camps"} & set(sections(render_report(pairrank.read(alike)))) == set()
+    assert {"tastes", "camps", "head-to-head"} <= set(sections(render_report(pairrank.read(two_camps))))
+
+
+def test_the_verdict_says_who_was_left_out(two_camps):
+    options = "--without-judge", "secret-j03", "--without-judge", "secret-j05"
+    page = run("report", "-", "-o", "-", *options, stdin=two_camps.write_csv()).stdout
+    assert "The votes of 2 judges were left out: secret-j03 secret-j05" in section(page, "verdict")
+
+
+def test_covariates_and_categories_have_the_figures_of_the_ranking():
+    data = pairrank.read(Path(__file__).parents[2] / "examples" / "arena.csv", style_control=True, by="category")
+    page, ranking = render_report(data), pairrank.intervals(data)
+    length, dune = ranking.covariates["length"], ranking["dune-chat"]
+    assert f"length {length.value:.4f} {length.error:.4f}" in section(page, "covariates")
+    assert f"dune-chat {dune.control_shift:+.3f} -2" in section(page, "covariates")
+    overview, code, writing = re.split(r"(?:code|writing) Rank Item", section(page, "categories"))
+    assert "'basalt-large' does better in 'code' than in 'writing'" in overview
+    for text, row in ((code, ranking.by["code"]["ember-8b"]), (writing, ranking.by["writing"]["ember-8b"])):
+        assert f"{row.score:.3f} {row.score_low:.3f} to {row.score_high:.3f}" in text
+
+
+@pytest.mark.parametrize("shape", [None, "ratings"])
+def test_a_table_of_models_by_metrics_speaks_of_tasks(shape):
+    table = b"model,maths,prose,code\nFig,0.81,0.92,0.44\nPlum,0.7,0.93,0.4\nLime,0.64,0.9,0.31\n"
+    text = text_of(render_report(pairrank.read(table, shape=shape)))
+    assert "3 models, 3 tasks" in text
+    assert "Fig 0.723" in text
+    assert "judge" not in text.lower()

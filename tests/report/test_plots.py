@@ -1,5 +1,10 @@
+import warnings
+
 import numpy as np
 import pytest
+from fontTools.fontBuilder import FontBuilder
+from fontTools.pens.ttGlyphPen import TTGlyphPen
+from matplotlib import font_manager
 from matplotlib.figure import Figure
 
 import pairrank
@@ -67,3 +72,40 @@ def test_a_plot_is_drawn_on_the_axes_that_are_given(kind):
     assert names(own.yaxis if kind == "ranking" else own.xaxis) == ["A", "B", "C"]
     with pytest.raises(InputError, match="Matplotlib axes"):
         pairrank.plot(pairrank.rank(data), kind, votes=data, ax=figure)
+
+
+def test_long_names_that_differ_in_the_middle_get_labels_that_differ():
+    places = ["Kent", "Fife", "Devon", "Devon, " + "x" * 40 + "1", "Devon, " + "x" * 40 + "2"]
+    long = [f"A longitudinal study of erosion in {place} and its effect on fishing villages" for place in places]
+    shown = names(pairrank.plot(pairrank.rank(Comparisons.from_pairs(long[:-1], long[1:]))).axes[0].yaxis)
+    assert len(set(shown)) == 5
+    assert all(place[:4] in label and len(label) <= 40 for place, label in zip(places, shown, strict=True))
+
+
+def test_groups_that_never_met_get_no_short_list():
+    axes = pairrank.plot(pairrank.intervals(votes("A>B*40 B>C*40 X>Y"), top=1)).axes[0]
+    assert (axes.get_legend(), "only within one" in axes.get_xlabel()) == (None, True)
+
+
+def test_an_installed_font_draws_the_characters_that_matplotlibs_own_lacks(tmp_path, monkeypatch):
+    pen, font, rare = TTGlyphPen(None), FontBuilder(1000), "\U0002b81d"
+    pen.moveTo((0, 0))
+    pen.lineTo((500, 900))
+    pen.lineTo((900, 0))
+    pen.closePath()
+    font.setupGlyphOrder([".notdef", "rare"])
+    font.setupCharacterMap({ord(rare): "rare"})
+    font.setupGlyf(dict.fromkeys([".notdef", "rare"], pen.glyph()))
+    font.setupHorizontalMetrics(dict.fromkeys([".notdef", "rare"], (1000, 0)))
+    font.setupHorizontalHeader(ascent=900, descent=-100)
+    font.setupNameTable({"familyName": "One Ideograph", "styleName": "Regular"})
+    font.setupOS2()
+    font.setupPost()
+    font.save(tmp_path / "rare.ttf")
+    (tmp_path / "broken.ttf").write_bytes(b"not a font")
+    monkeypatch.setattr(font_manager, "findSystemFonts", lambda: [str(path) for path in tmp_path.iterdir()])
+    figure = pairrank.plot(pairrank.rank([(rare, "plain")]))
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", UserWarning)
+        figure.savefig(tmp_path / "plot.png")
+    assert figure.axes[0].get_yticklabels()[0].get_fontfamily()[-1] == "One Ideograph"

@@ -12,10 +12,20 @@ from pairrank.cli.methods import method_options
 from pairrank.cli.output import check_output, emit
 from pairrank.cli.rank import load_without, ranking_options
 from pairrank.cli.reading import Source, reading_options
-from pairrank.text import quoted
+from pairrank.text import from_argument, quoted
 
 if TYPE_CHECKING:
     from pairrank.methods.base import Method
+
+# What stands in an anonymous report for the values that may hold a judge's name.
+_PLACEHOLDERS = {
+    "output": "PATH",
+    "title": "TITLE",
+    "without_judge": "NAME",
+    "where": "COL=VALUE",
+    "ignore": "COL",
+    "item": "COL",
+}
 
 
 @click.command()
@@ -66,6 +76,7 @@ def report(
             title=title,
             command=_command_line(click.get_current_context(), anonymous),
             checksum=source.checksum(),
+            left_out=list(dict.fromkeys(map(from_argument, without_judge))),
         )
     emit(page, output)
     if str(output) != "-":
@@ -74,7 +85,7 @@ def report(
 
 def _command_line(context: click.Context, anonymous: bool) -> str:
     """The command as it was given, quoted for a POSIX shell."""
-    words = ["pairrank", "report", context.params["file"]]
+    words = ["pairrank", "report", "FILE" if anonymous else context.params["file"]]
     for option in context.command.params:
         if not isinstance(option, click.Option) or option.name not in context.params:
             continue
@@ -84,8 +95,8 @@ def _command_line(context: click.Context, anonymous: bool) -> str:
         if option.is_flag:
             words.append(option.opts[0] if value else option.secondary_opts[0])
         else:
-            hidden = anonymous and option.name == "without_judge"
+            hidden = anonymous and _PLACEHOLDERS.get(option.name)
             value = [f"{item}={score!r}" for item, score in value.items()] if option.name == "anchor" else value
             for one in value if option.multiple else [value]:
-                words += [option.opts[0], *(["NAME"] if hidden else map(str, one if option.nargs > 1 else [one]))]
+                words += [option.opts[0], *([hidden] if hidden else map(str, one if option.nargs > 1 else [one]))]
     return shlex.join(words)

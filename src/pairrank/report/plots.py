@@ -1,8 +1,6 @@
 """The ranking, the head-to-head matrix and the judges' map, drawn with Matplotlib."""
 
 import io
-import re
-from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -10,6 +8,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from rich.cells import cell_len
 
 from pairrank.assess.judges.panel import Panel, judges
 from pairrank.checks import bad_option, require_choice
@@ -19,8 +18,8 @@ from pairrank.data.sources import Votes
 from pairrank.errors import InputError
 from pairrank.numerics.arrays import Floats, Ints, sum_by
 from pairrank.readers import read
+from pairrank.report.labels import text_style, tick_labels
 from pairrank.results.ranking import Ranking
-from pairrank.text import printable
 
 NAMED = 60
 """Up to this many items or judges are named. More are drawn as so many bands of neighbours."""
@@ -28,7 +27,6 @@ NAMED = 60
 _COLOURS = {"in": "#1a7446", "borderline": "#b26a00", "out": "#7b8491", "": "#23549c"}
 _PALETTE = colormaps["RdBu"].with_extremes(bad="#c9ccd1")
 _LINE_INCHES = 0.17
-_LONGEST_LABEL = 30
 
 
 class _Figure(Figure):
@@ -81,7 +79,9 @@ def _scores(ranking: Ranking, ax: Axes | None) -> Figure:
     named = len(ranking) <= NAMED
     figure, axes = _new(7, 1.3 + 0.22 * len(ranking) if named else 7, ax)
     places = np.arange(1, len(ranking) + 1)
-    verdicts = np.full(len(ranking), "") if ranking.verdict is None else ranking.verdict
+    # A short list would be a claim about groups that never met.
+    top = ranking.top if ranking.groups.max() == 1 else None
+    verdicts = np.full(len(ranking), "") if top is None else np.asarray(ranking.verdict)
     for verdict, colour in _COLOURS.items():
         if (rows := verdicts == verdict).any():
             axes.plot(
@@ -92,15 +92,16 @@ def _scores(ranking: Ranking, ax: Axes | None) -> Figure:
                 axes.hlines(places[rows], *bounds, colour, alpha=0.45, linewidth=2.5 if named else 0.6, zorder=1)
     for end in np.flatnonzero(np.diff(ranking.groups))[:NAMED]:
         axes.axhline(end + 1.5, color="black", linewidth=0.8)
-    if ranking.top is not None:
-        axes.axhline(ranking.top + 0.5, color="black", linewidth=0.8, linestyle="--")
-        axes.legend(title=f"Top {ranking.top}", loc="lower right")
+    if top is not None:
+        axes.axhline(top + 0.5, color="black", linewidth=0.8, linestyle="--")
+        axes.legend(title=f"Top {top}", loc="lower right")
     if named:
-        axes.set_yticks(places, _labels(ranking.items), parse_math=False, usetex=False)
+        axes.set_yticks(places, labels := tick_labels(ranking.items), **text_style(labels))
     else:
         axes.set_ylabel("Place")
     level = "" if ranking.confidence is None else f", with {100 * ranking.confidence:g}% intervals"
-    axes.set(xlabel=f"Score by {ranking.method}{level}", ylim=(len(ranking) + 0.7, 0.3))
+    apart = "\nLines part groups that never met. Compare scores only within one." * bool(ranking.groups.max() > 1)
+    axes.set(xlabel=f"Score by {ranking.method}{level}{apart}", ylim=(len(ranking) + 0.7, 0.3))
     axes.grid(axis="x", alpha=0.3)
     axes.spines[["top", "right"]].set_visible(False)
     return figure
@@ -124,19 +125,24 @@ def head_to_head(ranking: Ranking, votes: Comparisons, ax: Axes | None = None) -
     return figure
 
 
-def judges_map(ranking: Ranking, votes: Comparisons, panel: Panel, ax: Axes | None = None) -> Figure:
-    """Each judge's score for each item by the crowd model, camp by camp, with like judges side by side."""
+def judges_scores(ranking: Ranking, votes: Comparisons, panel: Panel) -> tuple[Floats, Ints]:
+    """Bands of judges x bands of items, camp by camp with like judges side by side; and that order of the judges."""
     table, tastes = panel.to_frame(), panel.tastes
-    camp = table["camp"].to_numpy()
-    order = np.lexsort((-table["agreement"].fill_null(0.5).to_numpy(), tastes.judge_factors[:, :1].sum(axis=1), camp))
+    likeness = -table["agreement"].fill_null(0.5).to_numpy(), tastes.judge_factors[:, :1].sum(axis=1)
+    order = np.lexsort((*likeness, table["camp"].to_numpy()))
     rows, columns = _bands(len(order))[np.argsort(order)], _item_bands(ranking, votes)
     # Averaging the factors first keeps this from ever forming judges x items.
     scores = _means(rows, tastes.judge_factors) @ _means(columns, tastes.item_factors).T
-    scores += _means(columns, tastes.consensus[:, None]).T
+    return scores + _means(columns, tastes.consensus[:, None]).T, order
+
+
+def judges_map(ranking: Ranking, votes: Comparisons, panel: Panel, ax: Axes | None = None) -> Figure:
+    """Each judge's score for each item by the crowd model."""
+    table, (scores, order) = panel.to_frame(), judges_scores(ranking, votes, panel)
     reach = float(np.abs(scores).max()) or 1.0
     names = table["judge"].gather(order).to_list()
     figure, axes = _heat_map(scores, -reach, reach, "Score (log-odds)", ranking, names, "Judges", ax)
-    for last in np.flatnonzero(np.diff(camp[order])):
+    for last in np.flatnonzero(np.diff(table["camp"].to_numpy()[order])):
         axes.axhline(_bands(len(order))[last] + 0.5, color="black", linewidth=1.5)
     return figure
 
@@ -156,7 +162,7 @@ def _heat_map(
 ) -> tuple[Figure, Axes]:
     """A matrix whose columns are the ranking's items."""
     margins = [
-        0.5 + 0.075 * max(map(len, _labels(names))) if len(names) <= NAMED else 0.8 for names in (rows, ranking.items)
+        0.5 + 0.075 * max(map(cell_len, tick_labels(names))) if len(names) <= NAMED else 0.8 for names in (rows, ranking.items)
     ]
     height, width = (max(_LINE_INCHES * size, min(0.4 * size, 4.0)) for size in values.shape)
     height, width = (
@@ -175,18 +181,11 @@ def _heat_map(
 
 def _name(axis: Axis, names: Any, title: str, **style: Any) -> None:
     if len(names) <= NAMED:
-        axis.set_ticks(range(len(names)), _labels(names), parse_math=False, usetex=False, **style)
+        axis.set_ticks(range(len(names)), labels := tick_labels(names), **text_style(labels), **style)
     else:
         places = np.linspace(1, len(names), 6).round().astype(int)
         axis.set_ticks(_bands(len(names))[places - 1], [f"{place:,}" for place in places])
         axis.set_label_text(title)
-
-
-def _labels(names: Sequence[Any] | Any) -> list[str]:
-    """Names that SVG can hold. A long one loses its middle, since names often differ only at one end."""
-    texts = [re.sub("[\ufffe\uffff]", "\ufffd", printable(name)) for name in names]
-    half = _LONGEST_LABEL // 2
-    return [text if len(text) <= _LONGEST_LABEL else f"{text[: half - 1]}…{text[-half:]}" for text in texts]
 
 
 def _bands(size: int) -> Ints:

@@ -1,5 +1,6 @@
 """A ranking as people read it: in a terminal, a notebook or the report."""
 
+from collections.abc import Callable
 from html import escape
 from typing import TYPE_CHECKING, Any
 
@@ -109,13 +110,13 @@ def covariate_columns(ranking: "Ranking") -> dict[str, list[str]]:
     }
 
 
-def differing_lines(ranking: "Ranking") -> list[str]:
-    """Which items differ between categories."""
+def differing_lines(ranking: "Ranking", name: Callable[[object], str] = str) -> list[str]:
+    """Which items differ between categories. `name` gives a category's name."""
     if ranking.differing is None:
         return ["Differences between categories were not tested: that takes bradley-terry and at most 2,000 items."]
     return [
-        f"{quoted(row['item'])} does better in {quoted(row['best_in'])} than in {quoted(row['worst_in'])}, "
-        f"beyond chance ({p_value(row['p_value'])})."
+        f"{quoted(row['item'])} does better in {quoted(name(row['best_in']))} than in "
+        f"{quoted(name(row['worst_in']))}, beyond chance ({p_value(row['p_value'])})."
         for row in ranking.differing
     ] or ["No item differs between the categories by more than chance explains."]
 

@@ -1,0 +1,139 @@
+"""The report's sections. Each function gives the variables of the template of its name, or None to leave it out."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from pairrank.assess.judges import wording
+from pairrank.report import plots
+from pairrank.report.boards import boards
+from pairrank.report.findings import Findings
+from pairrank.report.pictures import picture
+from pairrank.report.verdict import listing
+from pairrank.results.display import covariate_columns, differing_lines, statistic_columns
+from pairrank.results.ranking import Ranking
+from pairrank.text import printable, score_format
+
+MOST_JUDGES = 5_000
+"""Rows in the judges' table, flagged judges first and then the busiest."""
+
+_CONTROL = ("Moved by control", "Places")
+_SIDE_BY_SIDE = 5
+_MEMBERS = 60
+_FIRST_ITEMS = 10
+# Judges whose scores differ by less than this, in log-odds, get the same colours.
+_VISIBLE_TASTE = 0.1
+
+Variables = dict[str, Any] | None
+
+
+def _ranking(findings: Findings) -> Variables:
+    ranking, shown = findings.ranking, score_format(float(np.abs(findings.ranking.scores).max()))
+    bias, step = ranking.side_bias, 100.0 if (ranking.unit or 1.0) > 1 else 1.0
+    return {
+        "boards": boards(ranking, findings.level),
+        "side_bias": bias and (format(bias.value, shown), format(bias.error, shown)),
+        "anchors": [(printable(item), f"{score:g}") for item, score in ranking.anchors.items()],
+        "odds": ranking.unit and (f"{step:g}", f"{1 / (1 + np.exp(-step / ranking.unit)):.0%}"),
+    }
+
+
+def _by_item(ranking: Ranking, columns: dict[str, list[str]]) -> dict[str, list[str]]:
+    return {"Item": [printable(item) for item in ranking]} | columns
+
+
+def _figures(findings: Findings) -> Variables:
+    ranking = findings.ranking
+    columns = {name: cells for name, cells in statistic_columns(ranking).items() if name not in _CONTROL}
+    infit = ranking.statistics.get("infit")
+    median = None if infit is None else float(np.median(infit))
+    return {"columns": _by_item(ranking, columns), "median_infit": median} if columns else None
+
+
+def _covariates(findings: Findings) -> Variables:
+    if not (ranking := findings.ranking).covariates:
+        return None
+    moves = {name: cells for name, cells in statistic_columns(ranking).items() if name in _CONTROL}
+    return {"effects": covariate_columns(ranking), "moves": _by_item(ranking, moves)}
+
+
+def _categories(findings: Findings) -> Variables:
+    if not (ranking := findings.ranking).by:
+        return None
+    parts, ranks = [], {}
+    for category, own in ranking.by.items():
+        name = findings.category(category)
+        parts.append((name, boards(own, findings.level), findings.shown(own.warnings)))
+        places = dict(zip(own, own.ranks.tolist(), strict=True))
+        ranks[f"Rank in {name}"] = [str(places.get(item, "")) for item in ranking]
+    # Ranks from separate groups cannot stand in one column.
+    is_readable = len(parts) <= _SIDE_BY_SIDE and all(own.groups.max() == 1 for own in ranking.by.values())
+    return {
+        "differing": differing_lines(ranking, findings.category),
+        "ranks": _by_item(ranking, ranks) if is_readable else None,
+        "parts": parts,
+    }
+
+
+def _head_to_head(findings: Findings) -> Variables:
+    ranking, votes = findings.ranking, findings.votes
+    if np.bincount(ranking.groups).max() < 3:
+        return None
+    return {"figure": picture(lambda: plots.head_to_head(ranking, votes)), "banded": len(ranking) > plots.NAMED}
+
+
+def _judges(findings: Findings) -> Variables:
+    if (panel := findings.panel) is None:
+        return None
+    table = panel.to_frame().sort(pl.col("flags").list.len() == 0, -pl.col("votes"), maintain_order=True)
+    return {
+        "panel": panel,
+        "lines": wording.flag_lines(panel) + (wording.camp_lines(panel) if panel.camps == 1 else []),
+        "columns": wording.judge_columns(table.head(MOST_JUDGES), panel.camps),
+        "median_infit": table["infit"].median(),
+        "has_ties": bool(findings.ranking.ties.any()),
+        "unlisted": max(len(table) - MOST_JUDGES, 0),
+    }
+
+
+def _camps(findings: Findings) -> Variables:
+    if (panel := findings.panel) is None or panel.camps == 1:
+        return None
+    members = (panel.to_frame().filter(camp=camp + 1)["judge"].to_list() for camp in range(panel.camps))
+    firsts = ([printable(item) for item in own.items[own.groups == 1][:_FIRST_ITEMS]] for own in panel.camp_rankings)
+    return {
+        "lines": wording.camp_lines(panel),
+        "camps": [(listing("Its judges:", own, _MEMBERS), items) for own, items in zip(members, firsts, strict=True)],
+        "dividing": wording.dividing_columns(panel) if panel.dividing_items else None,
+    }
+
+
+def _tastes(findings: Findings) -> Variables:
+    ranking, votes, panel = findings.ranking, findings.votes, findings.panel
+    if panel is None or np.ptp(plots.judges_scores(ranking, votes, panel)[0], axis=0).max() < _VISIBLE_TASTE:
+        return None
+    return {
+        "figure": picture(lambda: plots.judges_map(ranking, votes, panel)),
+        "has_camps": panel.camps > 1,
+        "banded": max(len(ranking), len(panel.to_frame())) > plots.NAMED,
+    }
+
+
+def _warnings(findings: Findings) -> Variables:
+    return {"warnings": findings.shown(findings.ranking.warnings + (findings.panel.warnings if findings.panel else ()))}
+
+
+SECTIONS: dict[str, tuple[str, Callable[[Findings], Variables]]] = {
+    "ranking": ("The ranking", _ranking),
+    "figures": ("Further figures", _figures),
+    "covariates": ("What is controlled for", _covariates),
+    "categories": ("By category", _categories),
+    "head-to-head": ("Head to head", _head_to_head),
+    "judges": ("The judges", _judges),
+    "camps": ("Camps", _camps),
+    "tastes": ("Each judge's scores", _tastes),
+    "warnings": ("Warnings", _warnings),
+}
+"""In the page's order: the name of each section's template in `templates/sections/`, its heading and its function."""
