@@ -14,7 +14,7 @@ from pairrank.report import render_report
 from tests.helpers import random_rows, votes
 
 HOSTILE = ["<script>alert(1)</script>", '"><img src=x onerror=alert(1)>', "$\\frac{x$", "{{7*7}}", "中文", "w" * 300]
-PLACES = "Norfolk Suffolk Essex Kent Devon Fife Moray Dorset".split()
+PLACES = ["Norfolk", "Suffolk", "Essex", "Kent", "Devon", "Fife", "Moray", "Dorset"]
 LONG = ["Smith, John", "Lee, Ann", "Åberg, Pia", "Hydroelectrification"]
 LONG += [f"A longitudinal study of coastal erosion in {place} and its effect on fishing villages" for place in PLACES]
 # An A4 page has this many pixels between its margins.
@@ -79,7 +79,9 @@ def test_the_page_opens_alone_and_labels_stay_text(show, width):
 
 def test_print_has_every_item_and_judge_under_repeated_headings_even_after_a_search(show):
     rows = random_rows(0, 300, 4000, judges=70)
-    rows |= {name: np.char.add(name[0].replace("r", "l"), rows[name].astype(str)) for name in ("left", "right", "judges")}
+    rows |= {
+        name: np.char.add(name[0].replace("r", "l"), rows[name].astype(str)) for name in ("left", "right", "judges")
+    }
     page = show(render_report(Comparisons.from_sides(**rows)))
     page.get_by_label("Find an item").fill("l299")
     page.emulate_media(media="print")
@@ -151,7 +153,10 @@ def test_the_verdict_links_to_a_flagged_judge(show):
 
 def test_a_settled_verdict_whose_range_crosses_the_cut_is_explained(show):
     page = show(committee())
-    rows = [re.search(r"(in|out|borderline)(\*?)\s+\S+%\s+(\d+) to (\d+)", row) for row in page.locator("#ranking tbody tr").all_inner_texts()]
+    rows = [
+        re.search(r"(in|out|borderline)(\*?)\s+\S+%\s+(\d+) to (\d+)", row)
+        for row in page.locator("#ranking tbody tr").all_inner_texts()
+    ]
     crossing = [row[1] != "borderline" and int(row[3]) <= 4 < int(row[4]) for row in rows]
     assert any(crossing)
     assert [bool(row[2]) for row in rows] == crossing

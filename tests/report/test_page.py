@@ -133,4 +133,4 @@ def test_a_table_of_models_by_metrics_speaks_of_tasks(shape):
     text = text_of(render_report(pairrank.read(table, shape=shape)))
     assert "3 models, 3 tasks" in text
     assert "Fig 0.723" in text
-    assert "judge" not in text.lower()
+    assert not re.search(r"(?i)\bjudge", text)

@@ -8,7 +8,7 @@ from pairrank.errors import RankingWarning
 from pairrank.options import option, spelled
 from pairrank.text import printable, quoted
 
-HIDDEN = "(name hidden)"
+_HIDDEN = "(name hidden)"
 
 # These warnings quote only the columns that hold a role, which are never named after a judge.
 _ABOUT_ROLES = ("unused-column", "ambiguous-column", "metric-direction")
@@ -23,14 +23,14 @@ class Aliases:
 
     def __init__(self, votes: Comparisons, numbers: Mapping[object, str], left_out: Sequence[object]) -> None:
         judges = [*left_out, *([] if votes.judges is None else votes.judges.tolist())]
-        self._numbers = dict.fromkeys(judges, HIDDEN) | dict(numbers)
+        self._names = {printable(judge): numbers.get(judge, _HIDDEN) for judge in judges}
         categories = [] if votes.categories is None else votes.categories.tolist()
         self._items = {quoted(item) for item in votes.items.tolist()}
         self._others = {quoted(label) for label in [*categories, *votes.covariate_names]}
 
     def in_text(self, text: str) -> str:
         """A title or a category, with an alias wherever a judge's name stands as a word of its own, in any case."""
-        names = {printable(judge): alias for judge, alias in self._numbers.items()}
+        names = self._names
         if text in names:
             return names[text]
         # A number or a single letter in a title is hardly a judge.
@@ -51,7 +51,7 @@ class Aliases:
             return option(name, "NAME" if name in _OPTIONS_WITH_NAMES and value and not is_safe else value)
 
         template = spelled(warning.template, hide)
-        judges = {label: alias for judge, alias in self._numbers.items() if (label := quoted(judge)) in template}
+        judges = {label: alias for judge, alias in self._names.items() if (label := quoted(judge)) in template}
         known = [label for label in {*judges, *self._items, *self._others} if label in template]
         labels = [re.escape(label) for label in sorted(known, key=len, reverse=True)]
         parts = re.split(f"({'|'.join([*labels, _QUOTATION])})", template)
@@ -63,6 +63,8 @@ class Aliases:
                 about_judges = "judge" in before.rpartition(". ")[2]
             if label in judges and (about_judges or label not in self._items):
                 parts[place] = judges[label]
-            elif label not in self._items and label not in self._others and not is_safe:
-                parts[place] = HIDDEN
+            elif label in self._others:
+                parts[place] = self.in_text(label)
+            elif label not in self._items and not is_safe:
+                parts[place] = _HIDDEN
         return RankingWarning(warning.code, "".join(parts))

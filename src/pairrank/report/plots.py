@@ -162,7 +162,8 @@ def _heat_map(
 ) -> tuple[Figure, Axes]:
     """A matrix whose columns are the ranking's items."""
     margins = [
-        0.5 + 0.075 * max(map(cell_len, tick_labels(names))) if len(names) <= NAMED else 0.8 for names in (rows, ranking.items)
+        0.5 + 0.075 * max(map(cell_len, tick_labels(names))) if len(names) <= NAMED else 0.8
+        for names in (rows, ranking.items)
     ]
     height, width = (max(_LINE_INCHES * size, min(0.4 * size, 4.0)) for size in values.shape)
     height, width = (

@@ -73,7 +73,9 @@ def cautions(findings: Findings) -> list[Statement]:
     codes, panel, found = {warning.code for warning in findings.ranking.warnings}, findings.panel, []
     if left_out := findings.left_out:
         text = f"The votes of {counted(len(left_out), 'judge')} were left out"
-        found.append(listing(f"{text}:", left_out, len(left_out)) if findings.aliases is None else Statement(f"{text}."))
+        found.append(
+            listing(f"{text}:", left_out, len(left_out)) if findings.aliases is None else Statement(f"{text}.")
+        )
     found += [Statement(text, section="warnings") for code, text in _CAUTIONS.items() if code in codes]
     if panel is not None and panel.camps > 1:
         split = f"The judges split into {panel.camps} camps of taste, and this ranking is their compromise."

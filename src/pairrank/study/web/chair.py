@@ -19,7 +19,9 @@ from pairrank.study.web.work import working
 
 _COMMENTS = 100
 # The report's own policy narrows this to its one script.
-_REPORT_POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
+_REPORT_POLICY = (
+    "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
+)
 
 routes = Blueprint("chair", __name__, url_prefix="/chair/<key>")
 _caches: WeakKeyDictionary[Study, ResultsCache] = WeakKeyDictionary()
