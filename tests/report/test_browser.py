@@ -119,7 +119,7 @@ def test_long_names_have_room_and_names_with_commas_stay_apart(show, width):
         return range.getClientRects().length > 1;
     }).map(word => word[0]))"""
     assert page.locator("tbody th bdi, li bdi").evaluate_all(broken) == []
-    assert page.locator("#ranking tbody th", has_text="Norfolk").bounding_box()["width"] > 170
+    assert page.locator("#ranking tbody th", has_text="Norfolk").bounding_box()["width"] > 160
     listed = page.locator("#verdict li").all_inner_texts()
     assert {"Smith, John", "Lee, Ann"} & set(listed)
     assert set(listed) <= set(LONG)

@@ -21,7 +21,7 @@ def tick_labels(names: Iterable[Any]) -> list[str]:
     labels = [text if len(text) <= _LONGEST else f"{text[: half - 1]}…{text[-half:]}" for text in texts]
     for label in [label for label, times in Counter(labels).items() if times > 1]:
         alike = [place for place, own in enumerate(labels) if own == label and len(texts[place]) > _LONGEST]
-        shared = os.path.commonprefix([texts[place] for place in alike])
+        shared = os.path.commonprefix([texts[place] for place in alike])  # noqa: RUF071 - these are no paths.
         start = max(shared.rfind(" ") + 1, len(shared) - _HEAD // 2, _HEAD)
         for place in alike:
             text, end = texts[place], start + _LONGEST - _HEAD - 2

@@ -96,7 +96,8 @@ def _scores(ranking: Ranking, ax: Axes | None) -> Figure:
         axes.axhline(top + 0.5, color="black", linewidth=0.8, linestyle="--")
         axes.legend(title=f"Top {top}", loc="lower right")
     if named:
-        axes.set_yticks(places, labels := tick_labels(ranking.items), **text_style(labels))
+        labels = tick_labels(ranking.items)
+        axes.set_yticks(places, labels, **text_style(labels))
     else:
         axes.set_ylabel("Place")
     level = "" if ranking.confidence is None else f", with {100 * ranking.confidence:g}% intervals"
@@ -182,7 +183,8 @@ def _heat_map(
 
 def _name(axis: Axis, names: Any, title: str, **style: Any) -> None:
     if len(names) <= NAMED:
-        axis.set_ticks(range(len(names)), labels := tick_labels(names), **text_style(labels), **style)
+        labels = tick_labels(names)
+        axis.set_ticks(range(len(names)), labels, **text_style(labels), **style)
     else:
         places = np.linspace(1, len(names), 6).round().astype(int)
         axis.set_ticks(_bands(len(names))[places - 1], [f"{place:,}" for place in places])
