@@ -73,17 +73,23 @@ def controlled_logistic(
                 weighted = variance * own[row, column]
                 out[one, 2 + column] += weighted
                 out[other, 2 + column] -= weighted
-        for column in range(width):
-            gradient = 0.0
-            for row in range(len(own)):
-                gradient -= residuals[row] * own[row, column]
-                leads[row] = variances[row] * own[row, column]
-            tail[column, 0] += gradient
-            for another in range(column + 1):
-                curvature = 0.0
-                for row in range(len(own)):
-                    curvature += leads[row] * own[row, another]
-                tail[column, 2 + another] = tail[another, 2 + column] = tail[column, 2 + another] + curvature
+        _add_coefficients(own, coefficients, residuals, variances, tail)
     for column in range(width):
-        for another in range(2 + width):
-            out[len(out) - width + column, another] = tail[column, another]
+        for other in range(2 + width):
+            out[len(out) - width + column, other] = tail[column, other]
+
+
+@vectorised
+def _add_coefficients(
+    covariates: Floats, coefficients: tuple[float, ...], residuals: Floats, variances: Floats, out: Floats
+) -> None:
+    for column in range(len(coefficients)):
+        gradient = 0.0
+        for row in range(len(covariates)):
+            gradient -= residuals[row] * covariates[row, column]
+        out[column, 0] += gradient
+        for other in range(column + 1):
+            curvature = 0.0
+            for row in range(len(covariates)):
+                curvature += variances[row] * covariates[row, column] * covariates[row, other]
+            out[column, 2 + other] = out[other, 2 + column] = out[column, 2 + other] + curvature

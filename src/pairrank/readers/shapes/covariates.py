@@ -1,6 +1,5 @@
 """The numbers beside a vote that explain some of its outcome."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from pairrank.data.comparisons import Comparisons
 from pairrank.errors import InputError, RankingWarning
 from pairrank.numerics.arrays import Floats, Ints
+from pairrank.numerics.cores import in_blocks
 from pairrank.options import option
 from pairrank.readers import cells
 from pairrank.readers.detect.names import Header
@@ -32,34 +32,31 @@ def covariate_columns(table: Table, context: Context) -> list[str]:
 
 def with_covariates(rows: Comparisons, table: Table, context: Context) -> Comparisons:
     """The table's votes with their covariates, of which those of style come last and are not yet standardised."""
-    options, style = context.options, context.style
-    context.applied.update(("covariate", "relative", "style_control"))
-    if not (number := len(options.covariate) + len(options.relative) + (0 if style is None else len(style.counts))):
-        return rows
-    values, names = np.empty((len(table), number)), list[str]()
-    for column, (name, own) in zip(values.T, _covariates(table, context), strict=True):
-        if name in names:
-            raise InputError(f"Two covariates are called {quoted(name)}. Leave one out, or rename its column.")
-        names.append(name)
-        column[:] = own
-    if SIGN in table.cells:
-        values *= table.cells[SIGN].to_numpy()[:, None]
-    return replace(rows, covariates=values, covariate_names=tuple(names))
-
-
-def _covariates(table: Table, context: Context) -> Iterator[tuple[str, Floats]]:
     options, header = context.options, Header(table.cells.columns)
+    context.applied.update(("covariate", "relative", "style_control"))
+    found: list[tuple[str, Floats]] = []
     for name in (header.named(name) or name for name in options.covariate):
-        yield name.strip(), _numbers(table, name)
+        found.append((name.strip(), _numbers(table, name)))
     for left, right in ([header.named(name) or name for name in pair] for pair in options.relative):
-        yield f"{left.strip()} vs {right.strip()}", _relative(_sizes(table, left), _sizes(table, right))
+        found.append((f"{left.strip()} vs {right.strip()}", _relative(_sizes(table, left), _sizes(table, right))))
     if context.style is not None:
         counts = {feature: [_sizes(table, name) for name in pair] for feature, pair in context.style.counts.items()}
         lengths = counts.pop("length")
-        yield "length", _relative(*lengths)
+        found.append(("length", _relative(*lengths)))
         for feature, pair in counts.items():
             first, second = (count / (length + 1) for count, length in zip(pair, lengths, strict=True))
-            yield feature, (first - second) / (first + second + 1)
+            found.append((feature, (first - second) / (first + second + 1)))
+    if not found:
+        return rows
+    names = tuple(name for name, _ in found)
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"Two covariates are called {quoted(twice[0])}. Leave one out, or rename its column.")
+    values = np.empty((len(table), len(found)))
+    # A block of rows stays in the processor's cache while its columns are filled.
+    in_blocks(len(table), lambda block: np.stack([own[block] for _, own in found], axis=1, out=values[block]), 2**14)
+    if SIGN in table.cells:
+        values *= table.cells[SIGN].to_numpy()[:, None]
+    return replace(rows, covariates=values, covariate_names=names)
 
 
 def _numbers(table: Table, name: str) -> Floats:
