@@ -16,6 +16,7 @@ SUITES = (
     "uncertainty",
     "coverage",
     "controls",
+    "drift",
     "study",
 )
 

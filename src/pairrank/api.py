@@ -36,4 +36,4 @@ def rank(votes: Votes, method: str | Method = DEFAULT) -> Ranking:
         ['Haddad', 'Kowalski', 'Lindqvist']
     """
     chosen = as_method(method)
-    return chosen.fit(as_votes(votes))
+    return chosen.fit(as_votes(votes, chosen.needs_times))

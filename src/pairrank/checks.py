@@ -9,6 +9,7 @@ from pairrank.errors import InputError
 from pairrank.options import option
 
 _NOUNS = {"prior_sd": "prior's standard deviation", "max_iterations": "iteration limit", "ties": "share of ties"}
+_NOUNS |= {"at": "time of the ranking"}
 
 
 def bad_option(name: str, wanted: str, value: object) -> InputError:

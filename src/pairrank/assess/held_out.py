@@ -94,7 +94,8 @@ def compare(votes: Votes, methods: Iterable[str | Method] | None = None, *, seed
     between two methods' orders of the largest group, from all the votes.
 
     Args:
-        votes: As for `rank`. Dependent votes are held out together.
+        votes: As for `rank`. Dependent votes are held out together. Where votes have times, each tenth of the
+            later half is predicted from the votes before it.
         methods: Names, or methods with their options. By default, every method that takes these votes.
         seed: Fixes the held-out votes, which are the same for all methods.
 
@@ -109,8 +110,8 @@ def compare(votes: Votes, methods: Iterable[str | Method] | None = None, *, seed
         2
     """
     require_whole("seed", seed)
-    votes = as_votes(votes)
     entrants = _entrants(methods)
+    votes = as_votes(votes, any(method.needs_times for method in entrants.values()))
     drawn = votes.for_drawing(side_bias=any(method.needs_sides for method in entrants.values()))
     splits = [(fitted, held) for fitted, held in drawn.splits(FOLDS, seed) if len(fitted) and held.outcome.any()]
     if len(splits) < 2:
@@ -119,12 +120,9 @@ def compare(votes: Votes, methods: Iterable[str | Method] | None = None, *, seed
     for name, method in entrants.items():
         try:
             announce(f"Comparing: {name} on all votes")
-            own = [
-                (fitted, held) if method.takes_covariates else (fitted.without_covariates(), held.without_covariates())
-                for fitted, held in splits
-            ]
+            own = [(method.usable(fitted), method.usable(held)) for fitted, held in splits]
             with listening(None):
-                whole = method.solve(votes if method.takes_covariates else votes.without_covariates())
+                whole = method.solve(method.usable(votes))
             results[name], converged = _try_out(name, method, own)
         except InputError as error:
             skipped[name] = error

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
-from scipy.special import bdtr, expit, ndtr, ndtri, stdtr
+from scipy.special import bdtr, ndtr, ndtri, stdtr
 
-from pairrank.assess.intervals.intervals import CONFIDENCE, MAX_ITEMS, few_clusters, intervals
+from pairrank.assess.intervals.intervals import CONFIDENCE, few_clusters, intervals
 from pairrank.checks import require_range, require_whole
 from pairrank.data.comparisons import Comparisons
 from pairrank.data.labels import find, positions
@@ -17,6 +17,7 @@ from pairrank.errors import InputError, warn
 from pairrank.methods import DEFAULT, as_method
 from pairrank.methods.base import Method
 from pairrank.model.covariance import covariance, deviations, firth_corrected, principal_axes
+from pairrank.model.sampling import EXACT_ITEMS
 from pairrank.numerics.arrays import Floats, Ints, holm
 from pairrank.options import option
 from pairrank.readers import as_votes
@@ -86,7 +87,7 @@ def versus(
     require_range("confidence", confidence, 0.5, 0.999)
     require_whole("seed", seed)
     if not isinstance(votes, Ranking):
-        given = as_votes(votes)
+        given = as_votes(votes, as_method(method).needs_times)
         ranking, corrected = _ranked(given, as_method(method), seed)
     elif as_method(method) == as_method(DEFAULT):
         ranking, given, corrected = votes, None, None
@@ -98,7 +99,7 @@ def versus(
     columns: dict[str, Any] = {"first": ranking.items[one].tolist(), "second": ranking.items[other].tolist()}
     columns |= {"difference": difference, "error": error}
     columns |= {"low": difference - quantile * error, "high": difference + quantile * error}
-    columns["probability"] = chance = expit(difference / unit)
+    columns["probability"] = chance = ranking.expected_share(difference, one, other)
     with np.errstate(divide="ignore", invalid="ignore"):
         if given is not None and (results := _results(given, positions(given.items, ranking.items))) is not None:
             columns |= _paired(*results, one, other)
@@ -121,7 +122,7 @@ def versus(
 def _ranked(votes: Comparisons, method: Method, seed: int) -> tuple[Ranking, _Scores | None]:
     """The ranking with its errors; and the scores with Firth's correction, where one side always won some pair."""
     solution = method.checked_solve(votes)
-    if solution.fit is None or len(votes.items) > MAX_ITEMS:
+    if solution.fit is None or len(votes.items) > EXACT_ITEMS:
         return intervals(votes, method, seed=seed), None
     ranking, fit = method.ranking(votes, solution), solution.fit
     order, matrix, unit = positions(votes.items, ranking.items), covariance(votes, fit), ranking.unit or 1.0

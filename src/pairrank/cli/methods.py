@@ -57,6 +57,13 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "metavar": "ITEM=SCORE",
         "help": "bradley-terry: one shifts the scale, and gives win rates against it; several are held fixed.",
     },
+    "drift": {
+        "callback": _number_or_auto,
+        "metavar": "auto|X",
+        "help": "bradley-terry: scores change by a standard deviation of X log-odds a year.  "
+        "[default with --time: auto]",
+    },
+    "at": {"metavar": "DATE", "help": "bradley-terry: the time of the ranking.  [default: the last]"},
     "fit_statistics": {"is_flag": True, "help": "bradley-terry: add each item's infit and outfit."},
     "similarity": {
         "type": click.Choice(["match", "glm", "balanced"]),

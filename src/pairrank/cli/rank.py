@@ -7,7 +7,7 @@ import click
 
 from pairrank.cli.console import say_warnings, showing_progress
 from pairrank.cli.methods import method_options
-from pairrank.cli.output import Command, check_output, emit_result, format_options
+from pairrank.cli.output import Command, as_csv, check_output, emit, emit_result, format_options
 from pairrank.cli.reading import Source, reading_options
 from pairrank.errors import InputError, RankingWarning
 from pairrank.text import from_argument, quoted
@@ -30,9 +30,9 @@ def ranking_options(command: Command) -> Command:
     return command
 
 
-def load_without(source: Source, judges: tuple[str, ...]) -> "Comparisons":
+def load_without(source: Source, judges: tuple[str, ...], method: "Method") -> "Comparisons":
     """The votes, less those of these judges."""
-    votes = source.load()
+    votes = source.load(method.needs_times)
     return votes.without_judges(*map(from_argument, judges)) if judges else votes
 
 
@@ -42,6 +42,7 @@ def load_without(source: Source, judges: tuple[str, ...]) -> "Comparisons":
 @click.option("--intervals", is_flag=True, help="Add intervals on scores and ranks; --top and --confidence imply it.")
 @ranking_options
 @click.option("--save", type=click.Path(path_type=Path), help="Also write the fitted model, for `pairrank.load`.")
+@click.option("--history", type=click.Path(path_type=Path), help="Also write each item's score at each time, as CSV.")
 @format_options
 @reading_options
 def rank(
@@ -54,6 +55,7 @@ def rank(
     confidence: float | None,
     without_judge: tuple[str, ...],
     save: Path | None,
+    history: Path | None,
     output_format: str | None,
     output: Path | None,
 ) -> None:
@@ -63,6 +65,7 @@ def rank(
     Examples:
       pairrank rank votes.csv --top 5
       pairrank rank battles.jsonl --scale elo --intervals -o leaderboard.csv
+      pairrank rank games.csv --drift auto --side-bias --history history.csv
       pairrank rank votes.csv --method crowd --for-judge ana
     """
     from pairrank.results.display import blocks, frame_by_category
@@ -72,12 +75,11 @@ def rank(
         raise InputError(f"--for-judge does not apply to {method.name}. Leave it out, or use --method crowd.")
     if for_judge is not None and intervals:
         raise InputError("Intervals are for the group's ranking. Leave out either them or --for-judge.")
-    check_output(output, source.paths)
-    check_output(save, source.paths, "--save")
-    if save is not None and (str(save) == "-" or (output is not None and save.resolve() == output.resolve())):
-        raise InputError("The model needs a file of its own. Give --save a name such as model.npz.")
+    _check_outputs(source, output, save, history)
     with showing_progress():
-        votes = load_without(source, without_judge)
+        votes = load_without(source, without_judge, method)
+        if history is not None and votes.time is None:
+            raise InputError("--history needs the time of each vote. Give --time COL, or --drift auto.")
         if for_judge is not None and votes.categories is not None:
             raise InputError("Categories are for the group's ranking. Leave out either --by or --for-judge.")
         if intervals:
@@ -90,8 +92,25 @@ def rank(
     shown = ranking if for_judge is None else ranking.for_judge(from_argument(for_judge))
     if save is not None:
         ranking.save(save)
+    if history is not None:
+        with showing_progress():
+            emit(as_csv(ranking.history().to_dict(as_series=False)), history)
     say_warnings(shown.warnings)
     for category, own in shown.by.items():
         for warning in (warning for warning in own.warnings if warning.code != "small-category"):
             say_warnings([RankingWarning(warning.code, f"In {quoted(category)}: {warning.template}")])
     emit_result(shown, blocks, output_format, output, frame_by_category(shown) if shown.by else None)
+
+
+def _check_outputs(source: Source, output: Path | None, save: Path | None, history: Path | None) -> None:
+    check_output(output, source.paths)
+    taken = [] if output is None else [output.resolve()]
+    for flag, path, what, name in (
+        ("--save", save, "model", "model.npz"),
+        ("--history", history, "history", "past.csv"),
+    ):
+        if path is not None:
+            check_output(path, source.paths, flag)
+            if str(path) == "-" or path.resolve() in taken:
+                raise InputError(f"The {what} needs a file of its own. Give {flag} a name such as {name}.")
+            taken.append(path.resolve())

@@ -41,6 +41,8 @@ _OPTIONS: dict[str, tuple[str | None, str]] = {
     "relative": ("LEFT RIGHT", "The covariate (left - right) / (left + right) of two columns."),
     "style_control": (None, "Covariates for the answers' length, headers, lists and bold."),
     "by": ("COL", "A ranking for each value, beside the overall one."),
+    "time": ("COL", "Dates, or numbers such as rounds, over which scores may change."),
+    "date_format": ("FORMAT", "How the dates are written, such as %d/%m/%Y."),
     "left_wins": ("V", "The outcome that means that the left won."),
     "right_wins": ("V", "The outcome that means that the right won."),
     "tie": ("V", "The outcome that means a tie."),
@@ -107,12 +109,15 @@ class Source:
             return as_csv(self.study.votes).encode()
         return self.paths[0].read_bytes() if self.paths[0].is_fifo() else None
 
-    def load(self) -> "Comparisons":
-        """The votes. Says how they were read, and leaves their warnings to the command."""
+    def load(self, time: bool = False) -> "Comparisons":
+        """The votes. Says how they were read, and leaves their warnings to the command.
+
+        With `time`, a plainly named column of dates is read where none was named.
+        """
         from pairrank.readers.options import Options
         from pairrank.readers.sources import read_source
 
-        options = Options.of(**self.options)
+        options = Options.of(**self.options | ({"time": time} if self.options["time"] is None else {}))
         lacking = () if self.study is None else self.study.comparisons.warnings
         votes, summary = read_source(self.file if self._content is None else self._content, options)
         say(summary)

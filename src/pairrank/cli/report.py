@@ -67,7 +67,7 @@ def report(
         top, title = source.study.drawable_top() if top is None else top, title or source.study.progress["title"]
     with recorded_warnings(), showing_progress():
         page = render_report(
-            load_without(source, without_judge),
+            load_without(source, without_judge, method),
             method,
             top=top,
             confidence=CONFIDENCE if confidence is None else confidence,

@@ -87,7 +87,7 @@ def versus(
             "A saved model was read and fitted already. Leave out the options for that, or give the votes."
         )
     with recorded_warnings() as found, showing_progress():
-        given = load(source.file) if saved else source.load()
+        given = load(source.file) if saved else source.load(method.needs_times)
         items = from_argument(first), from_argument(second)
         frame = assess.versus(given, *items, method=method, confidence=confidence, seed=seed)
     unit = "" if isinstance(given, Ranking) else cluster_noun(given)

@@ -13,7 +13,7 @@ from pairrank.data.columns import column, columns_of, distinct, seal, signed_by,
 from pairrank.data.labels import encode, find
 from pairrank.data.links import WeakLink, weak_link
 from pairrank.data.pairs import Pairs
-from pairrank.data.resampling import deal, draw_clusters, judges_within_clusters, reversal_chance
+from pairrank.data.resampling import deal, draw_clusters, judges_within_clusters, later_parts, reversal_chance
 from pairrank.data.sequences import MAX_VOTES, common_length, is_count, numbers
 from pairrank.errors import InputError, RankingWarning
 from pairrank.numerics.arrays import Bools, Floats, Ints, Labels, is_ones, ones, sum_by
@@ -49,6 +49,9 @@ class Comparisons:
     categories: Labels | None = None
     category: Ints | None = column("key", labels="categories")
     """Each category gets a ranking of its own, beside the overall one."""
+    times: Labels | None = None
+    time: Ints | None = column("key", labels="times")
+    """When each vote was cast, as a position among the sorted dates or numbers."""
     left: Ints = column("key", labels="items", required=True)
     right: Ints = column("key", labels="items", required=True)
     outcome: Ints = column("signed", required=True)
@@ -277,9 +280,14 @@ class Comparisons:
 
     def without_covariates(self) -> "Comparisons":
         """The same votes, for a method that takes none."""
-        if self.covariates is None:
-            return self
-        plain = replace(self, covariates=None, covariate_names=())
+        return self if self.covariates is None else self._without(covariates=None, covariate_names=())
+
+    def without_times(self) -> "Comparisons":
+        """The same votes, for scores that are fixed."""
+        return self if self.time is None else self._without(times=None, time=None)
+
+    def _without(self, **columns: Any) -> "Comparisons":
+        plain = replace(self, **columns)
         vars(plain)["pairs"] = self.pairs
         return plain
 
@@ -296,9 +304,14 @@ class Comparisons:
         """`number` splits into votes to fit and votes to test on, each holding out another part.
 
         Both sides keep all labels, and with few votes either may be empty. Clusters are held out whole, unless each
-        judge lies within one, since a judge's taste cannot be learnt from no votes.
+        judge lies within one, since a judge's taste cannot be learnt from no votes. Where votes have times, the parts
+        are those of the later half, and each is held out with all that follows it.
         """
         votes, rng = merged(self), np.random.default_rng(seed)
+        if votes.time is not None:
+            part = later_parts(votes.time, votes.count, number)
+            yield from ((take(votes, part < fold), take(votes, part == fold)) for fold in range(number))
+            return
         if votes.cluster is not None and not judges_within_clusters(votes):
             part = deal(int(votes.cluster.max()) + 1, number, rng)[votes.cluster]
             yield from ((take(votes, part != fold), take(votes, part == fold)) for fold in range(number))

@@ -46,3 +46,10 @@ def draw_clusters(table: Table, rng: np.random.Generator) -> tuple[Table, Ints]:
         judges, judge = np.unique(draw * len(original.judges) + original.judge[rows], return_inverse=True)
         changes |= {"judges": judges, "judge": judge.astype(np.int32)}
     return replace(take(table, rows), **changes), signs[draw]
+
+
+def later_parts(time: Ints, count: Ints, number: int) -> Ints:
+    """Numbers so many stretches of time that share the later half of the votes. Earlier rows get a negative number."""
+    votes = np.bincount(time, count)
+    middle = (np.cumsum(votes) - votes / 2) / votes.sum()
+    return np.asarray(np.floor((middle - 0.5) * 2 * number), np.int64)[time]

@@ -24,6 +24,7 @@ class Method(ABC):
     resamples: ClassVar[int] = 1000
     """How many refits the bootstrap can afford."""
     takes_covariates: ClassVar[bool] = False
+    takes_times: ClassVar[bool] = False
 
     @property
     def needs_judges(self) -> bool:
@@ -33,6 +34,11 @@ class Method(ABC):
     @property
     def needs_sides(self) -> bool:
         """A hook: whether `solve` gives a side an advantage, and so reads which votes were on neutral ground."""
+        return False
+
+    @property
+    def needs_times(self) -> bool:
+        """A hook: whether a plainly named column of dates is to be read."""
         return False
 
     def fit(self, comparisons: Comparisons) -> Ranking:
@@ -62,13 +68,23 @@ class Method(ABC):
         return ranking
 
     def checked_solve(self, votes: Comparisons) -> Solution:
-        """As `solve`, refusing covariates that the method would ignore."""
+        """As `solve`, refusing covariates and times that the method would ignore."""
         if votes.covariates is not None and not self.takes_covariates:
             raise InputError(
                 f"{self.name} takes no covariates, and these votes have {listed(votes.covariate_names)}. "
                 f"Leave them out, or use {option('method', 'bradley-terry')}."
             )
+        if votes.time is not None and not self.takes_times:
+            raise InputError(
+                f"The scores of {self.name} do not change over time. Leave out {option('time')}, or use "
+                f"{option('method', 'bradley-terry')}."
+            )
         return self.solve(votes)
+
+    def usable(self, votes: Comparisons) -> Comparisons:
+        """The votes without the covariates and times that this method does not take."""
+        votes = votes if self.takes_covariates else votes.without_covariates()
+        return votes if self.takes_times else votes.without_times()
 
     @abstractmethod
     def solve(self, votes: Comparisons) -> Solution:

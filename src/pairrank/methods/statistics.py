@@ -10,11 +10,14 @@ from pairrank.data.comparisons import Comparisons, merged
 from pairrank.data.labels import positions
 from pairrank.data.responses import Responses
 from pairrank.model.posterior import Fit
-from pairrank.numerics.arrays import Bools, Floats, sum_by, tally
+from pairrank.numerics.arrays import Bools, Floats, Ints, sum_by, tally
 
 
-def item_fit(votes: Comparisons, fit: Fit) -> dict[str, Floats]:
-    """Over an item's votes, infit is `sum (y - p)^2 / sum p (1 - p)`, and outfit the mean of their ratios."""
+def item_fit(votes: Comparisons, fit: Fit, item: Ints | None = None) -> dict[str, Floats]:
+    """Over an item's votes, infit is `sum (y - p)^2 / sum p (1 - p)`, and outfit the mean of their ratios.
+
+    Where the votes are between the nodes of a timeline, `item` says whose each node is.
+    """
     sums = np.zeros((4, len(votes.items)))
     for rows in votes.blocks():
         leads = np.clip(fit.posterior.design.leads_of(rows, fit.point), -300, 300)
@@ -22,7 +25,7 @@ def item_fit(votes: Comparisons, fit: Fit) -> dict[str, Floats]:
         squares, variance = (rows.share * against - (1 - rows.share) * chance) ** 2, chance * against
         for total, values in zip(sums, (squares, variance, squares / variance, 1.0), strict=True):
             total += sum(sum_by(side, rows.weighted_count * values, len(total)) for side in (rows.left, rows.right))
-    sums = np.maximum(sums, 1e-300)
+    sums = np.maximum(sums if item is None else [sum_by(item, total, 0) for total in sums], 1e-300)
     return {"infit": sums[0] / sums[1], "outfit": sums[2] / sums[3]}
 
 

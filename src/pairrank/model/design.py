@@ -55,14 +55,14 @@ class Design:
         # Merging makes the result exactly independent of the rows' order, and on many rows costs more than the fit.
         rows = merged(votes) if len(votes.left) <= passes.PLAIN_PAIRS else votes
         order = stripe_order(len(rows.items), rows.left, rows.right)
-        covariates = covariates_of(rows, side_bias, order)
+        shared = None if side_bias or order is not None else rows.covariates
+        given = covariates_of(rows, side_bias, order) if shared is None else shared
         rows = replace(rows, covariates=None, judge=None, cluster=None, category=None, seconds=None)
         rows = rows if order is None else take(rows, order)
-        if sizes is None:
-            squares = in_blocks(len(covariates), lambda own: _squares(covariates[own], rows.count[own]))
-            sizes = np.sqrt(sum(squares, np.zeros(covariates.shape[1])) / max(len(rows), 1))
-            sizes[(sizes == 0) | (np.arange(len(sizes)) < side_bias)] = 1.0
-        in_blocks(len(covariates), lambda own: np.divide(covariates[own], sizes, out=covariates[own]))
+        covariates, sizes = given, _sizes(given, rows.count, side_bias) if sizes is None else sizes
+        if (sizes != 1).any():
+            covariates = given if shared is None else np.empty(given.shape)
+            in_blocks(len(given), lambda own: np.divide(given[own], sizes, out=covariates[own]))
         return Design(rows.unsummed(), covariates, side_bias, sizes, votes.pairs)
 
     def like(self, votes: Comparisons) -> "Design":
@@ -164,5 +164,9 @@ def covariates_of(votes: Comparisons, side_bias: bool, order: Ints | None = None
     return covariates
 
 
-def _squares(covariates: Floats, count: Ints) -> Floats:
-    return np.asarray(np.einsum("rk,rk,r->k", covariates, covariates, count))
+def _sizes(covariates: Floats, count: Ints, side_bias: bool) -> Floats:
+    squares = in_blocks(len(count), lambda own: np.einsum("rk,rk,r->k", covariates[own], covariates[own], count[own]))
+    sizes = np.sqrt(sum(squares, np.zeros(covariates.shape[1])) / max(int(count.sum()), 1))
+    # Beside very many votes the prior's width does not show, and columns of about the right size need no copy.
+    near = (len(count) > passes.PLAIN_PAIRS) & (sizes > 0.5) & (sizes < 2)
+    return np.where(near | (sizes == 0) | (np.arange(len(sizes)) < side_bias), 1.0, sizes)

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -13,9 +13,9 @@ from pairrank.model.priors import Prior
 from pairrank.numerics.arrays import Floats, Ints, dot
 from pairrank.numerics.convergence import Convergence
 from pairrank.numerics.graph import Graph
-from pairrank.numerics.linear import regular
+from pairrank.numerics.linear import conjugate_gradients, regular, solve
 from pairrank.numerics.matrices import Bordered, Matrix, Restricted, averaged
-from pairrank.numerics.newton import Derivatives, minimise
+from pairrank.numerics.newton import Derivatives, Solver, minimise
 from pairrank.numerics.passes import is_large
 
 TOLERANCE = 1e-6
@@ -35,6 +35,8 @@ class Posterior:
     """For each coefficient, a column of scores whose multiple is added to the scores before the prior sees them."""
     held: tuple[Ints, ...] = ()
     """Sets of items whose scores move only together, and so keep the gaps that they start with."""
+    mean: Floats | None = None
+    """That of the prior, where it is not zero."""
 
     @property
     def graph(self) -> Graph:
@@ -56,12 +58,26 @@ class Posterior:
         return Bordered(self.prior, edge, self.imitations.T @ edge + own)
 
     def value(self, point: Floats) -> float:
-        return self.likelihood.value(self.design, point) + dot(point, self.precision @ point) / 2
+        away = point if self.mean is None else point - self.mean
+        return self.likelihood.value(self.design, point) + dot(away, self.precision @ away) / 2
 
     def derivatives(self, point: Floats, scratch: dict[str, Floats] | None = None) -> Derivatives:
         gradient, hessian = self.likelihood.derivatives(self.design, point, {} if scratch is None else scratch)
-        gradient, hessian = gradient + self.precision @ point, hessian + self.precision
+        gradient = gradient + self.precision @ (point if self.mean is None else point - self.mean)
+        hessian = hessian + self.precision
         return Derivatives(averaged(gradient, self.held), Restricted(hessian, self.held) if self.held else hessian)
+
+    def solver(self, hessian: Matrix) -> Solver:
+        if (precondition := self.prior.preconditioner(hessian.diagonal)) is None:
+            return lambda target, tolerance: solve(hessian, self.graph, target, tolerance)[0]
+        iterate = partial(conjugate_gradients, hessian, max_iterations=10_000, precondition=precondition, weighted=True)
+        return lambda target, tolerance: iterate(target, tolerance).solution
+
+    def prior_noise(self, rng: np.random.Generator) -> Floats:
+        """A normal vector whose covariance is `precision`."""
+        noise = self.prior.noise(rng)
+        own = rng.standard_normal(self.design.coefficients) / self.coefficient_sd
+        return np.append(noise, own if self.imitations is None else own + noise @ self.imitations)
 
     def move(self, step: Floats, enough: float) -> float:
         size = self.graph.size

@@ -2,6 +2,7 @@
 
 import copy
 import math
+from abc import abstractmethod
 from functools import cached_property
 from typing import Any, Self
 
@@ -11,6 +12,7 @@ from pairrank.data.mixing import mixing_laplacian
 from pairrank.data.pairs import Pairs
 from pairrank.numerics.arrays import Floats
 from pairrank.numerics.graph import Graph
+from pairrank.numerics.linear import Operator
 from pairrank.numerics.matrices import Matrix
 
 PRIOR_SD = 2.0
@@ -36,6 +38,14 @@ class Prior(Matrix):
         """Half the log determinant of the covariance of so many free scores, up to a constant."""
         return free * math.log(self.spread)
 
+    @abstractmethod
+    def noise(self, rng: np.random.Generator) -> Floats:
+        """A normal vector whose covariance is this matrix."""
+
+    def preconditioner(self, diagonal: Floats) -> Operator | None:
+        """For a Hessian with this prior in it, and this diagonal. None where the scores are centred in each group."""
+        return None
+
     def with_true_spread(self, spread: float) -> "Prior":
         """The prior to hold if items that meet were known to have this spread."""
         return self.widened(spread)
@@ -56,6 +66,9 @@ class Independent(Prior):
 
     def dense(self) -> Floats:
         return np.diag(self.diagonal)
+
+    def noise(self, rng: np.random.Generator) -> Floats:
+        return math.sqrt(self.ridge) * rng.standard_normal(len(self.diagonal))
 
 
 class Relaxed(Prior):
@@ -85,6 +98,16 @@ class Relaxed(Prior):
 
     def sparse(self) -> Any:
         return self.ridge * (1 + self._narrowing) * self._walk.laplacian.sparse()
+
+    def noise(self, rng: np.random.Generator) -> Floats:
+        """The Laplacian stands in for `G` in the linear term, which matters only where the two are in proportion."""
+        walk, size = self._walk, len(self.diagonal)
+        weights = _LINEAR * (_STEPS + 0.5) * walk.laplacian.weights
+        noise = walk.laplacian.graph.net(np.sqrt(weights) * rng.standard_normal(len(weights)))
+        noise += math.sqrt(1 - _LINEAR) * walk.contrast(rng.standard_normal(size))
+        if self._narrowing:
+            noise += math.sqrt(self._narrowing) * walk.times_precision(rng.standard_normal(size))
+        return math.sqrt(self.ridge) * noise
 
     def log_volume(self, free: int) -> float:
         lost = np.log1p(self._narrowing * self._walk.eigenvalues).sum() if self._narrowing else 0.0

@@ -88,3 +88,9 @@ def holm(chances: Floats) -> Floats:
     corrected = np.empty(len(chances))
     corrected[order] = np.minimum(np.maximum.accumulate(chances[order] * np.arange(len(chances), 0, -1)), 1.0)
     return corrected
+
+
+def row_blocks(rows: int, width: int) -> list[slice]:
+    """Slices of a table's rows, each of which holds a few million cells at most."""
+    length = max(1, 2**21 // max(width, 1))
+    return [slice(start, start + length) for start in range(0, rows, length)]

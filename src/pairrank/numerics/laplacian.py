@@ -24,6 +24,10 @@ class Laplacian(Matrix):
         image = self._neighbours(vector)
         return np.subtract(self.diagonal * vector, image, out=image)
 
+    def __getstate__(self) -> dict[str, Any]:
+        # A ranking may hold this, and a local function cannot be pickled.
+        return {name: value for name, value in vars(self).items() if name != "_neighbours"}
+
     @cached_property
     def _neighbours(self) -> Operator:
         return product_with(self.graph, self.weights, 1)

@@ -38,15 +38,25 @@ class Iterate(NamedTuple):
 
 
 def conjugate_gradients(
-    matrix: Matrix, target: Floats, tolerance: float, max_iterations: int, precondition: Operator | None = None
+    matrix: Matrix,
+    target: Floats,
+    tolerance: float,
+    max_iterations: int,
+    precondition: Operator | None = None,
+    *,
+    weighted: bool = False,
 ) -> Iterate:
-    """`tolerance` bounds the residual, relative to the target. By default the diagonal is the preconditioner."""
+    """`tolerance` bounds the residual, relative to the target. By default the diagonal is the preconditioner.
+
+    With `weighted`, the residual is measured in the preconditioner's norm, so that stiff directions hide no others.
+    """
     precondition = precondition or partial(np.multiply, 1 / np.where(matrix.diagonal > 0, matrix.diagonal, 1.0))
     solution, residual = np.zeros_like(target), target.copy()
     direction = precondition(residual)
-    energy, goal = dot(residual, direction), tolerance**2 * dot(residual, residual)
+    energy = dot(residual, direction)
+    goal = tolerance**2 * (energy if weighted else dot(residual, residual))
     for iteration in range(max_iterations):
-        if dot(residual, residual) <= goal:
+        if (energy if weighted else dot(residual, residual)) <= goal:
             return Iterate(solution, iteration)
         image = matrix @ direction
         if (curvature := dot(direction, image)) <= 0:
@@ -57,6 +67,7 @@ def conjugate_gradients(
         previous, energy = energy, dot(residual, scaled)
         direction *= energy / previous
         direction += scaled
+        del image, scaled
     return Iterate(solution, max_iterations)
 
 

@@ -4,6 +4,7 @@ SciPy's Newton-CG takes no preconditioner, and knows nothing of the constant tha
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from pairrank.numerics.arrays import Floats, dot
 from pairrank.numerics.convergence import Convergence
 from pairrank.numerics.graph import Graph
-from pairrank.numerics.linear import conjugate_gradients, solve
+from pairrank.numerics.linear import conjugate_gradients
 from pairrank.numerics.matrices import Matrix
 from pairrank.progress import announce
 
@@ -20,6 +21,10 @@ from pairrank.progress import announce
 _SAFE_MOVE = 1.0
 _LONGEST_MOVE = 8.0
 _STEPS_WHERE_NOT_CONVEX = 200
+
+
+Solver = Callable[[Floats, float], Floats]
+"""Solves a linear system for a target, to a relative tolerance."""
 
 
 class Derivatives(NamedTuple):
@@ -34,7 +39,7 @@ class Objective(Protocol):
 
     @property
     def graph(self) -> Graph:
-        """The first unknowns belong to its items, and stay centred in each of its groups."""
+        """The first unknowns belong to its items, and stay centred in each of its groups unless `solver` differs."""
 
     @property
     def convex(self) -> bool:
@@ -45,6 +50,9 @@ class Objective(Protocol):
 
     def derivatives(self, point: Floats, scratch: dict[str, Floats] | None = None) -> Derivatives:
         """They may be written into arrays that are kept in `scratch`, and so hold only until the next call with it."""
+
+    def solver(self, hessian: Matrix) -> Solver:
+        """For a Hessian that is positive semidefinite."""
 
     def move(self, step: Floats, enough: float) -> float:
         """The most that a step changes any log-odds. An upper bound will do where it is no more than `enough`."""
@@ -72,7 +80,7 @@ def minimise(
 def _step(objective: Objective, derivatives: Derivatives, accuracy: float) -> Floats:
     gradient, hessian = derivatives
     if objective.convex:
-        return solve(hessian, objective.graph, -gradient, accuracy)[0]
+        return objective.solver(hessian)(-gradient, accuracy)
     return objective.graph.centred(conjugate_gradients(hessian, -gradient, accuracy, _STEPS_WHERE_NOT_CONVEX).solution)
 
 

@@ -39,6 +39,8 @@ def read(
     relative: Sequence[str] | Sequence[Sequence[str]] | None = None,
     style_control: bool = False,
     by: str | None = None,
+    time: str | bool | None = None,
+    date_format: str | None = None,
     left_wins: Values = None,
     right_wins: Values = None,
     tie: Values = None,
@@ -77,6 +79,9 @@ def read(
         relative: A pair of columns, or several pairs, each for the covariate `(left - right) / (left + right)`.
         style_control: Adds covariates for length, headers, lists and bold, from an arena's counts or the answers' text.
         by: A column whose values each get a ranking of their own, beside the overall one.
+        time: The column of dates, or of numbers such as rounds, over which scores may change. `True` takes a plainly
+            named column of dates.
+        date_format: How the dates are written, such as `"%d/%m/%Y"`, where day and month could be swapped.
         left_wins, right_wins, tie: The outcome's values. Between one number for each side, any other is a share.
         where: Keeps only some rows: `"turn=1"`, or `{"turn": 1}`. A row must fit each column, with any of its values.
         ignore: Columns to leave out. `*` stands for any text.
@@ -111,6 +116,9 @@ def read(
     return votes
 
 
-def as_votes(source: Any) -> Comparisons:
-    """`read` without options, for a caller whose result carries the warnings and raises them."""
-    return source if isinstance(source, Comparisons) else read_source(source, Options.of())[0]
+def as_votes(source: Any, time: bool = False) -> Comparisons:
+    """`read` without options, for a caller whose result carries the warnings and raises them.
+
+    With `time`, a plainly named column of dates is read too.
+    """
+    return source if isinstance(source, Comparisons) else read_source(source, Options.of(time=time))[0]

@@ -14,6 +14,7 @@ FILE_COLUMN = "(file)"
 """The column that `item_from_file` adds."""
 
 _OUTCOMES = ("left_wins", "right_wins", "tie")
+_SINGLE = ("unranked", "shape", "sheet", "encoding", "separator", "date_format")
 _REPEATABLE = ("item", "ignore", "missing", "lower_is_better", "covariate")
 
 
@@ -35,6 +36,9 @@ class Options:
     relative: tuple[tuple[str, ...], ...] = ()
     style_control: bool = False
     by: str | None = None
+    finds_time: bool = False
+    """Whether a plainly named column of dates is taken as the time."""
+    date_format: str | None = None
     unranked: str | None = None
     shape: str | None = None
     sheet: str | None = None
@@ -50,19 +54,20 @@ class Options:
         relative = _column_pairs(keywords.pop("relative", None))
         if len(by := _texts(keywords.pop("by", None))) > 1:
             raise InputError(f"{option('by')} takes one column. Join the columns into one, or choose between them.")
+        finds_time = isinstance(keywords.get("time"), bool) and keywords.pop("time")
         lists = {name: _texts(keywords.pop(name, None)) for name in _REPEATABLE}
         lists["item"] += (FILE_COLUMN,) * bool(from_file)
         outcomes = {name: values for name in _OUTCOMES if (values := _texts(keywords.pop(name, None)))}
         columns = {name: from_argument(str(value)) for name, value in keywords.items() if value is not None}
         if lists["item"]:
             columns["item"] = " + ".join(lists["item"])
-        single = {name: columns.pop(name, None) for name in ("unranked", "shape", "sheet", "encoding", "separator")}
+        single = {name: columns.pop(name, None) for name in _SINGLE}
         for name, choices in (("shape", SHAPES), ("unranked", ("ignore", "last"))):
             if single[name] is not None:
                 require_choice(name, single[name], choices)
         single["separator"] = _separator(single["separator"])
         fields: dict[str, Any] = lists | single | {"by": "".join(by) or None, "style_control": bool(style_control)}
-        return Options(columns, outcomes, where=where, relative=relative, **fields)
+        return Options(columns, outcomes, where=where, relative=relative, finds_time=finds_time, **fields)
 
     @property
     def covariate_columns(self) -> list[str]:

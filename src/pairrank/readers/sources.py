@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from pairrank.data.comparisons import Comparisons
+from pairrank.data.times import is_dated, shown
 from pairrank.errors import InputError
 from pairrank.options import option
 from pairrank.readers.detect.markers import check_markers
@@ -38,6 +39,7 @@ _SHAPE_OPTIONS = {
     "lower_is_better": "ratings, figures on tasks, and two sides' scores",
     **dict.fromkeys(("left_wins", "right_wins", "tie"), "two sides and an outcome"),
     **dict.fromkeys(("covariate", "relative", "style_control"), "tables with a row for each vote or match"),
+    "date_format": f"a column of dates that {option('time')} names",
     "by": "tables with a row for each vote, answer, judge, question or task",
 }
 """The options that only some shapes have a use for."""
@@ -70,6 +72,11 @@ def read_source(source: Any, options: Options) -> tuple[Comparisons, str]:
                 f"{option(name)} applies only to {shapes}, and this was read as {reading.shape}. "
                 f"Leave it out, or say how to read the table with {option('shape')} and the options that name columns."
             )
+    if options.finds_time and reading.votes.time is None:
+        raise InputError(
+            f"Scores that change need the time of each vote, and no column of dates was found in this table of "
+            f"{reading.shape}. In a table with a row for each vote or match, name it with {option('time')}."
+        )
     check_markers(reading.votes.items, context)
     reading = context.added_to(reading)
     return reading.votes, _summary(
@@ -83,8 +90,15 @@ def _summary(reading: Reading, kind: str, context: Context) -> str:
     skipped = f", leaving out {counted(context.rows, 'row')}" if context.rows else ""
     return (
         f"Read {counted(len(votes), 'vote')} on {counted(len(votes.items), 'item')}{judges} from {kind}{skipped}.\n"
-        f"Shape: {reading.shape}: {reading.details}."
+        f"Shape: {reading.shape}: {reading.details}.{_span(votes)}"
     )
+
+
+def _span(votes: Comparisons) -> str:
+    if votes.times is None:
+        return ""
+    first, last = shown(votes.times[[0, -1]])
+    return f"\n{'Dates' if is_dated(votes.times) else 'Times, read as plain numbers'}: {first} to {last}."
 
 
 def _parts_of_all(files: list[Path], request: Request, context: Context) -> Iterator[Table]:

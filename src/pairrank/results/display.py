@@ -76,6 +76,8 @@ def readable_columns(ranking: "Ranking", rows: int | None = None) -> dict[str, l
     if not {"accuracy", "mean_rank"} & ranking.statistics.keys():
         for name, counts in (("Wins", ranking.wins), ("Losses", ranking.losses), ("Ties", ranking.ties)):
             columns[name] = cells("{:,}", counts)
+    if ranking.at is not None:
+        columns["Last seen"] = [str(time) for time in ranking.to_frame()["last_seen"][:rows]]
     return columns
 
 
@@ -113,12 +115,21 @@ def covariate_columns(ranking: "Ranking") -> dict[str, list[str]]:
 def differing_lines(ranking: "Ranking", name: Callable[[object], str] = str) -> list[str]:
     """Which items differ between categories. `name` gives a category's name."""
     if ranking.differing is None:
-        return ["Differences between categories were not tested: that takes bradley-terry and at most 2,000 items."]
+        needs = "bradley-terry, fixed scores and at most 2,000 items"
+        return [f"Differences between categories were not tested: that takes {needs}."]
     return [
         f"{quoted(row['item'])} does better in {quoted(name(row['best_in']))} than in "
         f"{quoted(name(row['worst_in']))}, beyond chance ({p_value(row['p_value'])})."
         for row in ranking.differing
     ] or ["No item differs between the categories by more than chance explains."]
+
+
+def drift_lines(ranking: "Ranking") -> list[str]:
+    """The time of the ranking and how fast scores change, where the votes have times."""
+    if not ranking.drift:
+        return [] if ranking.at is None else ["Scores are fixed over time: the drift is 0."]
+    unit = "a year" if isinstance(ranking.at, str) else "in one unit of time"
+    return [f"The scores are those of {ranking.at}. They drift by {ranking.drift:.3g} log-odds {unit}."]
 
 
 def p_value(value: float) -> str:
@@ -157,6 +168,7 @@ def _notes(ranking: "Ranking") -> list[str]:
         lines.append(
             f"The left or home side's advantage is {bias.value:{shown}} (standard error {bias.error:{shown}})."
         )
+    lines += drift_lines(ranking)
     if ranking.anchors:
         rates = " Win rates are against it." * ("win_rate" in ranking.statistics)
         lines.append(f"The scale is anchored on {listed(ranking.anchors)}.{rates}")

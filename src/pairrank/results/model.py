@@ -9,6 +9,7 @@ from pairrank.data.comparisons import Comparisons
 from pairrank.data.labels import positions
 from pairrank.model.design import covariates_of
 from pairrank.numerics.arrays import Floats, Ints, Labels
+from pairrank.results.history import History
 from pairrank.results.order import level_ties
 
 
@@ -35,6 +36,8 @@ class Model:
     """What a unit of each adds to the left item's score."""
     anchors: Mapping[Any, float] = field(default_factory=dict)
     """The scores that were given, by label."""
+    history: History | None = None
+    """Where the votes have times. The `scores` are then those of one time."""
 
     @cached_property
     def levelled(self) -> Floats:

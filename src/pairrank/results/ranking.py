@@ -12,11 +12,13 @@ import polars as pl
 from pairrank.checks import require_choice, require_truth
 from pairrank.data.labels import Index, positions
 from pairrank.data.sequences import common_length, numbers
+from pairrank.data.times import Time, shown
 from pairrank.errors import InputError, RankingWarning
 from pairrank.numerics.arrays import Floats, Ints, Labels, lock_arrays
 from pairrank.numerics.convergence import Convergence
 from pairrank.options import option
 from pairrank.results import display
+from pairrank.results.history import History
 from pairrank.results.model import Estimate, Model
 from pairrank.text import quoted
 
@@ -69,6 +71,7 @@ class Ranking:
         statistics: Further arrays by name, such as `accuracy`, `win_rate`, `infit` or `control_shift`.
         by: Where the votes have categories, the ranking of each.
         differing: The items whose scores differ between categories beyond chance; None where that was not tested.
+        drift, at: Where the votes have times, how fast scores change, and the time that the ranking is of; else None.
         confidence: That of the intervals. This and all below are None unless the ranking came from `intervals`.
         score_error: Each score's standard error.
         score_low, score_high: Each score's interval.
@@ -177,6 +180,8 @@ class Ranking:
     ) -> float | Floats:
         """The left item's expected share of a vote: its chance of winning, with a tie as half a win.
 
+        Where scores drift, it allows for their uncertainty, and so is nearer to a half for an item not seen for long.
+
         Args:
             left, right: Two labels, or two aligned sequences of labels. One label may also meet a sequence.
             side_bias: Give the left item the side's fitted advantage. Without this, the ground is neutral.
@@ -210,8 +215,36 @@ class Ranking:
             values = values if _is_sequence(values) else [values] * number
             common_length(lead, values)
             lead = lead + self.covariates[name].value * numbers(name, values, np.isfinite, "Give finite numbers.")
-        shares = np.exp(-np.logaddexp(0, -lead / self.unit))
+        shares = self.expected_share(lead, one, other)
         return shares if sequences else float(shares[0])
+
+    @property
+    def drift(self) -> float | None:
+        """The standard deviation of a score's change, in log-odds a year or in one unit of plain times."""
+        return None if self._history is None else self._history.drift
+
+    @property
+    def at(self) -> Time | None:
+        """The time that the ranking is of: a date as `2019-01-31`, or a number."""
+        return None if self._history is None else self._history.at
+
+    def history(self) -> pl.DataFrame:
+        """Each item's score at each time at which it was compared.
+
+        Returns:
+            A Polars frame with `item`, `time`, `score` and `score_error`, the best item first. The errors take a few
+            hundred solves, unless the ranking came from `intervals`.
+
+        Raises:
+            InputError: The votes had no times.
+
+        Example:
+            >>> pairrank.rank("examples/league.csv", pairrank.BradleyTerry(drift=0.3)).history().columns
+            ['item', 'time', 'score', 'score_error']
+        """
+        if self._history is None or self._model is None:
+            raise InputError(f"This ranking has no history. Read the votes with {option('time')}.")
+        return self._history.to_frame(self._model.items, self._order)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the ranking and its model to a file that `pairrank.load` reads. The file holds no votes.
@@ -253,8 +286,19 @@ class Ranking:
     def _frame(self, rows: slice) -> pl.DataFrame:
         arrays = {name: values[rows] for name, own in _COLUMNS.items() if (values := getattr(self, own)) is not None}
         arrays |= {name: values[rows] for name, values in self.statistics.items()}
+        if self._history is not None:
+            arrays["last_seen"] = shown(self._history.times)[self._history.last_seen[self._order[rows]]]
         columns = {name: values.tolist() if values.dtype == object else values for name, values in arrays.items()}
         return pl.DataFrame(columns).fill_nan(None)
+
+    @property
+    def _history(self) -> History | None:
+        return None if self._model is None else self._model.history
+
+    @cached_property
+    def _order(self) -> Ints:
+        """The items' positions among the model's labels."""
+        return np.arange(len(self)) if self._model is None else positions(self._model.items, self.items)
 
     @cached_property
     def _index(self) -> Index:
@@ -265,7 +309,7 @@ class Ranking:
             raise UnknownItem(f"There is no item {quoted(list(items)[int(found.argmin())])} in this ranking.")
         return found
 
-    # These three are for pairrank's own use.
+    # These four are for pairrank's own use.
 
     @property
     def unit(self) -> float | None:
@@ -276,9 +320,18 @@ class Ranking:
         """A row for each item, such that the scores' covariance is the matrix of their inner products."""
         if self._deviations is not None:
             return self._deviations
-        if self._find_deviations is None or self._model is None:
+        if self._find_deviations is None:
             raise InputError("This ranking holds no errors. Make or save it with intervals, or give the votes instead.")
-        return self._find_deviations()[positions(self._model.items, self.items)]
+        return self._find_deviations()[self._order]
+
+    def expected_share(self, lead: Floats, one: Ints, other: Ints) -> Floats:
+        """For these leads of the items at these places, by MacKay's approximation where the scores drift."""
+        lead = lead / (self.unit or np.nan)
+        if self._history is not None:
+            variance = self._history.variances[self._order[one]] + self._history.variances[self._order[other]]
+            lead = lead / np.sqrt(1 + np.pi * variance / 8)
+        with np.errstate(invalid="ignore"):
+            return np.exp(-np.logaddexp(0, -lead))
 
     def connected(self, firsts: Collection[Any], seconds: Collection[Any]) -> tuple[Ints, Ints]:
         """The places of these items, where votes connect each pair."""
@@ -302,6 +355,8 @@ class Ranking:
             summary["covariates"] = [{"name": name, **asdict(estimate)} for name, estimate in self.covariates.items()]
         if self.anchors:
             summary["anchors"] = {str(item): score for item, score in self.anchors.items()}
+        if self._history is not None:
+            summary |= {"drift": self.drift, "at": self.at}
         if self.by:
             summary["by"] = {str(category): ranking.to_dict() for category, ranking in self.by.items()}
             summary["differing"] = None if self.differing is None else [dict(row) for row in self.differing]

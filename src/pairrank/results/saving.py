@@ -20,6 +20,7 @@ import numpy as np
 
 from pairrank.checks import require_path
 from pairrank.data.labels import positions
+from pairrank.data.times import from_shown, shown
 from pairrank.errors import InputError, RankingWarning
 from pairrank.files import write_atomically
 from pairrank.model.tastes.cells import Cells
@@ -27,6 +28,7 @@ from pairrank.model.tastes.judges import Settings
 from pairrank.numerics.arrays import Labels
 from pairrank.numerics.convergence import Convergence
 from pairrank.results.crowd import CrowdRanking
+from pairrank.results.history import History
 from pairrank.results.model import Estimate, Model
 from pairrank.results.ranking import Ranking
 from pairrank.results.tastes import Tastes
@@ -39,6 +41,8 @@ _COLUMNS = ("scores", "ranks", "groups", "wins", "losses", "ties")
 _INTERVALS = ("score_error", "score_low", "score_high", "rank_low", "rank_high", "p_top", "_deviations")
 _FACTORS = ("consensus", "judge_factors", "item_factors", "item_variances", "newcomer", "own")
 _NOT_BY_ITEM = ("judge_factors", "newcomer", "own", "seen_judge", "seen_item")
+_HISTORY_VALUES = ("drift", "at", "upsets")
+_HISTORY_ARRAYS = ("last_seen", "variances", "item", "time", "scores")
 _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, EOFError, OverflowError, RuntimeError, SyntaxError)
 
 
@@ -76,6 +80,11 @@ def _packed(ranking: Ranking) -> tuple[dict[str, Any], dict[str, Any]]:
     arrays |= {"order": order, "model_scores": model.scores, **ranking.statistics}
     if ranking._deviations is None and ranking._find_deviations is not None:
         arrays["deviations"] = ranking.deviations()
+    if (history := model.history) is not None:
+        header["history"] = {name: getattr(history, name) for name in _HISTORY_VALUES}
+        header["times"] = shown(history.times).tolist()
+        arrays |= {f"history_{name}": getattr(history, name) for name in _HISTORY_ARRAYS}
+        arrays["history_errors"] = None if arrays["deviations"] is None else history.found_errors()
     if isinstance(ranking, CrowdRanking):
         header |= {"objective": ranking.objective, "penalty": ranking.penalty, "judges": ranking.judges.tolist()}
         arrays |= {name: getattr(model, name) for name in _FACTORS}
@@ -136,7 +145,7 @@ def _restored(header: dict[str, Any], all_arrays: dict[str, Any], prefix: str = 
     }
     items, side_bias = _labels(header["items"]), header["side_bias"] and Estimate(**header["side_bias"])
     for name, array in arrays.items():
-        if array.dtype.kind not in "if" or (name not in _NOT_BY_ITEM and len(array) != len(items)):
+        if array.dtype.kind not in "if" or len(array) not in _lengths(name, array, len(items), arrays):
             raise ValueError(f"The array {name} does not fit the items.")
     fields = {name: header[name] for name in _VALUES} | {name: arrays[name] for name in _COLUMNS}
     fields |= {name: arrays.get(name.lstrip("_")) for name in _INTERVALS} | {
@@ -153,6 +162,9 @@ def _restored(header: dict[str, Any], all_arrays: dict[str, Any], prefix: str = 
     shared = {"side_bias": side_bias, "covariates": covariates, "anchors": dict(header["anchors"])}
     fields, model = fields | shared, {"items": items, "scores": arrays["model_scores"], **shared}
     model |= {name: header[name] for name in ("precision", "unit")}
+    if "history" in header:
+        past = header["history"] | {name: arrays[f"history_{name}"] for name in _HISTORY_ARRAYS}
+        model["history"] = History(**past, times=from_shown(header["times"]), errors=arrays.get("history_errors"))
     if "judges" not in header:
         return Ranking(**fields, _model=Model(**model))
     seen = Cells((len(header["judges"]), len(items)), arrays["seen_judge"], arrays["seen_item"])
@@ -160,6 +172,15 @@ def _restored(header: dict[str, Any], all_arrays: dict[str, Any], prefix: str = 
     tastes = Tastes(**model, seen=seen, settings=Settings(**header["settings"]))
     fields |= {"objective": header["objective"], "penalty": header["penalty"], "judges": _labels(header["judges"])}
     return CrowdRanking(**fields, _model=tastes)
+
+
+def _lengths(name: str, array: Any, items: int, arrays: dict[str, Any]) -> tuple[int, ...]:
+    """Those that an array may have. The ranking at an early time lacks the items that came later."""
+    if name in ("history_item", "history_time", "history_scores", "history_errors"):
+        return (len(arrays["history_item"]),)
+    return (
+        (len(array),) if name in _NOT_BY_ITEM else (items, len(arrays["order"]) if "history_item" in arrays else items)
+    )
 
 
 def _labels(labels: list[Any]) -> Labels:

@@ -8,6 +8,7 @@ import numpy as np
 
 from pairrank.data.pairs import Pairs
 from pairrank.errors import RankingWarning
+from pairrank.model.drift.errors import DriftErrors
 from pairrank.model.posterior import Fit
 from pairrank.numerics.arrays import Floats, Ints
 from pairrank.numerics.convergence import EXACT, Convergence
@@ -27,11 +28,21 @@ class Solution:
     trust: Mapping[Any, float] | None = None
     statistics: Mapping[str, Floats] = field(default_factory=dict)
     """Further figures for each item, in the order of the votes' labels."""
+    drift_errors: DriftErrors | None = None
+    """Where scores drift, these give the intervals."""
 
 
 def tallied(model: Model, pairs: Pairs, groups: Ints, **statistics: Floats) -> dict[str, Any]:
     """The fields of a `Ranking` that the model and the votes' totals settle, within these groups."""
-    order, ranks = order_and_ranks(model.levelled, groups)
+    history = model.history
+    if history is None:
+        order, ranks = order_and_ranks(model.levelled, groups)
+    else:
+        seen = np.flatnonzero(history.last_seen >= 0)
+        groups = groups.copy()
+        groups[seen] = np.unique(groups[seen], return_inverse=True)[1]
+        order, ranks = order_and_ranks(model.levelled[seen], groups[seen])
+        order = seen[order]
     wins, losses, ties = (counts.astype(np.int64) for counts in pairs.record)
     return {
         "items": model.items[order],
@@ -42,7 +53,7 @@ def tallied(model: Model, pairs: Pairs, groups: Ints, **statistics: Floats) -> d
         "losses": losses[order],
         "ties": ties[order],
         "comparisons": int(wins.sum() + ties.sum() // 2),
-        "upsets": pairs.upsets(model.levelled),
+        "upsets": pairs.upsets(model.levelled) if history is None else history.upsets,
         "side_bias": model.side_bias,
         "covariates": model.covariates,
         "anchors": model.anchors,

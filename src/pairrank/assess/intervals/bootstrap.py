@@ -8,6 +8,7 @@ import numpy as np
 
 from pairrank.data.comparisons import Comparisons, Resampler
 from pairrank.methods.base import Method
+from pairrank.model.sampling import affordable_draws
 from pairrank.numerics.arrays import Floats
 from pairrank.numerics.cores import in_threads, processors, quiet_blas
 from pairrank.progress import announce, listening
@@ -25,7 +26,7 @@ def bootstrap(votes: Comparisons, method: Method, solution: Solution, seed: int)
     """
     resampler = votes.for_drawing(side_bias=method.needs_sides).resampler(judged=method.needs_judges)
     refits = _Refits(votes, resampler, method, solution, seed)
-    total = method.resamples
+    total = affordable_draws(len(votes.items), method.resamples)
     results: list[tuple[Floats, bool]] = []
     each = 0.0
     with quiet_blas:

@@ -14,7 +14,7 @@ from scipy.linalg import solve_triangular
 
 from pairrank.model.posterior import Fit
 from pairrank.model.priors import Prior
-from pairrank.numerics.arrays import Floats
+from pairrank.numerics.arrays import Floats, Ints, row_blocks
 from pairrank.numerics.matrices import averaged
 from pairrank.progress import announce, listening
 
@@ -69,9 +69,29 @@ def shrunk(estimates: Floats, variances: Floats, noise: Floats, ridge: float, rn
     """
     widest = max(2 * math.sqrt(np.mean(estimates**2 + variances)), min(ridge**-0.5, 10.0) if ridge else 0.0) or 1.0
     precisions = (widest * _ROOTS**2) ** -2.0
-    factors = np.maximum(1 - variances * ridge, 0) + np.maximum(variances, 1e-20 * widest**2) * precisions
-    terms = np.log(precisions / factors) - estimates**2 * (precisions - ridge) / factors
-    return _mixed(estimates, noise, factors, terms, rng)
+    kept, scaled = np.maximum(1 - variances * ridge, 0), np.maximum(variances, 1e-20 * widest**2)
+    evidence, draws = np.empty(_GRID), np.empty_like(noise)
+    for rows in row_blocks(_GRID, len(estimates)):
+        own, factors = precisions[rows], kept + scaled * precisions[rows]
+        evidence[rows] = (np.log(own / factors) - estimates**2 * (own - ridge) / factors).sum(axis=1)
+    chosen = precisions[_spreads(evidence, len(noise), rng)]
+    for rows in row_blocks(*noise.shape):
+        factors = kept + scaled * chosen[rows]
+        draws[rows] = estimates / factors + noise[rows] / np.sqrt(factors)
+    return draws
+
+
+def locally_shrunk(fit: Fit, noise: Floats, rng: np.random.Generator) -> Floats:
+    """As `shrunk` and `relaxed`, without a dense matrix: each score is shrunk by itself, towards those around it."""
+    prior, scores = fit.posterior.prior, fit.scores
+    held = scores - averaged(scores, fit.posterior.held)
+    if prior.graph is None:
+        draws = shrunk(scores - held, np.einsum("di,di->i", noise, noise) / len(noise), noise, prior.ridge, rng)
+        return np.add(draws, held, out=draws)
+    contrast = prior @ (scores - held) / prior.ridge
+    local = np.array([prior @ row / prior.ridge for row in noise], noise.dtype)
+    draws = shrunk(contrast, np.einsum("di,di->i", local, local) / len(noise), local, prior.ridge, rng)
+    return np.add(draws + noise - local, scores - contrast, out=draws)
 
 
 def relaxed(fit: Fit, variances: Floats, directions: Floats, rng: np.random.Generator) -> Floats:
@@ -91,12 +111,12 @@ def relaxed(fit: Fit, variances: Floats, directions: Floats, rng: np.random.Gene
     volumes = np.log1p(added / prior.ridge * np.maximum(np.linalg.eigvalsh(shape)[-len(errors) :], 0))
     terms = volumes - np.log(factors) - estimates**2 * (1 - 1 / factors)
     noise = rng.standard_normal((DRAWS, len(directions))) @ directions @ turn
-    return np.asarray((_mixed(estimates, noise, factors, terms, rng) @ turn.T * errors) @ directions.T)
+    chosen = factors[_spreads(terms.sum(axis=1), DRAWS, rng)]
+    return np.asarray(((estimates / chosen + noise / np.sqrt(chosen)) @ turn.T * errors) @ directions.T)
 
 
-def _mixed(estimates: Floats, noise: Floats, factors: Floats, terms: Floats, rng: np.random.Generator) -> Floats:
-    """Each spread has a row of `factors` on the precisions, and one of `terms` that sum to twice its log evidence."""
-    log_weights = terms.sum(axis=1) / 2 + np.log(_ROOTS[:, 0])
+def _spreads(evidence: Floats, number: int, rng: np.random.Generator) -> Ints:
+    """So many places on the grid of spreads, drawn by twice the log evidence of each."""
+    log_weights = evidence / 2 + np.log(_ROOTS[:, 0])
     weights = np.exp(log_weights - log_weights.max())
-    chosen = factors[rng.choice(_GRID, len(noise), p=weights / weights.sum())]
-    return np.asarray(estimates / chosen + noise / np.sqrt(chosen))
+    return np.asarray(rng.choice(_GRID, number, p=weights / weights.sum()))

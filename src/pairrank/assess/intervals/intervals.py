@@ -17,7 +17,7 @@ from pairrank.methods.base import Method
 from pairrank.methods.categories import with_categories
 from pairrank.methods.cautions import cluster_noun
 from pairrank.methods.statistics import own_units
-from pairrank.numerics.arrays import Floats, Ints
+from pairrank.numerics.arrays import Floats, Ints, row_blocks
 from pairrank.numerics.cores import blas_for
 from pairrank.options import option
 from pairrank.readers import as_votes
@@ -25,8 +25,8 @@ from pairrank.results.ranking import Ranking
 from pairrank.results.solution import Solution
 from pairrank.text import counted
 
-MAX_ITEMS = 10_000
-"""The scores' covariance is a dense matrix."""
+MAX_ITEMS = 1_000_000
+"""Each item takes a few hundred draws, in several arrays."""
 FEW_CLUSTERS = 20
 CONFIDENCE = 0.95
 
@@ -56,14 +56,15 @@ def intervals(
         A `Ranking` with `score_low`, `score_high`, `rank_low`, `rank_high` and, with `top`, `p_top` and `verdict`.
 
     Raises:
-        InputError: As for `rank`; or an option is out of range, or there are more than 10,000 items.
+        InputError: As for `rank`; or an option is out of range, or there are more than a million items.
 
     Example:
         >>> first = pairrank.intervals("examples/committee.csv", top=4)["Haddad"]
         >>> first.rank_low, first.rank_high, first.verdict
         (1, 1, 'in')
     """
-    method, votes = as_method(method), as_votes(votes)
+    method = as_method(method)
+    votes = as_votes(votes, method.needs_times)
     _check(len(votes.items), top, confidence, seed)
 
     def rank(part: Comparisons) -> Ranking:
@@ -87,14 +88,15 @@ def _with_intervals(
     rng = np.random.default_rng(seed)
     uncertainty = uncertainty_of(votes, method, solution, confidence, seed, rng)
     order = positions(votes.items, ranking.items)
-    ranks = [_ranks_within_groups(draws[:, order], ranking.groups, rng) for draws in uncertainty.draws]
+    ranks = [_ranks_within_groups(draws, order, ranking.groups, rng) for draws in uncertainty.draws]
     tail = (1 - confidence) / 2
-    best, worst = np.quantile(np.vstack(ranks), [tail, 1 - tail], axis=0, method="inverted_cdf").astype(np.int64)
+    bounds = np.quantile(np.vstack(ranks), [tail, 1 - tail], axis=0, method="inverted_cdf", overwrite_input=True)
+    best, worst = bounds.astype(np.int64)
     units = own_units(votes, ranking.anchors, confidence)
     return replace(
         ranking,
         confidence=float(confidence),
-        score_error=np.linalg.norm(uncertainty.deviations, axis=1)[order],
+        score_error=np.linalg.norm(uncertainty.deviations, axis=1)[order].astype(np.float64),
         score_low=np.minimum(uncertainty.low[order], ranking.scores),
         score_high=np.maximum(uncertainty.high[order], ranking.scores),
         rank_low=np.minimum(best, ranking.ranks),
@@ -124,14 +126,15 @@ def _check(items: int, top: object, confidence: object, seed: object) -> None:
         )
 
 
-def _ranks_within_groups(draws: Floats, groups: Ints, rng: np.random.Generator) -> Ints:
-    """Each draw's ranks, with ties broken by lot. The groups are sorted."""
-    draws = draws + rng.random(draws.shape) * (1e-10 * (float(np.abs(draws).max()) or 1.0))
-    ranks = np.empty(draws.shape, np.int32)
-    ends = np.cumsum(np.bincount(groups)[1:])
-    for start, end in zip([0, *ends[:-1]], ends, strict=True):
-        order = np.argsort(-draws[:, start:end], axis=1)
-        np.put_along_axis(ranks[:, start:end], order, np.arange(1, end - start + 1, dtype=np.int32), axis=1)
+def _ranks_within_groups(draws: Floats, items: Ints, groups: Ints, rng: np.random.Generator) -> Ints:
+    """Each draw's ranks of these items, with ties broken by lot. Their groups are sorted."""
+    ranks, ends = np.empty((len(draws), len(items)), np.int32), np.cumsum(np.bincount(groups)[1:])
+    lot = 1e-10 * (float(max(draws.max(), -draws.min())) or 1.0)
+    for rows in row_blocks(*draws.shape):
+        scores = draws[rows][:, items] + rng.random(ranks[rows].shape) * lot
+        for start, end in zip([0, *ends[:-1]], ends, strict=True):
+            order = np.argsort(-scores[:, start:end], axis=1)
+            np.put_along_axis(ranks[rows, start:end], order, np.arange(1, end - start + 1, dtype=np.int32), axis=1)
     return ranks
 
 

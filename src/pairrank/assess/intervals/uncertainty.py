@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 from scipy.special import ndtri
 
-from pairrank.assess.intervals.draws import DRAWS, refitted, relaxed, shrunk
+from pairrank.assess.intervals.draws import DRAWS, locally_shrunk, refitted, relaxed, shrunk
 from pairrank.data.comparisons import Comparisons
 from pairrank.data.labels import positions
 from pairrank.errors import RankingWarning
@@ -18,6 +18,7 @@ from pairrank.model.design import Design
 from pairrank.model.fitting import fit_design, relaxes
 from pairrank.model.posterior import Fit
 from pairrank.model.priors import Independent
+from pairrank.model.sampling import EXACT_ITEMS, affordable_draws, sampled_deviations
 from pairrank.numerics.arrays import Floats
 from pairrank.numerics.matrices import averaged
 from pairrank.numerics.passes import is_large
@@ -49,6 +50,8 @@ def uncertainty_of(
 ) -> Uncertainty:
     """On votes that are not well mixed, only the relaxed prior gives honest ranks, so other methods borrow them."""
     fit = solution.fit
+    if solution.drift_errors is not None:
+        return _drifting(solution.model, solution.drift_errors.deviations(), confidence, rng)
     if fit is None:
         found = _bootstrapped(votes, method, solution, confidence, seed, rng)
     else:
@@ -81,20 +84,43 @@ def uncertainty_of(
 
 
 def _analytic(votes: Comparisons, model: Model, fit: Fit, confidence: float, rng: np.random.Generator) -> Uncertainty:
-    announce("Intervals: the scores' covariance")
-    size, unit, design = len(fit.scores), model.unit or 1.0, fit.posterior.design
-    matrix = covariance(votes, fit)
-    errors = [] if design.sizes is None else (unit * np.sqrt(matrix.diagonal()[size:]) / design.sizes).tolist()
+    unit, sizes = model.unit or 1.0, fit.posterior.design.sizes
+    rows, variances, draws = (_exact if len(fit.scores) <= EXACT_ITEMS else _sampled)(votes, fit, rng)
+    errors = [] if sizes is None else (unit * np.sqrt(variances) / sizes).tolist()
     side = model.side_bias and Estimate(model.side_bias.value, errors.pop(0))
     covariates = {name: Estimate(own.value, errors.pop(0)) for name, own in model.covariates.items()}
-    corrected = firth_corrected(fit, matrix) if fit.posterior.prior.adapted else None
-    rows, axes = deviations(fit, matrix)
-    del matrix
     rows *= unit
     rows = model.from_anchors(rows, votes.pairs.groups)
-    draws = _draws(votes, corrected or fit, None if corrected else axes, rng)
     reach = ndtri((1 + confidence) / 2) * np.linalg.norm(rows, axis=1)
     return Uncertainty(model.scores - reach, model.scores + reach, rows, draws, side, covariates)
+
+
+def _exact(votes: Comparisons, fit: Fit, rng: np.random.Generator) -> tuple[Floats, Floats, list[Floats]]:
+    """The deviations in log-odds, the coefficients' variances, and the draws."""
+    announce("Intervals: the scores' covariance")
+    matrix = covariance(votes, fit)
+    corrected = firth_corrected(fit, matrix) if fit.posterior.prior.adapted else None
+    (rows, axes), variances = deviations(fit, matrix), matrix.diagonal()[len(fit.scores) :].copy()
+    del matrix
+    return rows, variances, _draws(votes, corrected or fit, None if corrected else axes, rng)
+
+
+def _sampled(votes: Comparisons, fit: Fit, rng: np.random.Generator) -> tuple[Floats, Floats, list[Floats]]:
+    """As `_exact`, without a dense matrix."""
+    rows, errors = sampled_deviations(votes, fit, int(rng.integers(2**63)))
+    noise, coefficients = np.hsplit(errors, [len(fit.scores)])
+    unshrunk = [] if fit.posterior.prior.graph is None else [fit.scores - noise[: len(noise) // 2]]
+    return rows, (coefficients**2).mean(axis=0), [locally_shrunk(fit, noise, rng), *unshrunk]
+
+
+def _drifting(model: Model, rows: Floats, confidence: float, rng: np.random.Generator) -> Uncertainty:
+    """Forecasts or the user chose the prior, so the draws take it as it is."""
+    size, number = rows.shape
+    mixed = affordable_draws(size, DRAWS) == DRAWS
+    noise = rng.standard_normal((DRAWS, number), np.float32) @ rows.T if mixed else rows.T * math.sqrt(number)
+    reach = ndtri((1 + confidence) / 2) * np.linalg.norm(rows, axis=1)
+    low, high, draws = model.scores - reach, model.scores + reach, [np.add(noise, model.scores, out=noise)]
+    return Uncertainty(low, high, rows, draws, model.side_bias, model.covariates)
 
 
 def _draws(votes: Comparisons, fit: Fit, axes: tuple[Floats, Floats] | None, rng: np.random.Generator) -> list[Floats]:
@@ -133,7 +159,7 @@ def _bootstrapped(
     noise = refits - refits.mean(axis=0)
     # Each resample serves several times, and both ways, with another draw of the true spread.
     own = np.array([votes.pairs.centred(row) for row in noise]) if solution.model.anchors else noise
-    repeated = np.tile(np.vstack([own, -own]), (max(1, DRAWS // (2 * len(own))), 1))
+    repeated = np.tile(np.vstack([own, -own]), (max(1, affordable_draws(len(low), DRAWS) // (2 * len(own))), 1))
     draws = shrunk(votes.pairs.centred(solution.model.scores), own.var(axis=0), repeated, 0.0, rng)
     message = (
         f"{unfinished:,} of {len(refits):,} fits to resampled votes did not converge, so the intervals are not "

@@ -1,5 +1,6 @@
 """The options of Bradley-Terry, and the way from votes through a posterior to a solution."""
 
+import datetime
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -7,23 +8,21 @@ from functools import partial
 from itertools import compress
 from typing import Any, ClassVar, Literal, Self
 
-import numpy as np
-
 from pairrank.checks import require_choice, require_positive, require_stopping_rule, require_truth
 from pairrank.data.comparisons import Comparisons, judges_of
 from pairrank.data.labels import positions
 from pairrank.errors import InputError
 from pairrank.methods.base import Method
 from pairrank.methods.bradley_terry.anchors import located, require_anchors, shifted
+from pairrank.methods.bradley_terry.errors import coefficient_estimates, score_deviations
 from pairrank.methods.bradley_terry.identification import prior_warnings, require_estimates, require_finite_maximum
 from pairrank.methods.statistics import item_fit
-from pairrank.model.covariance import coefficient_errors, covariance, deviations
 from pairrank.model.design import Design
 from pairrank.model.fitting import PriorSd, fit_design
 from pairrank.model.posterior import MAX_ITERATIONS, TOLERANCE, Fit
 from pairrank.numerics.arrays import Floats
 from pairrank.options import option
-from pairrank.results.model import Estimate, Model
+from pairrank.results.model import Model
 from pairrank.results.ranking import Ranking
 from pairrank.results.solution import Solution
 from pairrank.text import listed
@@ -37,8 +36,6 @@ _WIDEST_PRIOR = 1e8
 _SHIFT_TOLERANCE = 1e-4
 # A saved model holds the errors of this many items even without intervals.
 _SAVED_ERRORS_ITEMS = 2000
-# Without a prior, an error above this belongs to an advantage that has no finite estimate.
-_UNBOUNDED_ERROR = 100.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,6 +56,9 @@ class BradleyTerry(Method):
         scale: `logit` for log-odds; `elo` for 400 points to a factor of ten in the odds, centred on 1000.
         anchor: Scores that are given, by item, on that scale. One shifts the scale, and errors are then those of
             differences from it. Several are held fixed in the fit.
+        drift: Where the votes have times, scores change by a standard deviation of this many log-odds a year, or in
+            one unit of plain times. `auto`, the default there, chooses it by forecasts, and 0 keeps scores fixed.
+        at: The time of the ranking: a date such as `"2019-01-31"`, or a number. By default, that of the last vote.
         fit_statistics: Also find each item's infit and outfit.
         tolerance: Bounds the last Newton step, which estimates each score's error in log-odds.
         max_iterations: The most Newton steps.
@@ -74,12 +74,15 @@ class BradleyTerry(Method):
 
     name: ClassVar[str] = "bradley-terry"
     takes_covariates: ClassVar[bool] = True
+    takes_times: ClassVar[bool] = True
 
     prior_sd: PriorSd = "auto"
     side_bias: bool = False
     weigh_judges: bool = False
     scale: Literal["logit", "elo"] = "logit"
     anchor: Mapping[Any, float] | None = field(default=None, hash=False)
+    drift: float | Literal["auto"] | None = None
+    at: datetime.date | str | float | None = None
     fit_statistics: bool = False
     tolerance: float = TOLERANCE
     max_iterations: int = MAX_ITERATIONS
@@ -90,6 +93,8 @@ class BradleyTerry(Method):
         require_truth("weigh_judges", self.weigh_judges)
         require_truth("fit_statistics", self.fit_statistics)
         require_anchors(self.anchor)
+        if isinstance(self.drift, bool) or self.drift not in (None, 0):
+            require_positive("drift", self.drift, auto=True)
         require_choice("scale", self.scale, ("logit", "elo"))
         require_stopping_rule(self.tolerance, self.max_iterations)
         if self.weigh_judges and (self.side_bias or self.prior_sd == math.inf):
@@ -106,7 +111,21 @@ class BradleyTerry(Method):
     def needs_judges(self) -> bool:
         return self.weigh_judges
 
+    @property
+    def needs_times(self) -> bool:
+        return bool(self.drift)
+
     def solve(self, votes: Comparisons) -> Solution:
+        if votes.time is not None:
+            return self._over_time(votes)
+        if self.drift or self.at is not None:
+            raise InputError(
+                f"{option('drift' if self.drift else 'at')} needs the time of each vote. Read the votes with "
+                f"{option('time')} and the name of that column."
+            )
+        return self._fixed(votes)
+
+    def _fixed(self, votes: Comparisons) -> Solution:
         if self.side_bias and not votes.sided:
             raise InputError(
                 "Side bias needs the side on which each item was shown, and these votes have no sides. "
@@ -130,9 +149,22 @@ class BradleyTerry(Method):
             statistics["control_shift"] = model.scores - self._scores(votes, plain)
         return Solution(model, fit.convergence, found, None if self.weigh_judges else fit, trust, statistics)
 
+    def _over_time(self, votes: Comparisons) -> Solution:
+        from pairrank.methods.bradley_terry.drift import over_time, ranking_time
+
+        drift, time = "auto" if self.drift is None else self.drift, ranking_time(votes, self.at)
+        if self.weigh_judges or (drift and len(self.anchor or ()) > 1):
+            other = option("weigh_judges", True) if self.weigh_judges else f"more than one {option('anchor')}"
+            raise InputError(f"Scores that change over time cannot be had with {other}. Leave out one or the other.")
+        fixed = self._fixed(votes.without_times())
+        return over_time(votes, fixed, time, drift, self.prior_sd == "auto", self.max_iterations, self._centre)
+
     def ranking(self, votes: Comparisons, solution: Solution) -> Ranking:
-        small = solution.fit is not None and len(votes.items) <= _SAVED_ERRORS_ITEMS
-        later = partial(score_deviations, votes, solution) if small else None
+        later = None
+        if solution.drift_errors is not None and solution.drift_errors.is_affordable:
+            later = solution.drift_errors.deviations
+        elif solution.fit is not None and len(votes.items) <= _SAVED_ERRORS_ITEMS:
+            later = partial(score_deviations, votes, solution)
         return Ranking(**self._fields(votes, solution), _find_deviations=later)
 
     def for_part(self, votes: Comparisons) -> Self:
@@ -146,6 +178,10 @@ class BradleyTerry(Method):
     @property
     def _unit(self) -> float:
         return ELO_PER_LOGIT if self.scale == "elo" else 1.0
+
+    @property
+    def _centre(self) -> float:
+        return ELO_CENTRE if self.scale == "elo" else 0.0
 
     def _anchors(self, votes: Comparisons) -> dict[int, float]:
         return located(self.anchor, votes.items, self._unit) if self.anchor else {}
@@ -162,29 +198,16 @@ class BradleyTerry(Method):
         return fit_design(design, self.prior_sd, self.tolerance, self.max_iterations, anchors=held, start=start)
 
     def _scores(self, votes: Comparisons, fit: Fit) -> Floats:
-        scores = self._unit * fit.scores + (ELO_CENTRE if self.scale == "elo" else 0.0)
+        scores = self._unit * fit.scores + self._centre
         return shifted(scores, votes.pairs.groups, self._anchors(votes)) if self.anchor else scores
 
     def _model(self, votes: Comparisons, fit: Fit) -> Model:
-        design, unit, estimates = fit.posterior.design, self._unit, []
-        if design.sizes is not None:
-            errors = coefficient_errors(votes, fit)
-            require_estimates(votes, design, errors * design.sizes < _UNBOUNDED_ERROR)
-            values = fit.coefficients / design.sizes
-            estimates = [Estimate(*own) for own in (unit * np.column_stack([values, errors])).tolist()]
+        unit = self._unit
         return Model(
             items=votes.items,
             scores=self._scores(votes, fit),
             precision=unit * (1e-7 if self.weigh_judges else fit.precision),
             unit=unit,
-            side_bias=estimates.pop(0) if self.side_bias else None,
-            covariates=dict(zip(votes.covariate_names, estimates, strict=True)),
+            **coefficient_estimates(votes, fit, unit),
             anchors={votes.items[[item]].tolist()[0]: score for item, score in self._anchors(votes).items()},
         )
-
-
-def score_deviations(votes: Comparisons, solution: Solution) -> Floats:
-    """A row for each item, in the order of the labels, whose inner products are the covariance of the scores."""
-    assert solution.fit is not None
-    rows, _ = deviations(solution.fit, covariance(votes, solution.fit))
-    return solution.model.from_anchors(rows * (solution.model.unit or 1.0), votes.pairs.groups)

@@ -50,6 +50,7 @@ def _two_games(search: Search) -> Layout | None:
         return None
     search.one("cluster", [*ROLES["question"], "uid"])
     search.any_of(*_BESIDE_VOTES)
+    search.time()
     return search.layout("sides")
 
 
@@ -77,6 +78,7 @@ def _sides(search: Search) -> Layout | None:
     if "winner" in search.found:
         search.one("count")
     search.any_of(*_BESIDE_VOTES)
+    search.time()
     return search.layout("sides", "event", "topic", "neutral")
 
 
@@ -91,6 +93,7 @@ def _pairs(search: Search) -> Layout | None:
         return None
     search.one("count", [*ROLES["count"], "wins"])
     search.any_of(*_BESIDE_VOTES, "ties")
+    search.time()
     return search.layout("pairs", "topic")
 
 

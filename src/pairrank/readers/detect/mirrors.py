@@ -27,6 +27,8 @@ def second_listings(table: Table, layout: Layout, rows: Comparisons, context: Co
     if not has_opponent and (np.count_nonzero(rows.outcome > 0) != np.count_nonzero(rows.outcome < 0)):
         return None
     event = cells.distinct(table, layout.watched["event"])[1][0] if "event" in layout.watched else None
+    if rows.time is not None:
+        event = rows.time if event is None else cells.combined(event, rows.time)
     event = event if event is not None and event.any() else None
     forward = rows.left < rows.right
     keys = [np.minimum(rows.left, rows.right), np.maximum(rows.left, rows.right), rows.outcome * (2 * forward - 1) + 1]

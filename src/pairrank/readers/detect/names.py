@@ -61,6 +61,9 @@ ROLES = {
     "filter": ["filter"],
     "neutral": ["neutral"],
     "event": _with("game match fixture", ("id", "", "date")) + _words("date datetime week round"),
+    "date": _words(
+        "date gamedate matchdate tourneydate eventdate datetime timestamp tstamp playedat createdat day time"
+    ),
     "topic": _with("criterion criteria dimension aspect attribute metric measure", ("", "name")),
 }
 

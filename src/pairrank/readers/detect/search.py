@@ -26,7 +26,7 @@ class Search:
 
     def __init__(self, free: Header, given: dict[str, str], options: Options) -> None:
         self.given = given
-        self.shape = options.shape
+        self.shape, self.finds_time = options.shape, options.finds_time
         self.refused = options.columns.keys() - given.keys()
         self.found: dict[str, str] = {}
         self.free = free
@@ -52,6 +52,10 @@ class Search:
     def any_of(self, *roles: str) -> None:
         for role in roles:
             self.one(role)
+
+    def time(self) -> None:
+        """Dates are read only where they were asked for."""
+        self.one("time", ROLES["date"] if self.finds_time else [])
 
     def last(self, role: str) -> bool:
         """Give the role the only column that is left."""

@@ -22,6 +22,7 @@ from pairrank.readers.detect.search import Layout
 from pairrank.readers.reading import NO_JUDGES, Context, Reading, roles
 from pairrank.readers.shapes.covariates import SIGN, covariate_columns, neutral_ground, standardised, with_covariates
 from pairrank.readers.shapes.shares import NOT_WINS, shared_vote
+from pairrank.readers.shapes.times import read_times
 from pairrank.readers.table import Table, as_text
 from pairrank.text import listed, quoted
 
@@ -70,7 +71,10 @@ def read_sides(table: Table, layout: Layout, context: Context) -> Reading:
 
 
 def _with_controls(rows: Comparisons, table: Table, layout: Layout, context: Context) -> Comparisons:
-    """The table's votes with their covariates, their categories and their marks of neutral ground."""
+    """The table's votes with their covariates, their categories, their times and their marks of neutral ground."""
+    if "time" in layout.columns:
+        times, time = read_times(table, layout.columns["time"], context)
+        rows = replace(rows, times=times, time=time)
     categories, category = context.categories(table)
     neutral = neutral_ground(table, layout.watched["neutral"], context) if "neutral" in layout.watched else None
     return replace(with_covariates(rows, table, context), categories=categories, category=category, neutral=neutral)

@@ -1,0 +1,83 @@
+"""The prior under which scores drift."""
+
+from functools import cached_property
+
+import numpy as np
+
+from pairrank.model.drift import kernels
+from pairrank.model.drift.timeline import Timeline
+from pairrank.model.priors import Prior
+from pairrank.numerics.arrays import Floats, Ints, run_starts
+from pairrank.numerics.linear import Operator
+
+# A smaller variance moves no score, and its inverse would drown the votes in rounding errors.
+_LEAST_STEP = 1e-10
+_KNOTS = 16
+
+
+class RandomWalk(Prior):
+    """The items' first scores have the prior `entry`, and then `s(t2) - s(t1) ~ N(0, drift^2 (t2 - t1))`.
+
+    The `diagonal` holds only the part of `entry`. The walk's own part is in the `preconditioner`.
+    """
+
+    def __init__(self, timeline: Timeline, drift: float, entry: Prior) -> None:
+        super().__init__(len(timeline), entry.spread)
+        self.timeline, self.drift, self.entry = timeline, drift, entry
+        self.steps = np.maximum(drift**2 * timeline.gaps(), _LEAST_STEP)
+        self.diagonal = np.zeros(len(timeline))
+        self.diagonal[timeline.first] = entry.diagonal
+
+    def __matmul__(self, vector: Floats) -> Floats:
+        image, first = np.empty(len(vector)), self.timeline.first
+        kernels.walk_product(self.timeline.previous, self.steps, np.ascontiguousarray(vector), image)
+        image[first] += self.entry @ vector[first]
+        return image
+
+    def noise(self, rng: np.random.Generator) -> Floats:
+        pulls = rng.standard_normal(len(self.steps)) / np.sqrt(self.steps)
+        pulls[self.timeline.first] = 0.0
+        pulls -= np.bincount(self.timeline.previous, pulls, len(pulls))
+        pulls[self.timeline.first] += self.entry.noise(rng)
+        return np.asarray(pulls)
+
+    def preconditioner(self, diagonal: Floats) -> Operator:
+        """Solves for each item's history as if its opponents' were known, and for the level of all scores over time.
+
+        No vote changes when all scores of one time move together, so iterations would be slowest in those directions.
+        """
+        timeline, size = self.timeline, len(self.timeline)
+        gains, variances = self._factored(diagonal)
+        tail, (starts, counts, basis, inverse) = diagonal[size:], self._levels
+
+        def precondition(residual: Floats) -> Floats:
+            solution = residual.copy()
+            kernels.smooth(timeline.previous, self.steps, gains, timeline.last, variances, solution)
+            waves = np.einsum("t,tk->k", np.add.reduceat(residual[:size], starts), basis)
+            solution[:size] += np.repeat(np.einsum("tk,k->t", basis, inverse @ waves), counts)
+            solution[size:] /= tail
+            return solution
+
+        return precondition
+
+    def variances(self, diagonal: Floats) -> Floats:
+        """The variance at each node if the opponents' scores were known, given the diagonal of the Hessian."""
+        variances, (gains, last) = np.empty(len(self.timeline)), self._factored(diagonal)
+        variances[self.timeline.last] = last
+        kernels.smooth_variances(self.timeline.previous, self.steps, gains, variances)
+        return variances
+
+    def _factored(self, diagonal: Floats) -> tuple[Floats, Floats]:
+        precisions, gains = diagonal[: len(self.timeline)].copy(), np.empty(len(self.timeline))
+        kernels.factor(self.timeline.previous, self.steps, precisions, gains)
+        return gains, 1 / np.maximum(precisions[self.timeline.last], 1e-8)
+
+    @cached_property
+    def _levels(self) -> tuple[Ints, Ints, Floats, Floats]:
+        """Each time's first node and its number of nodes, some cosines over the times, and their inverse curvature."""
+        starts = np.flatnonzero(run_starts(self.timeline.time))
+        counts = np.diff(starts, append=len(self.timeline))
+        places = (starts + counts / 2) / len(self.timeline)
+        basis = np.cos(np.pi * np.outer(places, np.arange(min(_KNOTS, len(places)))))
+        curvature = np.array([np.add.reduceat(self @ np.repeat(wave, counts), starts) @ basis for wave in basis.T])
+        return starts, counts, basis, np.linalg.pinv(curvature, 1e-10, hermitian=True)
