@@ -20,6 +20,7 @@ TEXT = {name: path.read_text(encoding="utf-8") for name, path in PAGES.items()}
 GUIDES = [
     "README.md",
     "leaderboard.md",
+    "drift.md",
     "study.md",
     "tastes.md",
     "choosing.md",

@@ -252,8 +252,8 @@ def test_bad_options_are_refused(options, message):
 
 
 def test_too_many_items_are_refused_with_the_limit():
-    with pytest.raises(InputError, match="at most 10,000 items"):
-        pairrank.intervals(Comparisons.from_pairs(np.arange(10_000), np.arange(1, 10_001)))
+    with pytest.raises(InputError, match="at most 1,000,000 items, and these votes have 1,000,002"):
+        pairrank.intervals(Comparisons.from_pairs(np.arange(0, 1_000_002, 2), np.arange(1, 1_000_002, 2)))
 
 
 def test_clusters_of_one_vote_give_the_binomial_errors_of_a_side_advantage_and_a_gap():

@@ -109,3 +109,13 @@ def test_an_installed_font_draws_the_characters_that_matplotlibs_own_lacks(tmp_p
         warnings.simplefilter("error", UserWarning)
         figure.savefig(tmp_path / "plot.png")
     assert figure.axes[0].get_yticklabels()[0].get_fontfamily()[-1] == "One Ideograph"
+
+
+def test_the_history_has_a_line_and_a_band_for_each_item():
+    ranking = pairrank.rank("examples/league.csv", pairrank.BradleyTerry(drift=0.3))
+    (axes,) = pairrank.plot(ranking, "history").axes
+    assert [text.get_text() for text in axes.get_legend().get_texts()] == list(ranking)
+    assert [line.get_ydata()[-1] for line in axes.lines] == pytest.approx(ranking.scores)
+    own = ranking.history().filter(item="Fairhaven")
+    top = axes.collections[0].get_paths()[0].vertices[:, 1].max()
+    assert top == pytest.approx((own["score"] + 1.96 * own["score_error"]).max(), abs=1e-3)

@@ -29,6 +29,9 @@ from pairrank.report.sections import SECTIONS
 from pairrank.report.verdict import cautions, verdict
 from pairrank.text import counted, printable, quoted
 
+MAX_ITEMS = 10_000
+"""The page has a row for each."""
+
 _PAGES = jinja2.Environment(
     loader=jinja2.PackageLoader("pairrank.report"),
     autoescape=True,
@@ -69,7 +72,7 @@ def write_report(
     """
     require_path(path)
     require_truth("anonymous", anonymous)
-    comparisons, checksum = as_votes(votes), None
+    comparisons, checksum = as_votes(votes, as_method(method).needs_times), None
     if isinstance(votes, str | os.PathLike) and Path(votes).is_file():
         if Path(path).exists() and Path(path).samefile(votes):
             raise InputError(f"{quoted(path)} is the input, and would be overwritten. Give another path.")
@@ -94,6 +97,11 @@ def render_report(
 ) -> str:
     """The page. `command` reproduces it, `checksum` is the input file's, and `left_out` are judges taken out before."""
     method, title = as_method(method), printable(title or "Ranking report")
+    if len(votes.items) > MAX_ITEMS:
+        raise InputError(
+            f"A report takes at most {MAX_ITEMS:,} items, and these votes have {len(votes.items):,}. Write their "
+            "ranking with intervals to a CSV file instead."
+        )
     ranking = intervals(votes, method, top=top, confidence=confidence, seed=seed)
     has_panel = votes.judges is not None and len(votes.judges) > 1 and not _tasks(votes)
     panel, aliases = judges(votes.with_warnings(), seed=seed) if has_panel else None, None

@@ -1,14 +1,16 @@
-"""The ranking, the head-to-head matrix and the judges' map, drawn with Matplotlib."""
+"""The ranking, its history, the head-to-head matrix and the judges' map, drawn with Matplotlib."""
 
 import io
 from typing import Any, Literal
 
 import numpy as np
+import polars as pl
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from rich.cells import cell_len
+from scipy.special import ndtri
 
 from pairrank.assess.judges.panel import Panel, judges
 from pairrank.checks import bad_option, require_choice
@@ -23,6 +25,9 @@ from pairrank.results.ranking import Ranking
 
 NAMED = 60
 """Up to this many items or judges are named. More are drawn as so many bands of neighbours."""
+
+FOLLOWED = 8
+"""The histories of so many items are drawn."""
 
 _COLOURS = {"in": "#1a7446", "borderline": "#b26a00", "out": "#7b8491", "": "#23549c"}
 _PALETTE = colormaps["RdBu"].with_extremes(bad="#c9ccd1")
@@ -40,7 +45,7 @@ class _Figure(Figure):
 
 def plot(
     ranking: Ranking,
-    kind: Literal["ranking", "head-to-head", "judges"] = "ranking",
+    kind: Literal["ranking", "history", "head-to-head", "judges"] = "ranking",
     *,
     votes: Votes | None = None,
     ax: Axes | None = None,
@@ -50,6 +55,7 @@ def plot(
     Args:
         ranking: Gives the items' order.
         kind: `ranking` has the scores, with their intervals and verdicts where the ranking has them.
+            `history` has the first items' scores over time, with bands.
             `head-to-head` has each pair's share of wins. `judges` has each judge's scores by crowdranking.
         votes: The votes that were ranked, which the last two kinds need.
         ax: Matplotlib axes to draw on, in place of a new figure.
@@ -60,13 +66,15 @@ def plot(
     Example:
         >>> pairrank.plot(pairrank.intervals("examples/committee.csv", top=4)).savefig("ranking.png")
     """
-    require_choice("kind of plot", kind, ("ranking", "head-to-head", "judges"))
+    require_choice("kind of plot", kind, ("ranking", "history", "head-to-head", "judges"))
     if not isinstance(ranking, Ranking):
         raise InputError("`plot` takes a Ranking. Make one with `pairrank.rank` or `pairrank.intervals`.")
     if not isinstance(ax, Axes | None):
         raise bad_option("ax", "Matplotlib axes", ax)
     if kind == "ranking":
         return _scores(ranking, ax)
+    if kind == "history":
+        return histories(ranking, ax)
     if votes is None:
         raise InputError(f"The {kind} plot needs the votes. Give them as `votes=`.")
     votes = read(votes)
@@ -104,6 +112,27 @@ def _scores(ranking: Ranking, ax: Axes | None) -> Figure:
     apart = "\nLines part groups that never met. Compare scores only within one." * bool(ranking.groups.max() > 1)
     axes.set(xlabel=f"Score by {ranking.method}{level}{apart}", ylim=(len(ranking) + 0.7, 0.3))
     axes.grid(axis="x", alpha=0.3)
+    axes.spines[["top", "right"]].set_visible(False)
+    return figure
+
+
+def histories(ranking: Ranking, ax: Axes | None = None) -> Figure:
+    """The first items of the largest group, each from its first vote to its last."""
+    history, level = ranking.history(), ranking.confidence or 0.95
+    items, (figure, axes) = ranking.items[ranking.groups == 1][:FOLLOWED], _new(7.5, 4.2, ax)
+    lines, labels = [], tick_labels(items)
+    for item in items.tolist():
+        rows = history.filter(pl.col("item") == item)
+        rows = rows[np.unique(np.linspace(0, len(rows) - 1, 300).round().astype(int))]
+        time, score = rows["time"].to_numpy(), rows["score"].to_numpy()
+        lines += axes.plot(time, score, linewidth=1.6, marker="o", markersize=4, markevery=[-1])
+        reach = ndtri((1 + level) / 2) * rows["score_error"].to_numpy()
+        axes.fill_between(time, score - reach, score + reach, color=lines[-1].get_color(), alpha=0.11, linewidth=0)
+    legend = axes.legend(lines, labels, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=9)
+    for text in legend.get_texts():
+        text.set(**text_style(labels))
+    axes.set_ylabel(f"Score, with {100 * level:g}% bands")
+    axes.grid(alpha=0.3)
     axes.spines[["top", "right"]].set_visible(False)
     return figure
 

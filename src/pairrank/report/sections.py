@@ -12,7 +12,7 @@ from pairrank.report.boards import boards
 from pairrank.report.findings import Findings
 from pairrank.report.pictures import picture
 from pairrank.report.verdict import listing
-from pairrank.results.display import covariate_columns, differing_lines, statistic_columns
+from pairrank.results.display import covariate_columns, differing_lines, drift_lines, statistic_columns
 from pairrank.results.ranking import Ranking
 from pairrank.text import printable, score_format
 
@@ -38,6 +38,13 @@ def _ranking(findings: Findings) -> Variables:
         "anchors": [(printable(item), f"{score:g}") for item, score in ranking.anchors.items()],
         "odds": ranking.unit and (f"{step:g}", f"{1 / (1 + np.exp(-step / ranking.unit)):.0%}"),
     }
+
+
+def _history(findings: Findings) -> Variables:
+    if (ranking := findings.ranking).at is None:
+        return None
+    figure = picture(lambda: plots.histories(ranking)) if ranking.drift else None
+    return {"lines": drift_lines(ranking), "figure": figure, "is_part": len(ranking) > plots.FOLLOWED}
 
 
 def _by_item(ranking: Ranking, columns: dict[str, list[str]]) -> dict[str, list[str]]:
@@ -79,7 +86,7 @@ def _categories(findings: Findings) -> Variables:
 
 def _head_to_head(findings: Findings) -> Variables:
     ranking, votes = findings.ranking, findings.votes
-    if np.bincount(ranking.groups).max() < 3:
+    if np.bincount(ranking.groups).max() < 3 or len(ranking) < len(votes.items):
         return None
     return {"figure": picture(lambda: plots.head_to_head(ranking, votes)), "banded": len(ranking) > plots.NAMED}
 
@@ -112,7 +119,9 @@ def _camps(findings: Findings) -> Variables:
 
 def _tastes(findings: Findings) -> Variables:
     ranking, votes, panel = findings.ranking, findings.votes, findings.panel
-    if panel is None or np.ptp(plots.judges_scores(ranking, votes, panel)[0], axis=0).max() < _VISIBLE_TASTE:
+    if panel is None or len(ranking) < len(votes.items):
+        return None
+    if np.ptp(plots.judges_scores(ranking, votes, panel)[0], axis=0).max() < _VISIBLE_TASTE:
         return None
     return {
         "figure": picture(lambda: plots.judges_map(ranking, votes, panel)),
@@ -127,6 +136,7 @@ def _warnings(findings: Findings) -> Variables:
 
 SECTIONS: dict[str, tuple[str, Callable[[Findings], Variables]]] = {
     "ranking": ("The ranking", _ranking),
+    "history": ("Over time", _history),
     "figures": ("Further figures", _figures),
     "covariates": ("What is controlled for", _covariates),
     "categories": ("By category", _categories),

@@ -21,6 +21,7 @@ _CAUTIONS = {
     "side-confounded": "The side's advantage cannot be told from the items' scores.",
     "covariate-confounded": "A covariate cannot be told from the items' scores, which are not controlled for it.",
     "dominant-judges": "A few judges who disagree with the rest cast many of the votes. The intervals are too narrow.",
+    "not-seen-lately": "Some of the first items have had no vote for long, and their scores may no longer hold.",
     "no-votes": "Some items have no votes yet, and are missing from this ranking. The warnings name them.",
     "skipped-rows": "Some of the input was left out.",
     "unreliable": "The method chosen fits these votes badly.",

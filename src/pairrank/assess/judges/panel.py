@@ -122,6 +122,11 @@ def judges(votes: Votes, *, seed: int = 0) -> Panel:
     """
     require_whole("seed", seed)
     votes = as_votes(votes)
+    if votes.time is not None:
+        message = (
+            "The judges are held against scores that are fixed over time. One who voted in another era may stand out."
+        )
+        votes = votes.without_times().with_warnings(*votes.warnings, RankingWarning("unused-times", message))
     labels, rng = judges_of(votes), np.random.default_rng(seed)
     fit, tastes = fit_design(Design.of(votes)), fit_tastes(votes, seed)
     camp = find_camps(votes, fit, tastes, seed)
