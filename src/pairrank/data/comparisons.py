@@ -13,7 +13,7 @@ from pairrank.data.columns import column, columns_of, distinct, seal, signed_by,
 from pairrank.data.labels import encode, find
 from pairrank.data.links import WeakLink, weak_link
 from pairrank.data.pairs import Pairs
-from pairrank.data.resampling import deal, draw_clusters, judges_within_clusters, later_parts, reversal_chance
+from pairrank.data.resampling import resampler_of_rows, splits_of_rows
 from pairrank.data.sequences import MAX_VOTES, common_length, is_count, numbers
 from pairrank.errors import InputError, RankingWarning
 from pairrank.numerics.arrays import Bools, Floats, Ints, Labels, is_ones, ones, sum_by
@@ -307,38 +307,11 @@ class Comparisons:
         judge lies within one, since a judge's taste cannot be learnt from no votes. Where votes have times, the parts
         are those of the later half, and each is held out with all that follows it.
         """
-        votes, rng = merged(self), np.random.default_rng(seed)
-        if votes.time is not None:
-            part = later_parts(votes.time, votes.count, number)
-            yield from ((take(votes, part < fold), take(votes, part == fold)) for fold in range(number))
-            return
-        if votes.cluster is not None and not judges_within_clusters(votes):
-            part = deal(int(votes.cluster.max()) + 1, number, rng)[votes.cluster]
-            yield from ((take(votes, part != fold), take(votes, part == fold)) for fold in range(number))
-            return
-        remaining = votes.count
-        for fold in range(number):
-            count = rng.binomial(remaining, 1 / (number - fold))
-            remaining = remaining - count
-            yield _recounted(votes, votes.count - count), _recounted(votes, count)
+        return splits_of_rows(merged(self), number, np.random.default_rng(seed))
 
     def resampler(self, *, judged: bool) -> Resampler:
         """Draws clusters, or else single votes, with replacement. Resamples need their judges only if `judged`."""
-        votes = merged(self if judged else replace(self, judges=None, judge=None))
-        played = sum_by(np.append(votes.left, votes.right), np.tile(votes.count, 2), len(votes.items))
-
-        def single_votes(rng: np.random.Generator) -> tuple[Comparisons, Ints]:
-            count = rng.multinomial(len(votes), votes.count / len(votes))
-            turned = rng.binomial(count, reversal_chance(np.minimum(played[votes.left], played[votes.right])))
-            counts = np.append(count - turned, turned)
-            turn, rows = np.divmod(np.flatnonzero(counts), len(count))
-            return replace(take(votes, rows), count=counts[counts > 0]), (1 - 2 * turn).astype(np.int8)
-
-        def resample(rng: np.random.Generator) -> Comparisons:
-            drawn, signs = single_votes(rng) if votes.cluster is None else draw_clusters(votes, rng)
-            return replace(drawn, **signed_by(signs, outcome=drawn.outcome, margin=drawn.margin))
-
-        return resample
+        return resampler_of_rows(merged(self if judged else replace(self, judges=None, judge=None)))
 
 
 def outcome_columns(shares: Floats) -> dict[str, Any]:
@@ -412,10 +385,6 @@ def _with_votes(votes: Comparisons) -> Comparisons:
     if not len(votes.items):
         raise InputError("There are no votes to rank. Give at least one vote between two different items.")
     return votes
-
-
-def _recounted(votes: Comparisons, count: Ints) -> Comparisons:
-    return take(replace(votes, count=count), count > 0)
 
 
 def _from_labels(left: Any, right: Any, judges: Any, counts: Any, clusters: Any, **others: Any) -> Comparisons:

@@ -1,12 +1,52 @@
-"""Dealing units into parts, and drawing clusters with replacement."""
+"""Splitting votes into parts to fit and to test on, and drawing them with replacement."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pairrank.data.columns import Table, take
-from pairrank.numerics.arrays import Ints, ones, tally
+from pairrank.data.columns import Table, signed_by, take
+from pairrank.numerics.arrays import Ints, ones, sum_by, tally
+
+if TYPE_CHECKING:
+    from pairrank.data.comparisons import Comparisons
+
+
+def splits_of_rows(
+    votes: "Comparisons", number: int, rng: np.random.Generator
+) -> Iterator[tuple["Comparisons", "Comparisons"]]:
+    """`Comparisons.splits`, for merged rows."""
+    if votes.time is not None:
+        part = _later_parts(votes.time, votes.count, number)
+        yield from ((take(votes, part < fold), take(votes, part == fold)) for fold in range(number))
+    elif votes.cluster is not None and not judges_within_clusters(votes):
+        part = deal(int(votes.cluster.max()) + 1, number, rng)[votes.cluster]
+        yield from ((take(votes, part != fold), take(votes, part == fold)) for fold in range(number))
+    else:
+        remaining = votes.count
+        for fold in range(number):
+            count = rng.binomial(remaining, 1 / (number - fold))
+            remaining = remaining - count
+            yield _recounted(votes, votes.count - count), _recounted(votes, count)
+
+
+def resampler_of_rows(votes: "Comparisons") -> Callable[[np.random.Generator], "Comparisons"]:
+    """`Comparisons.resampler`, for merged rows."""
+    played = sum_by(np.append(votes.left, votes.right), np.tile(votes.count, 2), len(votes.items))
+
+    def single_votes(rng: np.random.Generator) -> tuple["Comparisons", Ints]:
+        count = rng.multinomial(len(votes), votes.count / len(votes))
+        turned = rng.binomial(count, reversal_chance(np.minimum(played[votes.left], played[votes.right])))
+        counts = np.append(count - turned, turned)
+        turn, rows = np.divmod(np.flatnonzero(counts), len(count))
+        return replace(take(votes, rows), count=counts[counts > 0]), (1 - 2 * turn).astype(np.int8)
+
+    def resample(rng: np.random.Generator) -> "Comparisons":
+        drawn, signs = single_votes(rng) if votes.cluster is None else draw_clusters(votes, rng)
+        return replace(drawn, **signed_by(signs, outcome=drawn.outcome, margin=drawn.margin))
+
+    return resample
 
 
 def deal(units: int, number: int, rng: np.random.Generator) -> Ints:
@@ -48,7 +88,11 @@ def draw_clusters(table: Table, rng: np.random.Generator) -> tuple[Table, Ints]:
     return replace(take(table, rows), **changes), signs[draw]
 
 
-def later_parts(time: Ints, count: Ints, number: int) -> Ints:
+def _recounted(votes: "Comparisons", count: Ints) -> "Comparisons":
+    return take(replace(votes, count=count), count > 0)
+
+
+def _later_parts(time: Ints, count: Ints, number: int) -> Ints:
     """Numbers so many stretches of time that share the later half of the votes. Earlier rows get a negative number."""
     votes = np.bincount(time, count)
     middle = (np.cumsum(votes) - votes / 2) / votes.sum()

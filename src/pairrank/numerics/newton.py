@@ -80,7 +80,7 @@ def minimise(
 def _step(objective: Objective, derivatives: Derivatives, accuracy: float) -> Floats:
     gradient, hessian = derivatives
     if objective.convex:
-        return objective.solver(hessian)(-gradient, accuracy)
+        return -objective.solver(hessian)(gradient, accuracy)
     return objective.graph.centred(conjugate_gradients(hessian, -gradient, accuracy, _STEPS_WHERE_NOT_CONVEX).solution)
 
 

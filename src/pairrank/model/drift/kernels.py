@@ -61,6 +61,14 @@ def smooth_variances(previous: Ints, steps: Floats, gains: Floats, variances: Fl
 
 
 @compiled
+def add_to_runs(starts: Ints, counts: Ints, values: Floats, vector: Floats) -> None:
+    """Add each value to its run of the vector, with no second array of that size."""
+    for run in range(len(starts)):
+        for node in range(starts[run], starts[run] + counts[run]):
+            vector[node] += values[run]
+
+
+@compiled
 def forecast_loss(items: Ints, rows: Floats, rate: float, beliefs: Floats) -> float:
     """The log loss of forecasting each row from those before it, with an independent Gaussian belief in each score.
 

@@ -54,7 +54,7 @@ class RandomWalk(Prior):
             solution = residual.copy()
             kernels.smooth(timeline.previous, self.steps, gains, timeline.last, variances, solution)
             waves = np.einsum("t,tk->k", np.add.reduceat(residual[:size], starts), basis)
-            solution[:size] += np.repeat(np.einsum("tk,k->t", basis, inverse @ waves), counts)
+            kernels.add_to_runs(starts, counts, np.einsum("tk,k->t", basis, inverse @ waves), solution)
             solution[size:] /= tail
             return solution
 
