@@ -23,6 +23,12 @@ def spelled(template: str, spelling: Spelling) -> str:
     return _MARKED.sub(lambda found: spelling(*json.loads(found[1])), template)
 
 
+def runs_of_options(template: str) -> list[str | list[tuple[str, Value]]]:
+    """The message in parts: its words, and between them the names and values of options that stand side by side."""
+    parts = re.split("(\x02[^\x03]*\x03(?: \x02[^\x03]*\x03)*)", template)
+    return [[tuple(json.loads(one)) for one in _MARKED.findall(part)] or part for part in parts if part]
+
+
 def keyword(name: str, value: Value = None) -> str:
     """`judge=`, `shape="ratings"` or `side_bias=True`."""
     if isinstance(value, str):

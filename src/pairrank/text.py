@@ -1,8 +1,11 @@
 """Users' text in messages, terminals and spreadsheets."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import islice
+from pathlib import PurePath
 
 # Control characters, line separators, and the marks that reverse the direction of the text after them.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -12,6 +15,18 @@ _ESCAPED = re.compile(r"[\udc80-\udcff]+")
 _FORMULA = r"""'*[ "]*[=+\-@\uff1d\uff0b\uff0d\uff20]"""
 _CELL_STARTS = rf"^{{0}}(?={_FORMULA}|'*[\t\r\n])|(?<=[;\t\r\n]){{0}}(?={_FORMULA})"
 _UNGUARDED, _GUARDS = re.compile(_CELL_STARTS.format("")), re.compile(_CELL_STARTS.format("'"))
+
+_roots: ContextVar[tuple[PurePath, ...]] = ContextVar("roots", default=())
+
+
+@contextmanager
+def paths_from(*folders: PurePath) -> Iterator[None]:
+    """Within this block, messages give a path in these folders from there on, as the sender of a file knows it."""
+    token = _roots.set((*_roots.get(), *folders))
+    try:
+        yield
+    finally:
+        _roots.reset(token)
 
 
 def from_argument(text: str) -> str:
@@ -26,6 +41,8 @@ def printable(value: object) -> str:
 
 def quoted(value: object) -> str:
     """A label or a cell as it appears in a message."""
+    if isinstance(value, PurePath):
+        value = next((value.relative_to(root) for root in _roots.get() if root in value.parents), value)
     text = printable(value)
     return f"'{text}'" if len(text) <= 80 else f"'{text[:77]}...'"
 

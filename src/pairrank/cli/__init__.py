@@ -3,6 +3,7 @@
 import click
 
 from pairrank import __version__
+from pairrank.cli.app import app
 from pairrank.cli.compare import compare
 from pairrank.cli.console import Commands
 from pairrank.cli.judges import judges
@@ -15,7 +16,7 @@ from pairrank.cli.versus import versus
 
 @click.group(
     cls=Commands,
-    commands=[rank, versus, judges, compare, report, simulate, study],
+    commands=[rank, versus, judges, compare, report, simulate, study, app],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="pairrank")

@@ -157,22 +157,12 @@ def links(folder: Path, base_url: str | None, own: bool, output: Path | None) ->
       pairrank study links grants --base-url https://vote.example.org -o links.csv
       pairrank study links grants --chair
     """
-    from pairrank.study.links import chair_link, remember
-    from pairrank.study.links import links as judges_links
+    from pairrank.study.links import as_table, chair_link, remember
 
     _check_output(output, folder)
     with _open(folder) as opened:
         remember(opened, "chair" if own else "judges", base_url)
-        if own:
-            emit(chair_link(opened) + "\n", output, private=True)
-            return
-        found = judges_links(opened)
-        with opened.reading() as state:
-            emails = {judge.name: judge.email for judge in state.judges}
-    columns = {"judge": list(found), "link": list(found.values())}
-    if any(emails.values()):
-        columns["email"] = [emails.get(name, "") for name in found]
-    emit(as_csv(columns), output, private=True)
+        emit(chair_link(opened) + "\n" if own else as_csv(as_table(opened)), output, private=True)
 
 
 @study.command()
@@ -426,7 +416,9 @@ def _read(
         intake.add_document(file)
     if judges:
         intake.add_judges(judges, also_conflicts=conflicts is not None and conflicts.resolve() == judges.resolve())
-    intake.add_conflicts(conflicts)
+    if conflicts:
+        intake.add_conflicts(conflicts)
+    intake.add_other_sheets()
     say_warnings(intake.files.decoding.warnings())
     _warn(intake.warnings())
     return intake.additions()

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 from pairrank.checks import require_choice
 from pairrank.errors import InputError
@@ -13,7 +14,7 @@ from pairrank.study.documents import Document
 from pairrank.study.inputs import Additions
 from pairrank.study.names import Names
 from pairrank.study.state import OUTCOMES, Settings, State
-from pairrank.study.store import Store, explaining_files
+from pairrank.study.store import Event, Store, explaining_files
 from pairrank.study.study import Study, new_key
 from pairrank.text import counted, listed, quoted
 
@@ -48,6 +49,19 @@ def create(folder: Path, settings: Settings, start: Additions, *, public: bool =
             receipt.warnings += cautions.about_the_plan(state)
         study.store.checkpoint()
     return receipt
+
+
+def rehearse(settings: Settings, start: Additions, *, public: bool = False) -> State:
+    """The state in which `create` would leave a study, without documents or links."""
+    _check(settings, start, public)
+    state = State()
+    events: list[tuple[str, dict[str, Any]]] = [("settings", asdict(settings)), *[("open_link", {"key": ""})] * public]
+    events += [("item", {"name": document.name, "file": ""}) for document in start.items]
+    events += [("judge", {"name": person.name, "key": ""}) for person in start.people]
+    events += [("conflict", {"judge": judge, "item": item}) for judge, item in resolve(state, start)]
+    for number, (kind, details) in enumerate(events, 1):
+        state.apply(Event(number, 0.0, kind, details))
+    return state
 
 
 def add(study: Study, more: Additions, votes_per_judge: int | None = None) -> Receipt:

@@ -54,6 +54,8 @@ class Document:
     name: str
     suffix: str
     content: Path | str
+    source: Path | None = None
+    """The file that it was read from, where it had one of its own."""
 
 
 def kind_of(suffix: str) -> str:

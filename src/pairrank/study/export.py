@@ -52,9 +52,8 @@ def vote_table(state: State) -> pl.DataFrame:
 
 
 def as_csv(table: pl.DataFrame) -> str:
-    """The votes as CSV in which a spreadsheet runs no text as a formula."""
-    typed = pl.col("judge", "left", "right", "comment")
-    return table.with_columns(typed.map_elements(guard_formula, pl.String)).write_csv()
+    """CSV in which a spreadsheet runs no text as a formula."""
+    return table.with_columns(pl.col(pl.String).map_elements(guard_formula, pl.String)).write_csv()
 
 
 def as_comparisons(table: pl.DataFrame) -> Comparisons:

@@ -63,8 +63,8 @@ class Intake:
                 self._tables.append(path)
         self.documents += documents
 
-    def add_document(self, path: Path) -> None:
-        self.documents.append(read_document(path, decoding=self.files.decoding))
+    def add_document(self, path: Path, name: str | None = None) -> None:
+        self.documents.append(read_document(path, name, self.files.decoding))
 
     def add_judges(self, path: Path, *, also_conflicts: bool = False) -> None:
         people, conflicts = roster.read_judges(path, self.files, self._items(), repeats=also_conflicts)
@@ -72,10 +72,11 @@ class Intake:
         self.conflicts += conflicts
         self._tables.append(path)
 
-    def add_conflicts(self, path: Path | None) -> None:
-        """Those in this file, if any, and on the remaining sheets of the other files."""
-        if path is not None:
-            self.conflicts += roster.read_conflicts(path, self.files, self._items())
+    def add_conflicts(self, path: Path) -> None:
+        self.conflicts += roster.read_conflicts(path, self.files, self._items())
+
+    def add_other_sheets(self) -> None:
+        """The conflicts on the remaining sheets of the files of items and judges. This comes last."""
         for table in self._tables:
             self.conflicts += roster.read_conflicts(table, self.files, self._items(), named=False)
 
@@ -108,12 +109,12 @@ def read_document(path: Path, name: str | None = None, decoding: Decoding | None
             raise InputError(f"{quoted(path)} is empty. Replace it, or leave it out.")
         if MEDIA_TYPES[suffix] != "text/plain":
             check_content(path)
-            return Document(name or tidy(path.stem), suffix, path)
+            return Document(name or tidy(path.stem), suffix, path, path)
         if size > MAX_TEXT_BYTES:
             raise InputError(
                 f"{quoted(path)} has {size:,} bytes, and a text may have {MAX_TEXT_BYTES:,}. Save it as a PDF."
             )
-        return Document(name or tidy(path.stem), suffix, _decoded(path, decoding or Decoding()))
+        return Document(name or tidy(path.stem), suffix, _decoded(path, decoding or Decoding()), path)
 
 
 def _folder(folder: Path, others: Collection[Path], decoding: Decoding | None) -> list[Document]:

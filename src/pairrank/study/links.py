@@ -42,6 +42,22 @@ def remember(study: Study, whose: str, base_url: str | None) -> None:
             _remember(study, state, whose, base_url)
 
 
+def forget(study: Study, whose: str) -> None:
+    """Undo `remember`."""
+    with study.writing() as state:
+        if state.addresses.get(whose):
+            study.record("address", links=whose, url="")
+
+
+def as_table(study: Study, base_url: str | None = None) -> dict[str, list[str]]:
+    """The columns `judge` and `link`, and `email` if any judge has an address."""
+    found = links(study, base_url)
+    with study.reading() as state:
+        emails = {judge.name: judge.email for judge in state.judges}
+    addresses = {"email": [emails.get(name, "") for name in found]} if any(emails.values()) else {}
+    return {"judge": list(found), "link": list(found.values()), **addresses}
+
+
 def relink(study: Study, judge: str | None, base_url: str | None = None, void_since: float | None = None) -> Relinked:
     """Replace the link of a judge, of `OPEN_LINK` or, for None, of the chair.
 
@@ -93,7 +109,7 @@ def checked_base(url: str) -> str:
 
 
 def _base(state: State, whose: str, base_url: str | None) -> str:
-    return checked_base(state.addresses.get(whose, LOCAL) if base_url is None else base_url)
+    return checked_base((state.addresses.get(whose) or LOCAL) if base_url is None else base_url)
 
 
 def _remember(study: Study, state: State, whose: str, base_url: str | None) -> str:

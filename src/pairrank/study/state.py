@@ -104,6 +104,8 @@ class State:
         """Grows when a judge changes the votes that count."""
         self.settings = Settings()
         self.chair_key = ""
+        self.first_chair_key = ""
+        """Never changes, and so is the same in every copy of a study."""
         self.open_keys: list[str] = []
         """The open link's key, after those that it replaced."""
         self.addresses: dict[str, str] = {}
@@ -185,7 +187,7 @@ class State:
         self.settings = replace(self.settings, **changes)
 
     def _on_chair_link(self, time: float, key: str) -> None:
-        self.chair_key = key
+        self.chair_key, self.first_chair_key = key, self.first_chair_key or key
 
     def _on_open_link(self, time: float, key: str) -> None:
         self.open_keys.append(key)

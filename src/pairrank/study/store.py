@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -81,6 +81,11 @@ class Store:
         """Fold the write-ahead log into the main file. Closing does that too, but says nothing if it fails."""
         with _explained():
             self.connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def copy_to(self, path: Path) -> None:
+        """Write the record as it stands now to a new file, which needs no write-ahead log beside it."""
+        with _explained(), closing(sqlite3.connect(path)) as copy:
+            self.connection.backup(copy)
 
     def migrate(self) -> None:
         """Run the migrations that the record lacks: all of them, or none."""

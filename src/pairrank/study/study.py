@@ -47,6 +47,11 @@ class Study:
         with self._lock:
             self.store.close()
 
+    @property
+    def last_read(self) -> State:
+        """The state without waiting for anyone, good for a single look-up. It may lag, and may change meanwhile."""
+        return self._state
+
     @contextmanager
     def reading(self) -> Iterator[State]:
         """The current state, which stands still until the block ends."""

@@ -1,6 +1,7 @@
 """The Flask application: its routes, the headers of every answer, and the form of every refusal."""
 
 import logging
+from collections.abc import Callable
 from http import HTTPStatus
 
 from flask import Flask, Response, g, jsonify, make_response, render_template, request
@@ -15,13 +16,13 @@ from pairrank.text import counted
 
 MAX_REQUEST_BYTES = 256 * 1024
 
-_PAGE_POLICY = (
+PAGE_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; media-src 'self'; "
-    "connect-src 'self'; form-action 'self'; base-uri 'none'; "
+    "connect-src 'self'; form-action 'self'; frame-src 'self'; base-uri 'none'; "
     "frame-ancestors 'none'"
 )
 _HEADERS = {
-    "Content-Security-Policy": _PAGE_POLICY,
+    "Content-Security-Policy": PAGE_POLICY,
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
     "X-Robots-Tag": "noindex, nofollow",
@@ -32,14 +33,20 @@ _log = logging.getLogger(__name__)
 
 def create_app(study: Study) -> Flask:
     """The application that serves one study."""
+    return create_app_with(lambda: setattr(g, "study", study))
+
+
+def create_app_with(find_study: Callable[[], None]) -> Flask:
+    """An application in which this function, ahead of each request, sets `g.study` or refuses."""
     app = Flask(__name__)
+    app.config["DASHBOARD"] = "chair.html"
     app.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST_BYTES
     app.url_map.strict_slashes = False
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.filters["counted"] = counted
     # These headers only shape the addresses in the answer to whoever sent them, so any proxy may set them.
     app.wsgi_app = ProxyFix(app.wsgi_app, x_for=0, x_proto=1, x_host=1, x_prefix=1)  # type: ignore[method-assign]
-    app.url_value_preprocessor(lambda endpoint, values: setattr(g, "study", study))
+    app.before_request(find_study)
     for routes in (judge.routes, visitors.routes, scripts.routes, chair.routes):
         app.register_blueprint(routes)
     app.add_url_rule("/", "home", lambda: render_template("home.html"))
@@ -53,7 +60,7 @@ def create_app(study: Study) -> Flask:
 def _with_headers(response: Response) -> Response:
     for name, value in _HEADERS.items():
         response.headers.setdefault(name, value)
-    if request.endpoint != "static":
+    if not (request.endpoint or "").endswith("static"):
         response.headers["Cache-Control"] = "no-store"
     return response
 

@@ -4,7 +4,7 @@ from http import HTTPStatus
 from itertools import islice
 from weakref import WeakKeyDictionary
 
-from flask import Blueprint, Response, g, render_template, request
+from flask import Blueprint, Response, current_app, g, render_template, request
 
 from pairrank.results.display import readable_columns
 from pairrank.study import summary
@@ -29,8 +29,9 @@ _caches: WeakKeyDictionary[Study, ResultsCache] = WeakKeyDictionary()
 
 @routes.before_request
 def require_chair() -> None:
+    """Refuse any link but the chair's, unless the request has shown that it comes from the owner of all studies."""
     with g.study.reading() as state:
-        if not same_key((request.view_args or {})["key"], state.chair_key):
+        if not g.get("is_owner") and not same_key((request.view_args or {})["key"], state.chair_key):
             raise unknown_link()
 
 
@@ -42,7 +43,7 @@ def dashboard(key: str) -> str:
         now, latest, changes = progress(state), list(islice(comments(state), _COMMENTS)), state.changes
     snapshot = results.snapshot
     return render_template(
-        "chair.html",
+        current_app.config["DASHBOARD"],
         key=key,
         status=snapshot.status_with(now),
         ranking={} if snapshot.ranking is None else readable_columns(snapshot.ranking),
@@ -61,8 +62,14 @@ def report(key: str) -> Response:
     if now.votes.is_empty():
         raise Refusal(HTTPStatus.CONFLICT, "There is no report before the first vote. Come back later.")
     with working():
-        page = render_report(now.comparisons, top=now.drawable_top(), title=now.progress["title"])
-    return Response(page, headers={"Content-Security-Policy": _REPORT_POLICY})
+        title, anonymous = now.progress["title"], "anonymous" in request.args
+        return send_report(render_report(now.comparisons, top=now.drawable_top(), title=title, anonymous=anonymous))
+
+
+def send_report(page: str) -> Response:
+    """A report to look at or, where the address says `download`, to save."""
+    saved = {"Content-Disposition": "attachment; filename=report.html"} if "download" in request.args else {}
+    return Response(page, headers={"Content-Security-Policy": _REPORT_POLICY} | saved)
 
 
 @routes.get("/export")

@@ -1,13 +1,19 @@
 """Waitress, set up for a roomful of judges and for a log that holds no link."""
 
+import copy
 import logging
 import re
 import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
-from waitress import create_server
+from flask import Flask
+from waitress import create_server, wasyncore
+from waitress.channel import HTTPChannel
+from waitress.parser import HTTPRequestParser
+from waitress.server import BaseWSGIServer
 
 from pairrank.errors import InputError
 from pairrank.study import documents, pages
@@ -21,6 +27,8 @@ _CONNECTIONS = 500 if sys.platform == "win32" else 2000
 _IDLE_SECONDS = 150
 _SPARE_FILES = 64
 
+BodyLimit = Callable[[str], int | None]
+
 _log = logging.getLogger(__name__)
 
 
@@ -32,39 +40,83 @@ class WithoutLinks(logging.Formatter):
         return "\n".join(map(printable, lines))
 
 
-def serve(study: Study, host: str, port: int, ready: Callable[[str], None]) -> None:
-    """Serve until interrupted. `ready` gets the server's address once it takes connections."""
+class Listener:
+    """A Waitress server on one address.
+
+    Waitress stores a request's whole body before the application sees it. So `body_limit` may allow more than the
+    usual size for a path, and whoever lacks a private link cannot fill the disk. It must answer without waiting.
+    """
+
+    def __init__(self, app: Flask, host: str, port: int, body_limit: BodyLimit = lambda path: None) -> None:
+        self._sockets: dict[int, Any] = {}
+        try:
+            self._server = create_server(
+                app,
+                self._sockets,
+                host=host,
+                port=port,
+                threads=8,
+                connection_limit=connection_limit(),
+                asyncore_use_poll=True,
+                channel_timeout=_IDLE_SECONDS,
+                # Past this much unsent output, Waitress would make a thread wait for a slow reader.
+                outbuf_high_watermark=sys.maxsize,
+                clear_untrusted_proxy_headers=False,
+                # Waitress hangs up on a body over this size. Below it, the sender gets to read the app's reason.
+                max_request_body_size=64 * MAX_REQUEST_BYTES,
+            )
+        except (OSError, ValueError) as error:
+            reason = getattr(error, "strerror", None) or "that is no address of this machine"
+            raise InputError(
+                f"Cannot listen on {quoted(host)}, port {port}: {reason}. Give another --port or --host."
+            ) from error
+        # A name such as localhost can stand for several addresses, each with its own socket.
+        self._listening = [each for each in self._sockets.values() if isinstance(each, BaseWSGIServer)]
+        for each in self._listening:
+            each.channel_class = _channel_with(body_limit)
+        self.port = int(self._listening[0].effective_port)
+        self.address = f"http://{f'[{host}]' if ':' in host else host}:{self.port}"
+
+    def run(self) -> None:
+        """Serve until interrupted or stopped."""
+        self._server.run()
+        self._server.task_dispatcher.shutdown()
+
+    def stop(self) -> None:
+        """End `run` from another thread, and drop every connection."""
+        self._listening[0].trigger.pull_trigger(lambda: wasyncore.close_all(self._sockets))
+
+
+def _channel_with(body_limit: BodyLimit) -> type:
+    class Parser(HTTPRequestParser):  # type: ignore[misc]
+        adj: Any
+
+        def parse_header(self, header_plus: bytes) -> None:
+            super().parse_header(header_plus)
+            if limit := body_limit(self.path):
+                self.adj = copy.copy(self.adj)
+                self.adj.max_request_body_size = limit
+
+    return type("Channel", (HTTPChannel,), {"parser_class": Parser})
+
+
+def start_log() -> None:
+    """Log to standard error, without links."""
     handler = logging.StreamHandler()
     handler.setFormatter(WithoutLinks("%(asctime)s %(message)s"))
     logging.basicConfig(handlers=[handler], force=True)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # A short queue is no news.
+
+
+def serve(study: Study, host: str, port: int, ready: Callable[[str], None]) -> None:
+    """Serve until interrupted. `ready` gets the server's address once it takes connections."""
+    start_log()
     with study.reading():  # A record that cannot be followed is refused now, not at the first request.
         app = create_app(study)
     threading.Thread(target=draw_missing_pages, args=[study], daemon=True).start()
-    try:
-        server = create_server(
-            app,
-            host=host,
-            port=port,
-            threads=8,
-            connection_limit=connection_limit(),
-            asyncore_use_poll=True,
-            channel_timeout=_IDLE_SECONDS,
-            # Past this much unsent output, Waitress would make a thread wait for a slow reader.
-            outbuf_high_watermark=sys.maxsize,
-            clear_untrusted_proxy_headers=False,
-            # Waitress hangs up on a body over this size. Below it, the sender gets to read the app's reason.
-            max_request_body_size=64 * MAX_REQUEST_BYTES,
-        )
-    except (OSError, ValueError) as error:
-        reason = getattr(error, "strerror", None) or "that is no address of this machine"
-        raise InputError(
-            f"Cannot listen on {quoted(host)}, port {port}: {reason}. Give another --port or --host."
-        ) from error
-    # A name such as localhost can stand for several addresses, each with its own socket.
-    bound = server.effective_listen[0][1] if hasattr(server, "effective_listen") else server.effective_port
-    ready(f"http://{f'[{host}]' if ':' in host else host}:{bound}")
-    server.run()
+    listener = Listener(app, host, port)
+    ready(listener.address)
+    listener.run()
 
 
 def draw_missing_pages(study: Study) -> None:

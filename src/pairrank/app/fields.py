@@ -1,0 +1,81 @@
+"""The options that messages name, as the fields of the app's pages."""
+
+from typing import NamedTuple
+
+from pairrank.options import Value, spelled
+from pairrank.readers.options import SHAPES
+
+
+class Field(NamedTuple):
+    label: str
+    kind: str
+    """`column`, `text`, `lines` for a value on each line, `pairs` for two on each line, `tick` or `choice`."""
+    choices: tuple[str, ...] = ()
+
+
+READING: dict[str, dict[str, Field]] = {
+    "Votes and matches": {
+        "winner": Field("Winner or outcome", "column"),
+        "loser": Field("Loser", "column"),
+        "left": Field("Left side", "column"),
+        "right": Field("Right side", "column"),
+        "left_score": Field("Left's goals", "column"),
+        "right_score": Field("Right's goals", "column"),
+        "left_count": Field("Left's wins", "column"),
+        "right_count": Field("Right's wins", "column"),
+        "left_wins": Field("Outcomes in which the left won", "lines"),
+        "right_wins": Field("Outcomes in which the right won", "lines"),
+        "tie": Field("Outcomes that are a tie", "lines"),
+    },
+    "Ratings, rankings and benchmark results": {
+        "item": Field("Item", "lines"),
+        "question": Field("Question", "column"),
+        "value": Field("Result, rank or rating", "column"),
+        "lower_is_better": Field("Columns in which lower is better", "lines"),
+        "unranked": Field("Items left unranked", "choice", ("ignore", "last")),
+        "item_from_file": Field("Each file is one item", "tick"),
+    },
+    "Any table": {
+        "shape": Field("Shape", "choice", SHAPES),
+        "judge": Field("Judge", "column"),
+        "count": Field("Number of votes", "column"),
+        "weight": Field("Weight", "column"),
+        "cluster": Field("Related votes", "column"),
+        "by": Field("Category", "column"),
+        "where": Field("Keep only rows with COLUMN=VALUE", "lines"),
+        "ignore": Field("Columns to ignore", "lines"),
+        "missing": Field("Values that mean not given", "lines"),
+        "covariate": Field("Covariates", "lines"),
+        "relative": Field("Relative covariates, as LEFT, RIGHT", "pairs"),
+        "style_control": Field("Control for the answers' style", "tick"),
+    },
+    "The file": {
+        "sheet": Field("Sheet", "text"),
+        "separator": Field("Separator", "text"),
+        "encoding": Field("Text encoding", "text"),
+    },
+}
+"""The keywords of `pairrank.read`, in groups."""
+
+READING_FIELDS = {name: field for group in READING.values() for name, field in group.items()}
+_LABELS = {name: field.label for name, field in READING_FIELDS.items()} | {
+    "top": "Size of the short list",
+    "votes_per_judge": "Votes for each judge",
+    "base_url": "Web address",
+    "since": "From this time on",
+    "method": "Method",
+}
+
+
+def label(name: str, value: Value = None) -> str:
+    """How a message names a field. An option that no page has keeps its name from the command."""
+    if name not in _LABELS:
+        return f"the option --{name.replace('_', '-')} of the pairrank command"
+    if value is None or value is True:
+        return f"“{_LABELS[name]}”"
+    return f"“{_LABELS[name]}: {'none' if value in ('', False) else value}”"
+
+
+def worded(template: str) -> str:
+    """A message as a page shows it."""
+    return spelled(template, label)

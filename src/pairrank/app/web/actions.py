@@ -1,0 +1,216 @@
+"""What the chair changes. For what cannot be undone, a GET asks and says what will happen, and the POST does it.
+
+Each action is safe to repeat. Where doing it twice would differ from doing it once, the form carries a mark of what
+it replaces, and does nothing once that is gone.
+"""
+
+import hashlib
+from collections.abc import Callable
+from functools import wraps
+from http import HTTPStatus
+from typing import Any
+
+from flask import Blueprint, g, render_template, request
+from flask.typing import ResponseReturnValue
+
+from pairrank.app.drafts import whole_number
+from pairrank.app.uploads import files_in
+from pairrank.app.web import running
+from pairrank.app.web.shared import go_to, received, said, shared
+from pairrank.errors import InputError
+from pairrank.readers.table import Decoding
+from pairrank.study import cautions, chair, inputs, links
+from pairrank.study.inputs import Additions
+from pairrank.study.judging import Refusal, unknown_link
+from pairrank.study.progress import progress
+from pairrank.study.roster import Conflict
+from pairrank.study.state import Item, Judge, State
+from pairrank.study.store import StorageError
+from pairrank.study.web.work import working
+from pairrank.text import counted, listed, paths_from, quoted
+
+routes = Blueprint("actions", __name__, url_prefix="/chair/<key>")
+
+View = Callable[..., ResponseReturnValue]
+Question = Callable[..., dict[str, Any]]
+
+
+def _asking(rule: str, question: Question) -> Callable[[View], View]:
+    """Route an action behind its question. That gives the details for its template, which is named like the action."""
+
+    def route(action: View) -> View:
+        @wraps(action)
+        def view(key: str, **values: Any) -> ResponseReturnValue:
+            def asked() -> dict[str, Any]:
+                with g.study.reading() as state:
+                    return question(state, **values) | {"status": progress(state)}
+
+            template = f"ask_{action.__name__}.html"
+            if request.method != "POST":
+                return render_template(template, **asked())
+            try:
+                with working(), shared().changing:
+                    return action(asked())
+            except Refusal:
+                raise
+            except InputError as error:
+                return render_template(template, **asked(), error=error.template), _status_of(error)
+
+        return routes.route(rule, methods=["GET", "POST"])(view)
+
+    return route
+
+
+def _status_of(error: InputError) -> HTTPStatus:
+    return HTTPStatus.SERVICE_UNAVAILABLE if isinstance(error, StorageError) else HTTPStatus.UNPROCESSABLE_ENTITY
+
+
+def _mark(secret: str | None) -> str:
+    return hashlib.sha256(f"mark {secret}".encode()).hexdigest()[:16]
+
+
+def _judge(state: State, number: int) -> Judge:
+    if number >= len(state.judges):
+        raise unknown_link()
+    return state.judges[number]
+
+
+def _item(state: State, number: int) -> Item:
+    if not 0 <= number < len(state.items):
+        raise unknown_link()
+    return state.items[number]
+
+
+def _about_judge(state: State, number: int) -> dict[str, Any]:
+    judge = _judge(state, number)
+    return {"name": judge.name, "votes": sum(map(state.allows, judge.voted)), "mark": _mark(judge.key)}
+
+
+def _about_item(state: State, number: int) -> dict[str, Any]:
+    item = _item(state, number)
+    votes = sum(number in (pair.left, pair.right) for pair, _ in state.counted())
+    return {"name": item.name, "votes": votes, "mark": _mark(item.file)}
+
+
+def _about_link(state: State, whose: str = "judge", number: int = 0) -> dict[str, Any]:
+    if whose == "judge":
+        return _about_judge(state, number) | {"whose": whose}
+    key, name = (state.chair_key, None) if whose == "chair" else (state.open_key, chair.OPEN_LINK)
+    return {"name": name, "whose": whose, "mark": _mark(key)}
+
+
+def _about_conflicts(state: State, number: int) -> dict[str, Any]:
+    judge = _judge(state, number)
+    items = {_item(state, item) for item in request.values.getlist("item", int)}
+    numbers = {item.number for item in items}
+    votes = sum(state.allows(pair) and bool(numbers & {pair.left, pair.right}) for pair in judge.voted)
+    return {"name": judge.name, "items": sorted(items, key=lambda item: item.number), "votes": votes}
+
+
+def _about_closing(state: State) -> dict[str, Any]:
+    unfinished = sum(len(each.voted) < state.target(each) for each in state.judges if not each.withdrawn)
+    return {"warnings": cautions.about_closing(state), "unfinished": unfinished}
+
+
+@_asking("/judges/<int:number>/withdraw", _about_judge)
+def withdraw_judge(about: dict[str, Any]) -> ResponseReturnValue:
+    chair.withdraw(g.study, judges=[about["name"]])
+    return go_to("running.judges", said(f"{quoted(about['name'])} is withdrawn, and their votes no longer count."))
+
+
+@_asking("/items/<int:number>/withdraw", _about_item)
+def withdraw_item(about: dict[str, Any]) -> ResponseReturnValue:
+    chair.withdraw(g.study, items=[about["name"]])
+    return go_to("running.items", said(f"{quoted(about['name'])} is withdrawn, and the votes on it no longer count."))
+
+
+@_asking("/judges/<int:number>/conflicts", _about_conflicts)
+def add_conflicts(about: dict[str, Any]) -> ResponseReturnValue:
+    names = [item.name for item in about["items"]]
+    if not names:
+        raise InputError("No item is ticked. Go back, and tick at least one.")
+    chair.add(g.study, Additions(conflicts=[Conflict(about["name"], name) for name in names]))
+    return go_to("running.judges", said(f"{quoted(about['name'])} will not see {listed(names)}."))
+
+
+@_asking("/items/<int:number>/replace", _about_item)
+def replace_document(about: dict[str, Any]) -> ResponseReturnValue:
+    with received() as (fields, arrived), paths_from(arrived / "document"):
+        if fields.get("mark") != about["mark"]:
+            return go_to("running.items", [["warning", "That document was replaced meanwhile, and not once more."]])
+        if len(files := files_in(arrived / "document")) != 1:
+            raise InputError("Choose one file as the new document.")
+        decoding, void = Decoding(legacy=fields.get("encoding", "").strip() or None), "void" in fields
+        document = inputs.read_document(files[0], about["name"], decoding)
+        warnings = chair.replace_document(g.study, about["name"], document, void=void)
+    votes = "no longer count" if void else "still count"
+    done = f"Judges now see the new document for {quoted(about['name'])}. The votes on the old one {votes}."
+    return go_to("running.items", said(done, [*(each.template for each in decoding.warnings()), *warnings]))
+
+
+@routes.route("/judges/<int:number>/relink", methods=["GET", "POST"], endpoint="relink_judge")
+@_asking("/relink/<any(chair, open):whose>", _about_link)
+def relink(about: dict[str, Any]) -> ResponseReturnValue:
+    if request.form.get("mark") != about["mark"]:
+        return go_to("running.judges", said("That link has been replaced. The new one is on this page."))
+    since = request.form.get("since", "").strip()
+    if since and "void" not in request.form:
+        raise InputError("The time says which votes to strike out. Tick the box above it, or clear the time.")
+    start = None if "void" not in request.form else links.parse_time(since) if since else 0.0
+    link, voided = links.relink(g.study, about["name"], void_since=start)
+    done = "The link is replaced. The new one is on this page."
+    done += f" Struck out {counted(voided, 'vote')}." * (start is not None)
+    is_own = about["whose"] == "chair" and not g.is_owner
+    return go_to("running.judges", said(done), key=link.rpartition("/")[2] if is_own else g.key)
+
+
+@_asking("/close", _about_closing)
+def close(about: dict[str, Any]) -> ResponseReturnValue:
+    chair.close(g.study)
+    return go_to("running.finish", said("The voting is closed."))
+
+
+@routes.post("/reopen")
+def reopen(key: str) -> ResponseReturnValue:
+    chair.reopen(g.study)
+    return go_to("running.judges", said("The voting is open again, through the same links."))
+
+
+def _setting(name: str) -> Callable[[Callable[[str], str]], View]:
+    """Route a form of one field on the judges' page, where any mistake is shown beside it."""
+
+    def route(change: Callable[[str], str]) -> View:
+        def view(key: str) -> ResponseReturnValue:
+            try:
+                return go_to("running.judges", said(change(request.form.get(name, "").strip())))
+            except InputError as error:
+                return running.judges(key, {name: error.template}), _status_of(error)
+
+        return routes.post(f"/{name}", endpoint=name)(view)
+
+    return route
+
+
+@_setting("votes_per_judge")
+def _ask_for_more(typed: str) -> str:
+    chair.add(g.study, Additions(), votes := whole_number(typed))
+    return f"Each judge is now asked for {counted(votes, 'vote')}, through the same link."
+
+
+@_setting("base_url")
+def _set_address(typed: str) -> str:
+    if not typed:
+        links.forget(g.study, "judges")
+        return "The links no longer use a web address of their own."
+    links.remember(g.study, "judges", typed)
+    return "The links now start with that address. Open one to check that it arrives here."
+
+
+@_setting("network")
+def _share(typed: str) -> str:
+    if not g.is_owner:
+        raise InputError("Only whoever runs the app can change who reaches it.")
+    shared().network.share(typed)
+    if typed:
+        return "Other devices on this network can now open the links. Open one on your phone to check."
+    return "Only this computer can reach the app now."

@@ -1,0 +1,89 @@
+"""What the app's requests share: the library, the jobs, the listeners, and the messages that await a page."""
+
+import secrets
+import tempfile
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from http import HTTPStatus
+from pathlib import Path
+from typing import Any
+
+from flask import current_app, redirect, request, url_for
+from werkzeug import Response
+from werkzeug.datastructures import MultiDict
+
+from pairrank.app import uploads
+from pairrank.app.jobs import Jobs
+from pairrank.app.library import Library
+from pairrank.app.network import Network
+from pairrank.errors import InputError
+from pairrank.study.store import explaining_files
+from pairrank.study.study import new_key
+from pairrank.text import paths_from
+
+ID = "[0-9a-f]{16}"
+PATIENCE_SECONDS = 2.0
+"""How long a request waits for its job, before it shows a page of progress."""
+
+Notice = Sequence[str]
+"""`done` or `warning`, and the template of a message."""
+
+_KEPT_NOTICES = 200
+
+
+class Shared:
+    def __init__(self, library: Library) -> None:
+        self.library = library
+        self.network = Network(library)
+        self.drafting, self.ranking = Jobs(), Jobs()
+        self.notices: dict[str, list[Notice]] = {}
+        self.tickets: set[str] = set()
+        self.changing = threading.Lock()
+        """Makes a repeated request wait for the first one, and so find its work done. No judge takes it."""
+
+    def new_ticket(self) -> str:
+        self.tickets.add(ticket := new_key())
+        return ticket
+
+
+def shared() -> Shared:
+    found: Shared = current_app.extensions["pairrank"]
+    return found
+
+
+def new_id() -> str:
+    return secrets.token_hex(8)
+
+
+def said(done: str, warnings: Iterable[str] = ()) -> list[list[str]]:
+    return [["done", done], *(["warning", warning] for warning in warnings)]
+
+
+def go_to(endpoint: str, told: Sequence[Notice] = (), **values: Any) -> Response:
+    """Lead on to a page, which shows these messages. Only a random name for them is in its address."""
+    if told:
+        waiting, values["said"] = shared().notices, new_id()
+        waiting[values["said"]] = list(told)
+        for old in list(waiting)[:-_KEPT_NOTICES]:
+            waiting.pop(old, None)
+    return redirect(url_for(endpoint, **values), HTTPStatus.SEE_OTHER)
+
+
+def notices() -> list[Notice]:
+    return shared().notices.get(request.args.get("said", ""), [])
+
+
+@contextmanager
+def received() -> Iterator[tuple[MultiDict[str, str], Path]]:
+    """The request's fields, and a passing folder that holds its files, in a folder for each field."""
+    own = shared().library.own
+    if (request.content_length or 0) > uploads.MAX_UPLOAD_BYTES:
+        raise InputError(f"One upload may have {uploads.MAX_UPLOAD_BYTES:,} bytes. Send the files in several.")
+    with explaining_files(own), tempfile.TemporaryDirectory(prefix="upload-", dir=own) as room, paths_from(Path(room)):
+        if request.mimetype != "multipart/form-data":
+            yield request.form, Path(room)
+        else:
+            request.max_content_length = uploads.MAX_UPLOAD_BYTES
+            boundary = request.mimetype_params.get("boundary", "").encode()
+            yield uploads.receive(request.stream, boundary, Path(room)), Path(room)

@@ -1,0 +1,250 @@
+"""The steps in which a study is started, or added to. Each step saves what was entered before it checks anything."""
+
+import json
+import re
+import shutil
+from dataclasses import replace
+from functools import partial
+from http import HTTPStatus
+from pathlib import Path
+from typing import Any
+
+from flask import Blueprint, Response, g, render_template, request
+from flask.typing import ResponseReturnValue
+from werkzeug.datastructures import MultiDict
+
+from pairrank.app import uploads
+from pairrank.app.drafts import UPLOADS, Draft, Form, Plan
+from pairrank.app.jobs import Job
+from pairrank.app.library import Library, tag_of
+from pairrank.app.web import preview
+from pairrank.app.web.access import owners_key
+from pairrank.app.web.shared import ID, PATIENCE_SECONDS, go_to, new_id, received, said, shared
+from pairrank.errors import InputError
+from pairrank.study import cautions, chair
+from pairrank.study.forecast import CLEAR, CLOSE, forecast
+from pairrank.study.judging import unknown_link
+from pairrank.study.store import FILE
+from pairrank.study.study import Study
+from pairrank.study.web.work import working
+
+STEPS = {
+    "items": ("items", "item_list", "encoding"),
+    "judges": ("judges", "judge_list", "public"),
+    "conflicts": ("conflicts",),
+    "question": ("title", "question", "top", "votes_per_judge", "ties", "carry_over", "random"),
+    "check": (),
+}
+"""Each step's fields."""
+MAX_TICKS = 30_000
+"""Boxes on the page of conflicts. A larger study gives its conflicts in a file."""
+
+routes = Blueprint("wizard", __name__)
+
+
+def drafts_of(study: Study | None) -> Path:
+    return shared().library.own / "drafts" / ("new" if study is None else tag_of(study))
+
+
+@routes.get("")
+def begin(key: str) -> ResponseReturnValue:
+    step = request.args.get("step", "")
+    return go_to(".show", name=new_id(), step=step if step in _steps() else "items")
+
+
+@routes.get("/<name>/<step>")
+def show(key: str, name: str, step: str) -> ResponseReturnValue:
+    job, draft = shared().drafting.running(name), _draft(name, step)
+    if job:
+        return render_template("working.html", job=job, heading="Copying the documents")
+    if draft.form.said is not None:
+        return _to_the_study(draft.form)
+    with working():
+        return _page(draft, step, draft.plan(g.study), "saved" in request.args)
+
+
+@routes.post("/<name>/<step>")
+def save(key: str, name: str, step: str) -> ResponseReturnValue:
+    if shared().drafting.running(name) or _draft(name, step).form.said is not None:
+        return go_to(".show", name=name, step="check")
+    shared().drafting.cancel(name)
+    with working():
+        fields: MultiDict[str, str] = MultiDict()
+        try:
+            with received() as (fields, arrived), shared().changing:
+                _take(_draft(name, step), step, fields, arrived)
+        except InputError as error:
+            plan = (draft := _draft(name, step)).plan(g.study)
+            plan.errors[step] = error.template
+            return _page(draft, step, plan, True), HTTPStatus.UNPROCESSABLE_ENTITY
+        steps, wanted = _steps(), fields.get("go", "")
+        if wanted == "start":
+            return _start(name)
+        if wanted == "next" and not _errors_in(step, _draft(name, step).plan(g.study)):
+            wanted = steps[min(steps.index(step) + 1, len(steps) - 1)]
+    return go_to(".show", name=name, step=wanted) if wanted in steps else go_to(".show", name=name, step=step, saved=1)
+
+
+@routes.route("/<name>/discard", methods=["GET", "POST"])
+def discard(key: str, name: str) -> ResponseReturnValue:
+    draft = _draft(name)
+    if request.method != "POST":
+        return render_template("discard.html", what="this draft", detail="All that was entered and uploaded for it")
+    if not shared().drafting.running(name) and draft.form.said is None:
+        shutil.rmtree(draft.folder, ignore_errors=True)
+    return go_to("front.page" if g.study is None else "chair.dashboard", said("The draft is discarded."))
+
+
+@routes.get("/<name>/preview")
+def judges_page(key: str, name: str) -> Response:
+    with working():
+        return preview.page(_draft(name), g.study)
+
+
+@routes.get("/<name>/preview/<any(left, right):side>")
+@routes.get("/<name>/preview/<any(left, right):side>/<int(max=99999):number>")
+def document(key: str, name: str, side: str, number: int | None = None) -> Response:
+    return preview.document(_draft(name), side, number)
+
+
+def _steps() -> list[str]:
+    return [step for step in STEPS if step != "question" or g.study is None]
+
+
+def _draft(name: str, step: str = "check") -> Draft:
+    if not re.fullmatch(ID, name) or step not in _steps():
+        raise unknown_link()
+    return Draft(drafts_of(g.study) / name)
+
+
+def _errors_in(step: str, plan: Plan) -> dict[str, str]:
+    return {name: error for name, error in plan.errors.items() if name in STEPS[step]}
+
+
+def _take(draft: Draft, step: str, fields: MultiDict[str, str], arrived: Path) -> None:
+    """The words come first, so that a zip which is refused loses none of them."""
+    typed = {name: getattr(draft.form, name) for name in STEPS[step] if name not in UPLOADS}
+    taken: dict[str, Any] = {
+        name: name in fields if isinstance(old, bool) else fields.get(name, old) for name, old in typed.items()
+    }
+    if step == "conflicts" and "ticked" in fields:
+        taken["ticks"] = list(filter(None, map(_tick, fields.getlist("tick"))))
+    draft.form = replace(draft.form, **taken)
+    draft.save()
+    if step in UPLOADS:
+        uploads.remove(draft.folder / step, fields.get("remove", ""))
+        if "remove_all" in fields:
+            shutil.rmtree(draft.folder / step, ignore_errors=True)
+        uploads.move_in(arrived / step, draft.folder / step)
+
+
+def _tick(value: str) -> list[str] | None:
+    try:
+        judge, item = json.loads(value)
+    except (ValueError, TypeError, RecursionError):
+        return None
+    return [str(judge), str(item)]
+
+
+def _page(draft: Draft, step: str, plan: Plan, is_saved: bool) -> str:
+    """A step that was never filled in shows no mistake yet."""
+    errors = _errors_in(step, plan) | ({step: plan.errors[step]} if step in plan.errors else {})
+    is_new = not is_saved and step != "conflicts"
+    details = _ticks(draft, plan) if step == "conflicts" else _outlook(draft, plan) if step == "check" else {}
+    return render_template(
+        f"step_{step}.html",
+        name=draft.folder.name,
+        step=step,
+        steps=_steps(),
+        form=draft.form,
+        plan=plan,
+        errors={} if is_new and not _is_begun(draft, step) else errors,
+        mistakes={each: found for each in _steps() if (found := _errors_in(each, plan))},
+        files=draft.files(step) if step in UPLOADS else [],
+        failure=shared().drafting.failure(draft.folder.name),
+        **details,
+    )
+
+
+def _is_begun(draft: Draft, step: str) -> bool:
+    return any(
+        draft.files(name) if name in UPLOADS else getattr(draft.form, name) != getattr(Form(), name)
+        for name in STEPS[step]
+    )
+
+
+def _ticks(draft: Draft, plan: Plan) -> dict[str, Any]:
+    """The items that each judge can be barred from: any that is new, and for a new judge all."""
+    items, judges = [each.name for each in plan.additions.items], [each.name for each in plan.additions.people]
+    old_items, old_judges = [], []
+    if g.study is not None:
+        with g.study.reading() as state:
+            old_items = [item.name for item in state.items if item.number not in state.withdrawn]
+            old_judges = [judge.name for judge in state.judges if not judge.withdrawn and judge.arrival is None]
+    offered = dict.fromkeys(judges, items + old_items) | dict.fromkeys(old_judges if items else [], items)
+    return {
+        "offered": offered if sum(map(len, offered.values())) <= MAX_TICKS else None,
+        "ticks": {tuple(tick) for tick in draft.form.ticks},
+    }
+
+
+def _outlook(draft: Draft, plan: Plan) -> dict[str, Any]:
+    conflicts = len(plan.from_files | {(each.judge, each.item) for each in plan.additions.conflicts if not each.where})
+    warnings = [warning for step in STEPS for warning in plan.warnings[step]]
+    found = {"conflicts": conflicts, "cautions": warnings}
+    if plan.errors or g.study is not None:
+        return found
+    state, settings = chair.rehearse(plan.settings, plan.additions, public=draft.form.public), plan.settings
+    items = len(state.items)
+    each = min(settings.votes_per_judge, items * (items - 1) // 2)
+    # Where only visitors judge, the figures are for ten of them.
+    votes = sum(map(state.target, state.judges)) or 10 * each
+    adaptive = settings.pairing == "adaptive"
+    return found | {
+        "cautions": warnings + cautions.about_the_plan(state),
+        "votes": votes,
+        "each": each,
+        "forecasts": [
+            [forecast(items, times * votes, settings.top, adaptive, spread) for spread in (CLOSE, CLEAR)]
+            for times in (1, 2)
+        ],
+    }
+
+
+def _start(name: str) -> ResponseReturnValue:
+    now = shared()
+    now.drafting.start(name, partial(_carry_out, _draft(name).folder, now.library, g.study)).ended.wait(
+        PATIENCE_SECONDS
+    )
+    return go_to(".show", name=name, step="check")
+
+
+def _carry_out(folder: Path, library: Library, study: Study | None, job: Job) -> None:
+    draft = Draft(folder)
+    if draft.form.said is not None:
+        return None
+    if study is None and draft.form.study and (library.folder / draft.form.study / FILE).exists():
+        return draft.finish(said("The study has started."))  # The app was stopped just before it could say so.
+    plan = draft.plan(study)
+    if plan.errors:
+        raise InputError("Nothing was saved yet. Mend the mistakes below first.")
+    if study is None:
+        draft.form.study = library.free_folder(plan.settings.title).name
+        draft.save()
+        receipt = chair.create(
+            library.folder / draft.form.study, plan.settings, plan.additions, public=draft.form.public
+        )
+        done = f"The study has started, with {receipt.summary}. Now send each judge their link."
+    else:
+        receipt = chair.add(study, plan.additions)
+        done = f"Added {receipt.summary or 'nothing'}."
+    return draft.finish(said(done, receipt.warnings))
+
+
+def _to_the_study(form: Form) -> ResponseReturnValue:
+    if g.study is not None:
+        return go_to("running.judges", form.said or ())
+    for entry in shared().library.scan():
+        if entry.study.folder.name == form.study:
+            return go_to("running.judges", form.said or (), key=owners_key(entry.study))
+    return go_to("front.page")

@@ -1,0 +1,39 @@
+"""`pairrank app`."""
+
+import threading
+import webbrowser
+from pathlib import Path
+
+import click
+
+from pairrank.cli.console import say
+from pairrank.text import quoted
+
+
+@click.command()
+@click.argument("folder", metavar="[DIR]", type=click.Path(path_type=Path), required=False)
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 takes any free port.")
+@click.option("--no-browser", is_flag=True, help="Only print the link.")
+@click.option("--new-link", is_flag=True, help="Replace the app's private link. The studies' links stay.")
+def app(folder: Path | None, host: str, port: int, no_browser: bool, new_link: bool) -> None:
+    """Run studies and rank files in the browser. The studies live in DIR, by default ~/pairrank-studies.
+
+    \b
+    Examples:
+      pairrank app
+      pairrank app committee --port 8080
+    """
+    from pairrank.app.library import Library
+    from pairrank.app.web.application import serve
+
+    def ready(link: str, ticket: str) -> None:
+        say(f"Your studies are in {quoted(library.folder)}. This is your private link to them:")
+        click.echo(link)
+        say("Leave this window open while the judges vote. Ctrl+C stops the app, and loses nothing.")
+        if not no_browser:
+            # Other users can read a browser's command line, so that gets an address which works only once.
+            threading.Thread(target=webbrowser.open, args=[ticket], daemon=True).start()
+
+    with Library(folder or Path.home() / "pairrank-studies", new_link=new_link) as library:
+        serve(library, host, port, ready)
