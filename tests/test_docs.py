@@ -29,8 +29,8 @@ GUIDES = [
     "migrating.md",
     "architecture.md",
 ]
-# CI itself runs the test command, and the server has tests of its own.
-NOT_RUN = re.compile(r".*(-m pytest|study serve).*|python -m pip install \. && ")
+# CI itself runs the test command, and the servers have tests of their own.
+NOT_RUN = re.compile(r".*(-m pytest|study serve|pairrank app).*|python -m pip install \. && ")
 
 
 def commands(group=main, path="pairrank"):

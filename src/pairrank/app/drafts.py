@@ -207,7 +207,7 @@ class _Reader:
             elif not self.plan.errors:
                 self.plan.warnings["conflicts"].append(
                     f"You ticked a conflict of {quoted(judge)} with {quoted(item)}, but "
-                    f"{quoted(item if judge in judges else judge)} is no longer listed. If it was renamed, tick it anew."
+                    f"{quoted(item if judge in judges else judge)} is not listed now. If it was renamed, tick it anew."
                 )
         return found
 

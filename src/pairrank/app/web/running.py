@@ -149,10 +149,11 @@ def _mails(row: dict[str, Any], link: str | None, settings: Settings) -> dict[st
             "Please cast the others when you can:",
         ),
     }
-    return {"link": link} | {
+    mails = {
         name: _mailto(row["email"] or "", subject, f"Dear {row['judge']},\n\n{text}{closing}")
         for name, (subject, text) in letters.items()
     }
+    return {"link": link, **mails}
 
 
 def _mailto(address: str, subject: str, body: str) -> str:

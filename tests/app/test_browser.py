@@ -1,0 +1,105 @@
+"""A chair gets from an empty folder to a report with a mouse, with a finger, and with the keyboard alone."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.app.helpers import zipped
+from tests.study.browsing import DESKTOP, PHONE, fits, on_pair, settle, shown, tab_to, touch
+from tests.study.helpers import exported
+
+TREES = ["alder", "birch", "cedar", "damson"]
+
+
+class Pointer:
+    """Someone with a mouse or, on a phone, a finger."""
+
+    def __init__(self, page):
+        self.page = page
+
+    def use(self, target, key="Enter"):
+        touch(target)
+
+    def type(self, label, text):
+        self.use(field := self.page.get_by_label(label, exact=True))
+        field.fill(text)
+
+    def go(self, name, role="button"):
+        with self.page.expect_navigation():
+            self.use(self.page.get_by_role(role, name=name).first)
+        assert fits(self.page)
+
+    def upload(self, path):
+        with self.page.expect_file_chooser() as chooser:
+            self.use(self.page.locator("input[type=file]"), "Space")
+        with self.page.expect_navigation():
+            chooser.value.set_files(path)
+
+    def download(self, name):
+        with self.page.expect_download() as download:
+            self.use(self.page.get_by_role("link", name=name))
+        return download.value.path().read_text("utf-8")
+
+
+class Typist(Pointer):
+    """Someone with only a keyboard."""
+
+    def use(self, target, key="Enter"):
+        settle(self.page)
+        tab_to(self.page, target)
+        self.page.keyboard.press(key)
+
+    def type(self, label, text):
+        self.use(self.page.get_by_label(label, exact=True), "ControlOrMeta+a")
+        self.page.keyboard.type(text)
+
+
+@pytest.mark.parametrize(
+    ("person", "screen"), [(Pointer, DESKTOP), (Pointer, PHONE), (Typist, DESKTOP)], ids=["mouse", "phone", "keyboard"]
+)
+def test_from_an_empty_folder_to_a_downloaded_report(app, host, new_page, tmp_path, person, screen):
+    (tmp_path / "all.zip").write_bytes(zipped({f"all/{name}.txt": f"We plant {name}." for name in TREES}))
+    page, address, asked = new_page(screen), host(app.client.application), []
+    page.on("request", lambda request: asked.append(request.url))
+    page.goto(address + app.home)
+    chair = person(page)
+    chair.go("Start a study", "link")
+    chair.upload(tmp_path / "all.zip")
+    expect(page.locator(".names li")).to_have_text(TREES)
+    chair.go("Continue")
+    chair.type("Type or paste the judges", "Ana <ana@example.org>\nBo")
+    chair.go("Continue")
+    chair.use(page.locator("summary", has_text="Ana"))
+    chair.use(page.get_by_role("group", name="Conflicts of Ana").get_by_label("damson"), "Space")
+    chair.go("Continue")
+
+    chair.type("Title of the study", "Trees")
+    chair.type("Size of the short list", "9")
+    chair.go("Continue")
+    expect(page.get_by_label("Size of the short list")).to_have_accessible_description(re.compile("from 1 to 3"))
+    expect(page.get_by_label("Title of the study")).to_have_value("Trees")
+    chair.type("Size of the short list", "1")
+    chair.go("Continue")
+    expect(page.frame_locator("iframe").get_by_role("document", name="Item A")).to_have_text("We plant alder.")
+    expect(page.get_by_role("row", name="With these votes")).to_contain_text("of 1")
+    chair.go("Start the study")
+    expect(page.get_by_role("heading", name="These links work only on this computer")).to_be_visible()
+
+    own = page.url
+    page.goto(page.get_by_role("group", name="Ana").get_by_role("link", name="Open").get_attribute("href"))
+    for number in (1, 2, 3):
+        on_pair(page, number)
+        chair.go("Choose A" if shown(page) == sorted(shown(page)) else "Choose B")
+    expect(page.get_by_role("heading")).to_have_text("Thank you")
+
+    page.goto(own)
+    chair.go("Finish", "link")
+    chair.go("Close the voting", "link")
+    chair.go("Close the voting")
+    report = chair.download("Download the report")
+    assert "<title>Trees" in report
+    assert report.index("alder") < report.index("cedar")
+    votes = exported(app.folder / "trees")
+    assert sorted(vote[vote["winner"]] for vote in votes) == ["alder", "alder", "birch"]
+    assert [url for url in asked if not url.startswith(address)] == []
