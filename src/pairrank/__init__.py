@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from pairrank.results.ranking import Ranking
     from pairrank.results.saving import load
     from pairrank.simulation import simulate
+    from pairrank.study.collecting.collect import collect
 
 __version__ = "0.1.0"
 
@@ -46,6 +47,7 @@ __all__ = [
     "RankingWarning",
     "SerialRank",
     "WinRate",
+    "collect",
     "compare",
     "intervals",
     "judges",
@@ -76,6 +78,7 @@ _HOMES = {
     "RankingWarning": "errors",
     "SerialRank": "methods.serialrank.method",
     "WinRate": "methods.baselines",
+    "collect": "study.collecting.collect",
     "compare": "assess.held_out",
     "intervals": "assess.intervals.intervals",
     "judges": "assess.judges.panel",

@@ -32,6 +32,8 @@ class History:
     """The recent skips, in order. Their items come back only where nothing else is left."""
     kept: int | None = None
     """An item that the pair should hold, if any pair can."""
+    is_person: bool = True
+    """A function has no memory, and meets an item afresh in each pair."""
 
 
 def adaptive_pair(
@@ -67,7 +69,7 @@ def adaptive_pair(
     noise = rng.random(len(active))
     shortfall = COVER - (estimates.votes + waiting) + noise
     worth = _weight_near_cut(scores, variance, active, top) * variance**2 * (1 + noise / 1000)
-    for item, opponents in history.opponents.items():
+    for item, opponents in history.opponents.items() if history.is_person else ():
         worth[item] /= 1 + _REPEAT_DISCOUNT * len(opponents)
 
     for firsts, seconds in _pools(active, history):

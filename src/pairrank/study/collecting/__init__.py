@@ -1,0 +1,1 @@
+"""`collect`: a study whose judge is a Python function."""

@@ -1,0 +1,155 @@
+"""Which pair the function gets next, when it has had enough, and the record of its answers."""
+
+import math
+import secrets
+import warnings
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from pairrank.assess.intervals.intervals import intervals
+from pairrank.data.comparisons import Comparisons
+from pairrank.errors import InputError, RankingWarning
+from pairrank.numerics.arrays import Bools
+from pairrank.options import option
+from pairrank.study.estimates import Estimates
+from pairrank.study.pairing import COVER, History, adaptive_pair, random_pair
+from pairrank.study.state import OUTCOMES, State
+from pairrank.study.study import Study
+from pairrank.text import quoted
+
+# Intervals take far longer than a choice, so they wait until the running estimates put every item of the short list
+# this many errors above the first one outside it. A verdict needs more.
+_PROMISING = 1.25
+_FEWEST_BETWEEN_CHECKS = 5
+
+
+@dataclass(eq=False)
+class Call:
+    """One question to the function. It is written to the record only together with its answer."""
+
+    left: int
+    right: int
+    labels: tuple[Any, Any]
+    time: float
+    id: str = field(default_factory=lambda: secrets.token_hex(8))
+    winner: str = ""
+
+
+def keep(study: Study, judge: int, answered: Iterable[Call]) -> None:
+    """Record these answers in one commit. That is safe to repeat, and does nothing once the voting is closed."""
+    with study.writing() as state:
+        for call in (call for call in answered if call.id not in state.assignments and not state.closed):
+            pair = {"assignment": call.id, "judge": judge, "left": call.left, "right": call.right}
+            study.store.append(round(call.time, 3), "assign", pair)
+            study.record("vote", assignment=call.id, winner=call.winner)
+
+
+class Calls:
+    """One run of one function in a study, which other judges and the chair may change meanwhile."""
+
+    def __init__(
+        self, study: Study, judge: int, labels: Mapping[str, Any], top: int | None, budget: int, seed: int
+    ) -> None:
+        self.study, self.judge, self.top, self.budget = study, judge, top, budget
+        self.under_way: list[Call] = []
+        self.settled = False
+        self._next_check = 0
+        with study.reading() as state:
+            own = state.judges[judge]
+            self.kept, self.ties = len(own.voted), state.settings.ties
+            if own.withdrawn:
+                raise InputError(f"The judge {quoted(own.name)} was withdrawn. Give another {option('name')}.")
+            if state.closed and self.kept < budget:
+                raise InputError("The voting is closed. Reopen the study for more votes, or rank it as it is.")
+            self._labels = {item.number: labels[item.name] for item in state.items if item.name in labels}
+            self._size = len(state.items)
+            self._asked = Counter((min(one.left, one.right), max(one.left, one.right)) for one in own.voted)
+            self._start_round(state)
+        self._rng = np.random.default_rng([seed, self.kept])
+
+    def next(self) -> Call | None:
+        """The next call to make. None where there is none, at least until those under way have ended."""
+        if self.kept + len(self.under_way) >= self.budget or self._is_settled():
+            return None
+        with self.study.reading() as state:
+            if state.closed or state.judges[self.judge].withdrawn:
+                return None
+            if (pair := self._choose(state)) is None:
+                self._start_round(state)
+                pair = self._choose(state)
+        if pair is None:
+            return None
+        left, right = pair
+        self._asked[min(pair), max(pair)] += 1
+        self._use(left, right)
+        self.under_way.append(Call(left, right, (self._labels[left], self._labels[right]), self.study.clock()))
+        return self.under_way[-1]
+
+    def keep(self, answered: list[Call]) -> None:
+        """Put these answers on the disk."""
+        keep(self.study, self.judge, answered)
+        self.under_way = [call for call in self.under_way if call not in answered]
+        self.kept += len(answered)
+
+    def comparisons(self) -> Comparisons:
+        """The votes that count, by every judge, under the user's labels."""
+        labels = self._labels
+        with self.study.reading() as state:
+            rows = [(pair, vote) for pair, vote in state.counted() if pair.left in labels and pair.right in labels]
+        votes = Comparisons.from_sides(
+            [labels[pair.left] for pair, _ in rows],
+            [labels[pair.right] for pair, _ in rows],
+            [(OUTCOMES[vote.winner] + 1) / 2 for _, vote in rows],
+            [pair.judge.name for pair, _ in rows],
+        )
+        return replace(votes, seconds=np.array([max(vote.time - pair.time, 0.0) for pair, vote in rows]))
+
+    def _choose(self, state: State) -> tuple[int, int] | None:
+        # The function knows no item that the chair has added since this run began.
+        barred = [*state.judges[self.judge].conflicts, *range(self._size, len(state.items))]
+        history = History(barred=barred, opponents=self._used, is_person=False)
+        if state.settings.pairing == "random":
+            return random_pair(state.active(), history, self._rng)
+        pending = np.array([(call.left, call.right) for call in self.under_way], np.intp).reshape(-1, 2)
+        return adaptive_pair(state.estimates(), pending, state.active(), history, self.top, self._rng)
+
+    def _start_round(self, state: State) -> None:
+        """Free the pairs that were asked least often. A round ends when it has used them all."""
+        barred = state.withdrawn | state.judges[self.judge].conflicts
+        times = {pair: times for pair, times in self._asked.items() if barred.isdisjoint(pair)}
+        is_whole = len(times) == math.comb(len(self._labels.keys() - barred), 2)
+        least = min(times.values(), default=0) if is_whole else 0
+        self._used: defaultdict[int, set[int]] = defaultdict(set)
+        for pair in (pair for pair in times if times[pair] > least):
+            self._use(*pair)
+
+    def _use(self, one: int, other: int) -> None:
+        self._used[one].add(other)
+        self._used[other].add(one)
+
+    def _is_settled(self) -> bool:
+        """Whether `intervals` puts each item of the short list `in`. That is asked again as the votes grow."""
+        if self.top is None or self.settled or self.kept < self._next_check:
+            return self.settled
+        self._next_check = self.kept + _FEWEST_BETWEEN_CHECKS
+        with self.study.reading() as state:
+            if not _is_promising(state.estimates(), state.active(), self.top):
+                return False
+        self._next_check += self.kept // 20
+        with warnings.catch_warnings(action="ignore", category=RankingWarning):
+            votes = self.comparisons()
+            verdicts = intervals(votes, top=self.top).verdict if self.top < len(votes.items) else None
+        self.settled = verdicts is not None and bool((verdicts[: self.top] == "in").all())
+        return self.settled
+
+
+def _is_promising(estimates: Estimates, active: Bools, top: int) -> bool:
+    if top >= np.count_nonzero(active) or estimates.votes[active].min() < COVER or np.ptp(estimates.groups[active]):
+        return False
+    scores, variances = estimates.scores[active], 1 / estimates.precision[active]
+    *inside, outside = np.argpartition(-scores, top)[: top + 1]
+    return bool((scores[inside] - scores[outside] > _PROMISING * np.sqrt(variances[inside] + variances[outside])).all())

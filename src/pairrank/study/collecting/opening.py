@@ -1,0 +1,70 @@
+"""The study in which a function judges: in memory, new on the disk, or one that exists."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from pairrank.data.labels import encode
+from pairrank.errors import InputError
+from pairrank.options import option
+from pairrank.study import chair
+from pairrank.study.documents import Document
+from pairrank.study.inputs import Additions
+from pairrank.study.names import tidy
+from pairrank.study.state import Settings
+from pairrank.study.store import FILE, Store
+from pairrank.study.study import Study, new_key
+from pairrank.text import listed, quoted
+
+
+def labels_by_name(items: Any) -> dict[str, Any]:
+    """The user's labels, sorted, by the names that they have in a study."""
+    is_sequence = isinstance(items, Iterable) and not isinstance(items, str | bytes)
+    labels, (codes,) = encode("item", list(items) if is_sequence else items)
+    if len(codes) > chair.MAX_ITEMS:
+        raise InputError(f"There are {len(codes):,} items, and the limit is {chair.MAX_ITEMS:,}. Split them.")
+    names = [tidy(str(label)) for label in labels.tolist()]
+    if repeated := [name for name, times in Counter(names[code] for code in codes).items() if times > 1]:
+        raise InputError(f"These items are given more than once: {listed(repeated)}. Give each its own label.")
+    return dict(zip(names, labels.tolist(), strict=True))
+
+
+@contextmanager
+def opened(folder: Path | None, items: list[str], judge: str, top: int | None) -> Iterator[tuple[Study, int]]:
+    """A study that has these items and this judge, and the judge's number in it."""
+    judge = tidy(judge)
+    if folder is not None and not (folder / FILE).exists():
+        chair.create(folder, Settings(top=top), Additions(items=_documents(items), judges=[judge]))
+    with _in_memory(items, judge) if folder is None else Study.open(folder) as study:
+        with study.reading() as state:
+            known, judges = {item.name for item in state.items}, [one.name for one in state.judges]
+            absent = sorted({item.name for item in state.items if item.number not in state.withdrawn} - set(items))
+        if absent:
+            raise InputError(
+                f"The study in {quoted(folder)} also has the items {listed(absent)}. Give all of its items, withdraw "
+                f"those, or give another {option('folder')}."
+            )
+        more = Additions(items=_documents(sorted(set(items) - known)), judges=[judge] * (judge not in judges))
+        if more.items or more.judges:
+            chair.add(study, more)
+        with study.reading() as state:
+            number = next(one.number for one in state.judges if one.name == judge)
+        yield study, number
+
+
+def _documents(items: list[str]) -> list[Document]:
+    """People who judge beside the function see each item's label."""
+    return [Document(name, ".txt", name) for name in items]
+
+
+def _in_memory(items: list[str], judge: str) -> Study:
+    study = Study(Path(), Store(sqlite3.connect(":memory:", isolation_level=None)))
+    study.store.migrate()
+    with study.writing():
+        for name in items:
+            study.record("item", name=name, file="")
+        study.record("judge", name=judge, key=new_key())
+    return study
