@@ -18,6 +18,7 @@ SUITES = (
     "controls",
     "drift",
     "study",
+    "collect",
 )
 
 

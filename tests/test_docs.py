@@ -22,6 +22,7 @@ GUIDES = [
     "leaderboard.md",
     "drift.md",
     "study.md",
+    "collect.md",
     "tastes.md",
     "choosing.md",
     "commands.md",

@@ -1,5 +1,6 @@
 """Calling the function: a few calls at a time, with every answer kept whatever goes wrong."""
 
+import inspect
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -13,6 +14,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from pairrank.checks import bad_option, require_path, require_range, require_truth, require_whole
 from pairrank.data.comparisons import Comparisons
 from pairrank.errors import InputError
+from pairrank.options import option
 from pairrank.study import chair
 from pairrank.study.cautions import ENOUGH_VOTES
 from pairrank.study.collecting.calls import Call, Calls, keep
@@ -75,6 +77,7 @@ def collect(
     require_truth("progress", progress)
     if not isinstance(name, str):
         raise bad_option("name", "text", name)
+    chair.check_text("The judge's name", name)
     if folder is not None:
         require_path(folder)
     top, home = top and int(top), None if folder is None else Path(folder).absolute()
@@ -100,6 +103,10 @@ def collect(
 def _check(judge: object, items: int, top: Any, votes: object, workers: object, seed: object) -> None:
     if not callable(judge):
         raise bad_option("judge", "a function of two items", judge)
+    if inspect.iscoroutinefunction(judge):
+        raise InputError(
+            f"The judge must be a plain function, not an async one. For several calls at once, set {option('workers')}."
+        )
     if top is not None:
         require_whole("top", top, 1)
     chair.check_size(items, top)

@@ -1,0 +1,90 @@
+"""`collect` with a simulated judge: what its pairs find, and what choosing and keeping them costs."""
+
+import sqlite3
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+
+import pairrank
+from benchmarks.measure import Figure, duration
+from benchmarks.study import ITEMS, SPREAD, TOP
+
+RUNS, CALLS = 300, 600
+RANDOM_CALLS = range(CALLS, 6001, 100)
+
+
+def true_scores(seed, items=ITEMS):
+    return np.random.default_rng([seed, 1]).normal(0, SPREAD, items)
+
+
+def logistic_judge(truth, seed):
+    rng = np.random.default_rng([seed, 2])
+    return lambda left, right: "left" if rng.logistic(truth[left] - truth[right]) > 0 else "right"
+
+
+def share_found(votes, truth):
+    return np.isin(pairrank.rank(votes).items[:TOP], np.argsort(-truth)[:TOP]).mean()
+
+
+def found_by_collect(seed, top):
+    truth = true_scores(seed)
+    votes = pairrank.collect(range(ITEMS), logistic_judge(truth, seed), top, CALLS, seed=seed, progress=False)
+    return share_found(votes, truth)
+
+
+def found_by_random_pairs(seed, calls):
+    """Like `collect`, this repeats no pair until it has used them all."""
+    truth, rng = true_scores(seed), np.random.default_rng([seed, 3])
+    every = np.column_stack(np.triu_indices(ITEMS, 1))
+    pairs = np.concatenate([rng.permutation(every) for _ in range(calls // len(every) + 1)])[:calls]
+    won = np.random.default_rng([seed, 2]).logistic(truth[pairs[:, 0]] - truth[pairs[:, 1]]) > 0
+    return share_found(pairrank.Comparisons.from_pairs(*np.where(won, pairs.T, pairs.T[::-1])), truth)
+
+
+def mean_and_error(find, *settings):
+    shares = [find(seed, *settings) for seed in range(RUNS)]
+    return np.mean(shares), f"{RUNS} runs, standard error {np.std(shares) / RUNS**0.5:.3f}"
+
+
+def pairing_figures():
+    work = f"Share of the true top {TOP} of {ITEMS} found, {CALLS} calls"
+    aimed, detail = mean_and_error(found_by_collect, TOP)
+    yield Figure(work, aimed, at_least=0.87, detail=detail)
+    for how, run in {"without `top`": (found_by_collect, None), "random pairs": (found_by_random_pairs, CALLS)}.items():
+        found, detail = mean_and_error(*run)
+        yield Figure(f"{work}, {how}", found, detail=detail)
+    calls = next(calls for calls in RANDOM_CALLS if mean_and_error(found_by_random_pairs, calls)[0] >= aimed)
+    yield Figure("Calls that random pairs need to find as many", calls, detail=f"in steps of {RANDOM_CALLS.step}")
+
+
+def cost_figure(folder, items=1000, calls=10_000):
+    """The judge itself makes the plain commit, so that both meet the same state of the disk."""
+    answer, starts, ends = logistic_judge(true_scores(0, items), 0), [], []
+    with closing(sqlite3.connect(folder / "baseline.sqlite", isolation_level=None)) as connection:
+        connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; CREATE TABLE votes (a, b, winner)")
+
+        def judge(left, right):
+            winner = answer(left, right)
+            starts.append(time.perf_counter())
+            connection.execute("INSERT INTO votes VALUES (?, ?, ?)", (left, right, winner))
+            ends.append(time.perf_counter())
+            return winner
+
+        pairrank.collect(range(items), judge, 50, calls, folder / "study", progress=False)
+    plain, ours = np.mean(np.subtract(ends, starts)), np.mean(np.subtract(starts[1:], ends[:-1]))
+    return Figure(
+        f"Choosing and keeping a pair among {items:,} items, against a SQLite commit of one row",
+        ours / plain,
+        "x",
+        at_most=3,
+        detail=f"{duration(ours)} against {duration(plain)}; means of {len(starts):,} calls, refits included",
+    )
+
+
+def figures():
+    yield from pairing_figures()
+    with tempfile.TemporaryDirectory() as folder:
+        yield cost_figure(Path(folder))
