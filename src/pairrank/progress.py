@@ -28,15 +28,15 @@ def listening(listener: Listener | None) -> Iterator[None]:
 
 
 @contextmanager
-def stage(status: str, done: int, total: int) -> Iterator[None]:
-    """Announce the next of `total` parts of some work. What is announced within it only moves it forward."""
+def stage(status: str, start: float, end: float) -> Iterator[None]:
+    """Announce the part of some work that lies between two shares of it. What is announced within only moves it on."""
     outer, reached = _listener.get(), 0.0
 
     def forward(_: str, share: float | None) -> None:
         nonlocal reached
         reached = max(reached, share or 0.0)
         if outer is not None:
-            outer(status, (done + reached) / total)
+            outer(status, start + reached * (end - start))
 
     forward(status, None)
     with listening(outer and forward):

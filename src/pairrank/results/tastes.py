@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pairrank.data.comparisons import Comparisons
-from pairrank.model.tastes.cells import Cells, cell_loss
+from pairrank.model.tastes.cells import Cells
 from pairrank.model.tastes.factors import Factors
-from pairrank.model.tastes.judges import Settings, placed, with_own_tastes
-from pairrank.model.tastes.losses import LOSSES
+from pairrank.model.tastes.judges import Settings, judges_alone, with_own_tastes
 from pairrank.numerics.arrays import Floats, Ints
 from pairrank.numerics.convergence import Convergence
 from pairrank.results.model import Model
@@ -72,10 +71,11 @@ class Tastes(Model):
         """
         assert self.seen is not None
         settings, known = self.settings, len(self.judge_factors)
-        loss = cell_loss(votes.by_evidence() if settings.by_evidence else votes, LOSSES[settings.loss])
+        loss = settings.loss_of(votes)
         items = np.column_stack([self.consensus[item] / settings.consensus_scale, self.item_factors[item]])
         variances = np.column_stack([np.zeros(len(item)), self.item_variances[item]])
-        shared = placed(loss, items, variances, settings, _TOLERANCE, _MAX_ITERATIONS)
+        objective, start, _ = judges_alone(loss, items, variances, settings)
+        shared = objective.minimise(*start, _TOLERANCE, _MAX_ITERATIONS)
         whole = with_own_tastes(loss, shared, settings.own_sd, _TOLERANCE, _MAX_ITERATIONS)
         factors = np.vstack([self.judge_factors, settings.pattern_scale * shared.point.judges[:, 1:]])
         judge = place[np.append(self.seen.judge, known + loss.cells.judge)]

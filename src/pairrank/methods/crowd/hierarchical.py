@@ -25,8 +25,8 @@ def fit_tastes(
     votes: Comparisons, choice: Choice, tolerance: float, max_iterations: int, rng: np.random.Generator | None
 ) -> CrowdSolution:
     """The model with the chosen settings. Without `rng`, as for a resample, no further patterns are sought."""
-    loss, settings = cell_loss(votes.by_evidence()), choice.settings
-    start, cells = choice.patterns.on(loss), loss.cells
+    loss, settings = choice.settings.loss_of(votes), choice.settings
+    start, cells = choice.start.on(loss), loss.cells
     patterns = start.settled(_RESAMPLE_ROUNDS) if rng is None else start.grown(rng)
     patterns = patterns.finished(tolerance, max_iterations)
     shared = patterns.fit
@@ -55,7 +55,7 @@ def fit_tastes(
         shared.then(whole, tolerance),
         objective=shared.value,
         penalty=0.0 if rng is None else _like_penalty(votes, loss, shared.scores),
-        choice=replace(choice, patterns=patterns),
+        choice=replace(choice, start=patterns.start),
     )
 
 
@@ -88,7 +88,8 @@ def _like_penalty(votes: Comparisons, loss: CellLoss, scores: Floats) -> float:
 
     By power iteration, with every pair in full as that model counts them. Where the votes cancel, any penalty does.
     """
-    residuals = (loss if votes.by_evidence() is votes else cell_loss(votes)).at(scores).residuals
+    loss = loss if votes.by_evidence() is votes else cell_loss(votes)
+    residuals = loss.at(scores).residuals / loss.worth
     matrix, vector = loss.cells.matrix(residuals), np.random.default_rng(0).standard_normal(len(votes.items))
     transposed, length = matrix.T, 1.0
     for _ in range(_POWER_STEPS):

@@ -11,7 +11,7 @@ from pairrank.errors import InputError, RankingWarning
 from pairrank.methods.base import Method
 from pairrank.methods.crowd.hierarchical import fit_consensus, fit_tastes
 from pairrank.methods.crowd.problem import Effort, Problem
-from pairrank.methods.crowd.selection import STAGES, Choice, choose
+from pairrank.methods.crowd.selection import CHOOSING, Choice, choose
 from pairrank.methods.crowd.solution import CrowdSolution
 from pairrank.methods.crowd.trace_norm import fit_trace_norm
 from pairrank.model.priors import PRIOR_SD
@@ -126,7 +126,7 @@ class CrowdRank(Method):
 
     def _hierarchical(self, votes: Comparisons, *, learnable: bool) -> CrowdSolution:
         choice = choose(votes, self.prior_sd, self.seed) if learnable else None
-        with stage("Crowdranking: fitting all the votes", STAGES - 1, STAGES):
+        with stage("Crowdranking: fitting all the votes", CHOOSING, 1):
             if choice is None:
                 return fit_consensus(votes, self.prior_sd, self.tolerance, self.max_iterations)
             return fit_tastes(votes, choice, self.tolerance, self.max_iterations, np.random.default_rng(self.seed))

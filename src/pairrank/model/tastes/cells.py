@@ -15,7 +15,7 @@ from pairrank.numerics.arrays import Floats, Ints, dot, run_starts, sum_by
 from pairrank.numerics.cores import in_blocks, in_threads
 from pairrank.numerics.passes import PLAIN_PAIRS, frozen
 
-_NUMBERS_AT_ONCE = 2**16
+_ROWS_AT_ONCE = 2**15
 _PAIRS_AT_ONCE = 2**20
 
 
@@ -65,13 +65,15 @@ class Cells:
 
     def products(self, judges: Floats, items: Floats) -> Floats:
         """Each cell's entry of `judges @ items.T`."""
-        found = np.empty(len(self))
+        found, judges, items = np.empty(len(self)), frozen(judges), frozen(items)
+        if len(self) <= PLAIN_PAIRS:
+            return np.einsum("ck,ck->c", judges.take(self.judge, axis=0), items.take(self.item, axis=0), out=found)
+        from pairrank.model.tastes.kernels import cell_products
 
         def fill(rows: slice) -> None:
-            own, other = judges.take(self.judge[rows], axis=0), items.take(self.item[rows], axis=0)
-            np.einsum("ck,ck->c", own, other, out=found[rows])
+            cell_products(frozen(self.judge[rows]), frozen(self.item[rows]), judges, items, found[rows])
 
-        in_blocks(len(self), fill, _NUMBERS_AT_ONCE // (items.shape[1] + 1))
+        in_blocks(len(self), fill)
         return found
 
 
@@ -87,28 +89,36 @@ class CellLoss(ABC):
     """The summed loss of some votes, given a score for each of their cells."""
 
     cells: Cells
+    worth: float
+    """What the weight of every vote was multiplied by."""
 
     @abstractmethod
     def at(self, scores: Floats) -> Evaluation: ...
 
 
-def cell_loss(votes: Comparisons, loss: Loss = LOSSES["logistic"]) -> CellLoss:
+def cell_loss(votes: Comparisons, loss: Loss = LOSSES["logistic"], worth: float = 1.0) -> CellLoss:
     """From the ballots where there are long ones, and otherwise from the rows."""
     if isinstance(votes, Ballots) and loss is LOSSES["logistic"] and len(votes) > PLAIN_PAIRS:
-        return BallotLoss(votes.entries, votes.weights)
-    return RowLoss(votes, loss)
+        return BallotLoss(votes.entries, votes.weights, worth)
+    return RowLoss(votes, loss, worth)
 
 
 class RowLoss(CellLoss):
     """From a row for each judge, winner and loser."""
 
-    def __init__(self, votes: Comparisons, loss: Loss) -> None:
-        judge, winner, loser, self.weight = weighted_wins(merged(votes))
+    def __init__(self, votes: Comparisons, loss: Loss, worth: float = 1.0) -> None:
+        judge, winner, loser, weight = weighted_wins(merged(votes))
+        self.weight, self.worth = worth * weight, worth
         shape = len(judges_of(votes)), len(votes.items)
         self.cells, position = Cells.of(shape, np.tile(judge, 2), np.append(winner, loser))
-        self.winner, self.loser, self.loss = position[: len(judge)], position[len(judge) :], loss
+        (self.winner, self.loser), self.loss = position.astype(np.int32).reshape(2, -1), loss
+        # The rows are sorted by judge, and the parts share no judge, so no two threads add to one cell.
+        cuts = np.searchsorted(judge, judge[::_ROWS_AT_ONCE])
+        self.parts = [slice(*both) for both in pairwise(np.unique([*cuts, len(judge)]))]
 
     def at(self, scores: Floats) -> Evaluation:
+        if len(self.weight) > PLAIN_PAIRS and self.loss is LOSSES["logistic"]:
+            return self._compiled(frozen(scores))
         losses, multipliers = self.loss.at(scores.take(self.winner) - scores.take(self.loser))
         residuals, curvature = self.weight * multipliers, self.weight * self.loss.second_derivative(multipliers)
         size, winner, loser = len(scores), self.winner, self.loser
@@ -118,11 +128,25 @@ class RowLoss(CellLoss):
             sum_by(winner, curvature, size) + sum_by(loser, curvature, size),
         )
 
+    def _compiled(self, scores: Floats) -> Evaluation:
+        from pairrank.model.tastes.kernels import row_pass
+
+        residuals, curvature = np.zeros(len(scores)), np.zeros(len(scores))
+
+        def part(rows: slice) -> float:
+            winner, loser, weight = self.winner[rows], self.loser[rows], self.weight[rows]
+            # NumPy's exponential and logarithm take several numbers at a time, and Numba's do not.
+            losses, multipliers = self.loss.at(scores.take(winner) - scores.take(loser))
+            row_pass(winner, loser, frozen(weight), multipliers, residuals, curvature)
+            return dot(weight, losses)
+
+        return Evaluation(sum(in_threads(part, self.parts, len(self.weight))), residuals, curvature)
+
 
 class BallotLoss(CellLoss):
     """The logistic loss of every two items on a ballot, in memory that grows only with the ballots' lengths."""
 
-    def __init__(self, entries: Entries, weights: Floats | None) -> None:
+    def __init__(self, entries: Entries, weights: Floats | None, worth: float = 1.0) -> None:
         assert entries.judges is not None
         assert entries.judge is not None
         order = np.lexsort((-entries.merit, entries.ballot))
@@ -135,7 +159,8 @@ class BallotLoss(CellLoss):
         level, own = np.cumsum(new_level) - 1, np.cumsum(new_ballot) - 1
         below, ends = levels[level + 1], self.starts[own + 1]
         self.opponents = place + 1 if entries.ties else below
-        self.weights = np.ones(len(self.starts) - 1) if weights is None else weights[ballot[new_ballot]]
+        self.worth = worth
+        self.weights = worth * (np.ones(len(self.starts) - 1) if weights is None else weights[ballot[new_ballot]])
         points = self.weights[own] * (ends - below + entries.ties * (below - levels[level] - 1) / 2)
         self.points = sum_by(self.cell, points, len(self.cells))
         pairs = np.cumsum(ends - self.opponents)[self.starts[1:] - 1]

@@ -1,4 +1,4 @@
-"""The logistic loss of all the pairs on each ballot, compiled."""
+"""Passes over the cells, the rows and the ballots, compiled."""
 
 import math
 
@@ -6,6 +6,30 @@ import numpy as np
 
 from pairrank.numerics.arrays import Floats, Ints
 from pairrank.numerics.compiling import vectorised
+
+
+@vectorised
+def cell_products(judge: Ints, item: Ints, judges: Floats, items: Floats, out: Floats) -> None:
+    """Each cell's entry of `judges @ items.T`."""
+    for cell in range(len(out)):
+        one, other, total = judges[judge[cell]], items[item[cell]], 0.0
+        for column in range(len(one)):
+            total += one[column] * other[column]
+        out[cell] = total
+
+
+@vectorised
+def row_pass(
+    winner: Ints, loser: Ints, weight: Floats, multipliers: Floats, residuals: Floats, curvature: Floats
+) -> None:
+    """Add each row's negative gradient and curvature under the logistic loss to its two cells."""
+    for row in range(len(weight)):
+        residual = weight[row] * multipliers[row]
+        information = residual * (1 - multipliers[row])
+        residuals[winner[row]] += residual
+        residuals[loser[row]] -= residual
+        curvature[winner[row]] += information
+        curvature[loser[row]] += information
 
 
 @vectorised

@@ -52,12 +52,19 @@ class Minimum:
 
 @dataclass(frozen=True, eq=False)
 class Objective:
-    """Factors that have no ridge are held fixed. With an `own_sd` of zero, the own tastes must be zero."""
+    """Factors that have no ridge are held fixed."""
 
     loss: CellLoss
     own_sd: float
     judge_ridge: Floats | None = None
     item_ridge: Floats | None = None
+    added: Floats | float = 0.0
+    """To the prior variance of each cell's own taste."""
+
+    @property
+    def own_variance(self) -> Floats | float:
+        """That of the prior on each cell's own taste."""
+        return self.own_sd**2 + self.added
 
     def minimise(self, point: Point, curvature: Floats, tolerance: float, max_iterations: int) -> Minimum:
         """By L-BFGS, from a point at which the loss has about this curvature in each cell."""
@@ -79,9 +86,10 @@ class _Scaled:
     """
 
     def __init__(self, objective: Objective, start: Point, curvature: Floats) -> None:
-        self.objective, self.start, self.cells = objective, start, objective.loss.cells
-        self.variance, self.shared = objective.own_sd**2, self.cells.products(start.judges, start.items)
-        left = 1 / (1 + self.variance * curvature)
+        self.objective, self.cells, self.has_own = objective, objective.loss.cells, bool(np.all(objective.own_variance))
+        self.start = start if self.has_own else start._replace(own=np.broadcast_to(0.0, len(self.cells)))
+        self.variance, self.shared = objective.own_variance, self.cells.products(start.judges, start.items)
+        left = 1 / (1 + self.variance * curvature) if self.has_own else 1.0
         # One matrix takes each pass's residuals in turn: to make it anew costs a small problem more than the pass.
         self.undone, self.matrix = 1 - left, self.cells.matrix(curvature * left)
         self.transposed = self.matrix.T
@@ -95,8 +103,8 @@ class _Scaled:
         if objective.item_ridge is not None:
             scales.append(1 / (objective.item_ridge + self.transposed @ start.judges**2))
             parts.append(start.items)
-        if self.variance:
-            scales.append(self.variance * left)
+        if self.has_own:
+            scales.append(np.asarray(self.variance * left))
             parts.append(start.own + self.undone * self.shared)
         self.scale, self.first = np.concatenate(scales, axis=None), np.concatenate(parts, axis=None)
 
@@ -114,14 +122,14 @@ class _Scaled:
             if objective.item_ridge is not None:
                 items, unknowns = unknowns[: items.size].reshape(items.shape), unknowns[items.size :]
             scores = self.cells.products(judges, items)
-        if self.variance:
+        if self.has_own:
             own = unknowns - self.undone * scores
             scores = scores + own
         evaluation = objective.loss.at(scores)
         value, residuals, slopes = evaluation.loss, evaluation.residuals, [np.zeros(0)]
-        if self.variance:
+        if self.has_own:
             slopes = [residuals - own / self.variance]
-            value, residuals = value + dot(own, own) / (2 * self.variance), residuals - self.undone * slopes[0]
+            value, residuals = value + dot(own, own / self.variance) / 2, residuals - self.undone * slopes[0]
         self.matrix.data = self.transposed.data = residuals
         if objective.item_ridge is not None:
             prior = objective.item_ridge * items

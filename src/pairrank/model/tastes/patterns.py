@@ -3,8 +3,9 @@
 A priori each judge's factors are standard normal, and each column of the items' factors is normal with a variance of
 its own. To fit both sides as if the other were known would take noise for patterns, most of all on rare items. So each
 factor's ridge is its prior's precision plus the sum, over its cells, of the loss's curvature times the variance of
-the factor on the other side. These are the fixed-point equations of bilinear approximate message passing (Parker,
-Schniter and Cevher 2014). Each column's variance climbs its marginal likelihood, and a pattern that fades is dropped.
+the factor on the other side, and the product of the two sides' variances is added to that of each cell's own taste.
+These are the fixed-point equations of bilinear approximate message passing. Each column's variance climbs its marginal
+likelihood, and a pattern that fades is dropped.
 """
 
 from dataclasses import dataclass, replace
@@ -12,7 +13,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pairrank.model.tastes.cells import CellLoss
-from pairrank.model.tastes.judges import Settings, placed
+from pairrank.model.tastes.judges import Settings, judges_alone, unknown_variances
 from pairrank.model.tastes.objective import Minimum, Objective, Point
 from pairrank.numerics.arrays import Floats
 from pairrank.progress import announce
@@ -49,17 +50,19 @@ class Patterns:
     def none(loss: CellLoss, noise_sd: float, prior_sd: float) -> "Patterns":
         """A consensus alone."""
         column, widest = np.zeros((loss.cells.shape[1], 1)), min(max(prior_sd, 1e-50), 1e50) ** 2
-        return _started(loss, noise_sd, column, column, np.array([min(widest, 1.0)]), widest).settled(3)
+        return Start(noise_sd, column, column, np.array([min(widest, 1.0)]), widest).on(loss).settled(3)
 
-    def on(self, loss: CellLoss) -> "Patterns":
-        """These patterns as a start for other votes on the same items, by any judges."""
-        start = self.fit.point.items, self.item_variances, self.prior_variances, self.widest
-        return _started(loss, self.objective.own_sd, *start)
+    @property
+    def start(self) -> "Start":
+        """What is known of the items."""
+        return Start(
+            self.objective.own_sd, self.fit.point.items, self.item_variances, self.prior_variances, self.widest
+        )
 
     def with_noise(self, noise_sd: float) -> "Patterns":
-        """These patterns as a start for another spread of own tastes."""
-        own = self.fit.point.own * (noise_sd / (self.objective.own_sd or 1.0))
+        """These patterns as a start for a smaller spread of own tastes."""
         objective = replace(self.objective, own_sd=noise_sd)
+        own = self.fit.point.own * objective.own_variance / self.objective.own_variance
         fit = objective.minimise(self.fit.point._replace(own=own), self.fit.evaluation.curvature, 0.0, _STEPS)
         return replace(self, objective=objective, fit=fit)
 
@@ -98,15 +101,15 @@ class Patterns:
         patterns = self._without_faded() if learning else self
         (judges, items, own), (_, residuals, curvature) = patterns.fit.point, patterns.fit.evaluation
         cells, judge_variances = self.objective.loss.cells, patterns.judge_variances
-        left = 1 / (1 + self.objective.own_sd**2 * curvature)
+        left = 1 / (1 + self.objective.own_variance * curvature)
         # What is not known of a cell's patterns acts on it as noise.
         unknown = cells.products(
             np.hstack([judge_variances[:, 1:], judges[:, 1:] ** 2]),
-            np.hstack([(items**2 + patterns.item_variances)[:, 1:], patterns.item_variances[:, 1:]]),
+            np.hstack([(items**2)[:, 1:], patterns.item_variances[:, 1:]]),
         )
         information = cells.matrix(curvature * left / (1 + curvature * left * unknown))
-        precisions, added = np.hsplit(information.T @ np.hstack([judges**2, judge_variances]), 2)
-        evidence = cells.matrix((residuals + curvature * own) * left).T @ judges + (precisions - added) * items
+        precisions, item_added = np.hsplit(information.T @ np.hstack([judges**2, judge_variances]), 2)
+        evidence = cells.matrix((residuals + curvature * own) * left).T @ judges + (precisions - item_added) * items
         prior = _likelier(patterns.prior_variances, evidence, precisions, self.widest)
         if not learning:
             prior[1:] = patterns.prior_variances[1:]
@@ -114,7 +117,9 @@ class Patterns:
         judge_precisions, judge_added = np.hsplit(information @ np.hstack([items**2, item_variances]), 2)
         judge_variances = (np.arange(len(prior)) > 0) / (1 + judge_precisions)
         item_ridge = 1 / prior + information.T @ judge_variances
-        objective = replace(self.objective, judge_ridge=1 + judge_added, item_ridge=item_ridge)
+        added = unknown_variances(cells, judge_variances, item_variances, curvature)
+        objective = replace(self.objective, judge_ridge=1 + judge_added, item_ridge=item_ridge, added=added)
+        del left, unknown, information
         fit = objective.minimise(patterns.fit.point, curvature, 1e-9, _STEPS)
         return Patterns(objective, fit, judge_variances, item_variances, prior, self.widest)
 
@@ -131,7 +136,7 @@ class Patterns:
     def _seeded(self, number: int, rng: np.random.Generator) -> "Patterns":
         """With further patterns along the leading singular vectors of the residuals, in units of their noise."""
         cells, (_, residuals, curvature) = self.objective.loss.cells, self.fit.evaluation
-        information = cells.matrix(curvature / (1 + self.objective.own_sd**2 * curvature))
+        information = cells.matrix(curvature / (1 + self.objective.own_variance * curvature))
         by_judge, by_item = (information.sum(axis=1) + 1) ** -0.5, (information.sum(axis=0) + 5) ** -0.5
         matrix = cells.matrix(residuals * by_judge[cells.judge] * by_item[cells.item])
         basis = rng.standard_normal((cells.shape[0], number + 4))
@@ -154,14 +159,23 @@ class Patterns:
         )
 
 
-def _started(
-    loss: CellLoss, noise_sd: float, items: Floats, variances: Floats, prior: Floats, widest: float
-) -> Patterns:
-    fit = placed(loss, items, variances, Settings(noise_sd=noise_sd), 1e-2, 2 * _STEPS)
-    curvature = fit.evaluation.curvature
-    precisions = loss.cells.matrix(curvature / (1 + noise_sd**2 * curvature)) @ items**2
-    judge_variances = (np.arange(len(prior)) > 0) / (1 + precisions)
-    return Patterns(Objective(loss, noise_sd), fit, judge_variances, variances, prior, widest)
+@dataclass(frozen=True, eq=False)
+class Start:
+    """The items' side of some patterns, from which to start on other votes."""
+
+    noise_sd: float
+    items: Floats
+    item_variances: Floats
+    prior_variances: Floats
+    widest: float
+
+    def on(self, loss: CellLoss) -> Patterns:
+        """The patterns on votes between the same items, by any judges."""
+        objective, start, variances = judges_alone(
+            loss, self.items, self.item_variances, Settings(noise_sd=self.noise_sd)
+        )
+        fit = objective.minimise(*start, 1e-2, 2 * _STEPS)
+        return Patterns(objective, fit, variances, self.item_variances, self.prior_variances, self.widest)
 
 
 def _likelier(variances: Floats, evidence: Floats, precisions: Floats, widest: float) -> Floats:
