@@ -16,23 +16,25 @@ if TYPE_CHECKING:
 
 
 @click.command()
+@click.option("--camps/--no-camps", default=True, help="Look for camps of taste, which takes most of the time.")
 @seed_option
 @format_options
 @reading_options
-def judges(source: Source, seed: int, output_format: str | None, output: Path | None) -> None:
+def judges(source: Source, camps: bool, seed: int, output_format: str | None, output: Path | None) -> None:
     """Show how far the judges in FILE agree, who stands out, and whether they form camps.
 
     \b
     Examples:
       pairrank judges votes.csv
       pairrank judges votes.csv --judge reviewer -o judges.json
+      pairrank judges ratings.csv --no-camps
     """
     from pairrank.assess.judges import panel
 
     check_output(output, source.paths)
     source.refuse_categories()
     with showing_progress():
-        found = panel.judges(source.load(), seed=seed)
+        found = panel.judges(source.load(), camps=camps, seed=seed)
     say_warnings(found.warnings)
     emit_result(found, _panel_table, output_format, output)
 

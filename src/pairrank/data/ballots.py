@@ -152,7 +152,7 @@ class Ballots(Comparisons):
         """For the pairs of a random ranking of `m` items, weighted by score gaps, that is `(m + 1) / 3`."""
         entries, judges = self.entries, len(judges_of(self))
         assert entries.judge is not None
-        (owner, _, _), _ = tally([entries.judge, entries.cluster, entries.item], ones(len(entries.item)))
+        (owner, _, _), _ = tally([entries.judge, entries.ballot, entries.item], ones(len(entries.item)))
         votes = sum_by(entries.judge, entries.later(), judges)
         return np.maximum((2 * votes / np.maximum(np.bincount(owner, minlength=judges), 1) + 2) / 3, 1.0)
 

@@ -158,6 +158,7 @@ def head_to_head(ranking: Ranking, votes: Comparisons, ax: Axes | None = None) -
 def judges_scores(ranking: Ranking, votes: Comparisons, panel: Panel) -> tuple[Floats, Ints]:
     """Bands of judges x bands of items, camp by camp with like judges side by side; and that order of the judges."""
     table, tastes = panel.to_frame(), panel.tastes
+    assert tastes is not None
     likeness = -table["agreement"].fill_null(0.5).to_numpy(), tastes.judge_factors[:, :1].sum(axis=1)
     order = np.lexsort((*likeness, table["camp"].to_numpy()))
     rows, columns = _bands(len(order))[np.argsort(order)], _item_bands(ranking, votes)

@@ -1,18 +1,22 @@
 """Whether the judges split into groups of taste."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.cluster.vq import kmeans, vq
 
-from pairrank.assess.judges.agreement import quick_refit
+from pairrank.assess.judges.refits import has_many_votes, quick_refit
+from pairrank.data.ballots import Ballots
 from pairrank.data.columns import take
 from pairrank.data.comparisons import Comparisons, judge_of_rows, judges_of
+from pairrank.methods.crowd.held_out import folds
+from pairrank.methods.crowd.hierarchical import refit_tastes
 from pairrank.methods.crowd.method import CrowdRank
 from pairrank.methods.crowd.solution import CrowdSolution
 from pairrank.model.posterior import Fit
+from pairrank.model.tastes.factors import Factors
 from pairrank.numerics.arrays import Floats, Ints, sum_by
-from pairrank.progress import announce, listening
+from pairrank.progress import announce, stage
 from pairrank.results.tastes import Tastes
 
 MOST_CAMPS = 6
@@ -24,11 +28,13 @@ _LEAST_GAIN = 0.01
 _LEAST_EVIDENCE = 3.0
 _ENOUGH_JUDGES = 15
 _CENTRES_FROM = 5000
+_OWN_PATTERNS = 12
 
 
 def fit_tastes(votes: Comparisons, seed: int) -> CrowdSolution:
     """The crowd model, fitted as closely as clustering and a picture need."""
-    return CrowdRank(tolerance=_TOLERANCE, seed=seed).solve(votes.without_covariates())
+    solution = CrowdRank(tolerance=_TOLERANCE, seed=seed).solve(votes.without_covariates())
+    return replace(solution, model=_as_patterns(solution.model, seed))
 
 
 def find_camps(votes: Comparisons, fit: Fit, solution: CrowdSolution, seed: int) -> Ints:
@@ -40,20 +46,26 @@ def find_camps(votes: Comparisons, fit: Fit, solution: CrowdSolution, seed: int)
     judges = len(judges_of(votes))
     smallest = 2 if judges < 12 else 3
     numbers = range(1, min(MOST_CAMPS, judges // smallest) + 1)
-    tastes = _points(solution.model)
-    if len(numbers) < 2 or not tastes.size:
+    tastes, choice = _points(solution.model), solution.choice
+    if len(numbers) < 2 or choice is None:
         return np.zeros(judges, np.int64)
 
-    method = CrowdRank(penalty=solution.penalty, tolerance=_TOLERANCE, seed=seed)
-    rng = np.random.default_rng(seed)
-    trials = []
-    for done, (fitted, held) in enumerate(votes.for_drawing().splits(_FOLDS, seed)):
-        announce(f"Camps: held-out part {done + 1} of {_FOLDS}")
+    rng, trials = np.random.default_rng(seed), []
+    if isinstance(votes, Ballots) and has_many_votes(votes):
+        splits, parts = ((fold.kept, fold.held) for fold in folds(votes, seed)[:1]), 1
+    else:
+        splits, parts = (split for split in votes.for_drawing().splits(_FOLDS, seed)), _FOLDS
+    for done, (fitted, held) in enumerate(splits):
         if not len(fitted) or not len(held):
             continue
-        with listening(None):
-            points = _points(method.solve(fitted.without_covariates()).model)
-            hits = [_hits(fit, fitted, held, _cluster(points, number, smallest, rng)) for number in numbers]
+        with stage("Camps: trying them on held-out votes", done / parts, (done + 1) / parts):
+            # Patterns from all the votes would have seen those that are held out.
+            with stage("Camps: fitting tastes", 0, 0.6):
+                model = refit_tastes(fitted.without_covariates(), choice, _TOLERANCE, rng)
+            points, hits = _points(_as_patterns(model, seed)), []
+            for number in numbers:
+                announce("Camps: ranking for each", 0.6 + 0.4 * (number - 1) / len(numbers), 1)
+                hits.append(_hits(fit, fitted, held, _cluster(points, number, smallest, rng)))
         trials.append(_Trial(judge_of_rows(held), held.count * np.abs(held.outcome), np.array(hits)))
     # A vote from a ranking is held out with either of its items, so about twice.
     dependence = votes.design_effects() * (1 if votes.origin == "votes" else 2)
@@ -75,6 +87,19 @@ class _Trial:
     judge: Ints
     decided: Ints
     hits: Floats
+
+
+def _as_patterns(tastes: Tastes, seed: int) -> Tastes:
+    """The model with the own tastes' leading singular vectors among its patterns. A small camp shows only there."""
+    if tastes.seen is None or tastes.own is None:
+        return tastes
+    own = tastes.seen.matrix(tastes.own)
+    basis = np.random.default_rng(seed).standard_normal((own.shape[0], min(_OWN_PATTERNS, *own.shape)))
+    for _ in range(4):
+        basis = np.linalg.qr(own @ (own.T @ basis))[0]
+    judges, items = np.hstack([tastes.judge_factors, basis]), np.hstack([tastes.item_factors, own.T @ basis])
+    both = Factors(tastes.consensus, judges, items).balanced()
+    return replace(tastes, judge_factors=both.judges, item_factors=both.items, newcomer=np.zeros(both.rank), own=None)
 
 
 def _points(tastes: Tastes) -> Floats:

@@ -1,24 +1,26 @@
 """Who voted, how far they agree, and where they part."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from pairrank.assess.judges.agreement import Record, expected_leads
+from pairrank.assess.judges.agreement import Record, record_of
 from pairrank.assess.judges.camps import find_camps, fit_tastes
 from pairrank.assess.judges.reliability import scale_separation, split_half
-from pairrank.checks import require_whole
-from pairrank.data.comparisons import Comparisons, judges_of, merged
+from pairrank.checks import require_truth, require_whole
+from pairrank.data.comparisons import Comparisons, judges_of
 from pairrank.data.sources import Votes
 from pairrank.errors import RankingWarning, warn
 from pairrank.methods.bradley_terry.method import BradleyTerry
-from pairrank.model.design import Design
-from pairrank.model.fitting import fit_design
+from pairrank.model.posterior import Fit
 from pairrank.numerics.arrays import Floats, Ints
+from pairrank.progress import stage
 from pairrank.readers import as_votes
 from pairrank.results.ranking import Ranking
+from pairrank.results.solution import Solution
 from pairrank.results.tastes import Tastes
 from pairrank.text import counted
 
@@ -50,8 +52,8 @@ class Panel:
     dividing_items: tuple[Any, ...]
     warnings: tuple[RankingWarning, ...]
     _judges: pl.DataFrame
-    tastes: Tastes
-    """For pairrank's own pictures: each judge's scores by the crowd model."""
+    tastes: Tastes | None
+    """For pairrank's own pictures: each judge's scores by the crowd model. None where no camps were sought."""
 
     def __repr__(self) -> str:
         flagged = int((self._judges["flags"].list.len() > 0).sum())
@@ -66,7 +68,8 @@ class Panel:
         table = self._judges.with_columns(place=place)
         order = table["place"].arg_sort().to_numpy()
         table = table[order].with_columns(name="judge", judge=pl.format("Judge {}", "place")).drop("place")
-        return replace(self, _judges=table, tastes=replace(self.tastes, judge_factors=self.tastes.judge_factors[order]))
+        tastes = self.tastes and replace(self.tastes, judge_factors=self.tastes.judge_factors[order])
+        return replace(self, _judges=table, tastes=tastes)
 
     def to_frame(self) -> pl.DataFrame:
         """The judges as a table.
@@ -101,13 +104,14 @@ class Panel:
         }
 
 
-def judges(votes: Votes, *, seed: int = 0) -> Panel:
+def judges(votes: Votes, *, camps: bool = True, seed: int = 0) -> Panel:
     """Hold each judge against the ranking fitted without them, and look for camps of taste.
 
     Where there are camps, a judge's flags come from their own camp, so that a minority's taste is not a fault.
 
     Args:
         votes: As for `rank`. They must say who cast them.
+        camps: False spares the search for camps, which takes most of the time. The panel is then one camp.
         seed: The same seed gives the same result.
 
     Returns:
@@ -120,6 +124,7 @@ def judges(votes: Votes, *, seed: int = 0) -> Panel:
         >>> pairrank.judges("examples/tastes.csv").camps
         2
     """
+    require_truth("camps", camps)
     require_whole("seed", seed)
     votes = as_votes(votes)
     if votes.time is not None:
@@ -127,22 +132,33 @@ def judges(votes: Votes, *, seed: int = 0) -> Panel:
             "The judges are held against scores that are fixed over time. One who voted in another era may stand out."
         )
         votes = votes.without_times().with_warnings(*votes.warnings, RankingWarning("unused-times", message))
-    labels, rng = judges_of(votes), np.random.default_rng(seed)
-    fit, tastes = fit_design(Design.of(votes)), fit_tastes(votes, seed)
-    camp = find_camps(votes, fit, tastes, seed)
-    rows = merged(votes)
-    record = Record(rows, expected_leads(rows, fit, rng), votes.design_effects())
-    parts = [votes.of_judges(camp == one).trimmed().with_warnings() for one in range(camp.max() + 1)]
-    method, leads, rankings = BradleyTerry(), record.leads.copy(), []
-    for one, part in enumerate(parts):
-        solution = method.solve(part)
-        rankings.append(method.ranking(part, solution))
-        if len(parts) > 1:
-            leads[camp[rows.judge] == one] = expected_leads(merged(part), fit_design(Design.of(part)), rng)
-    flags = replace(record, leads=leads).flags(record)
+    labels, rng, method = judges_of(votes), np.random.default_rng(seed), BradleyTerry()
+    # Looking for camps takes longer than all the rest.
+    ends = [0.0, 0.05, 0.35, 0.75, 0.85, 0.9, 1.0] if camps else [0.0, 0.15, 0.15, 0.15, 0.65, 0.65, 1.0]
+    with stage("Judges: ranking the items", *ends[0:2]):
+        whole = method.solve(votes)
+    camp, crowd = np.zeros(len(labels), np.int64), None
+    if camps:
+        with stage("Judges: learning their tastes", *ends[1:3]):
+            crowd = fit_tastes(votes, seed)
+        with stage("Judges: looking for camps", *ends[2:4]):
+            camp = find_camps(votes, _fit(whole), crowd, seed)
+    with stage("Judges: leaving each out", *ends[3:5]):
+        record = Record(record_of(votes, _fit(whole), rng), votes.design_effects(), votes.sided)
+    within, rankings = record.table.copy(), []
+    for one, (start, end) in enumerate(pairwise(np.linspace(*ends[4:6], camp.max() + 2))):
+        with stage("Judges: ranking for each camp", start, end):
+            part = (votes.of_judges(camp == one).trimmed() if camp.any() else votes).with_warnings()
+            solution = method.solve(part) if camp.any() else whole
+            rankings.append(method.ranking(part, solution))
+            if camp.any():
+                within[:, camp == one] = record_of(part, _fit(solution), rng)
+    with stage("Judges: splitting them in halves", *ends[5:7]):
+        halves = split_half(votes, _fit(whole), rng)
+    flags = replace(record, table=within).flags(record)
     table = {
         "judge": labels.tolist(),
-        "votes": record.total(1.0).astype(np.int64),
+        "votes": record.sums.votes.astype(np.int64),
         "agreement": record.agreement(),
         "infit": record.infit(),
         "side_bias": record.side_bias(),
@@ -150,18 +166,23 @@ def judges(votes: Votes, *, seed: int = 0) -> Panel:
         "camp": camp + 1,
         "flags": [[name for name, raised in flags.items() if raised[one]] for one in range(len(labels))],
     }
-    found = votes.warnings if tastes.convergence.converged else (*votes.warnings, _UNFINISHED)
+    found = votes.warnings if crowd is None or crowd.convergence.converged else (*votes.warnings, _UNFINISHED)
     warn(found)
     return Panel(
-        split_half=split_half(votes, fit, rng),
-        ssr=scale_separation(fit),
-        camps=len(parts),
+        split_half=halves,
+        ssr=scale_separation(_fit(whole)),
+        camps=len(rankings),
         camp_rankings=tuple(rankings),
         dividing_items=_dividing_items(rankings),
         warnings=found,
-        tastes=tastes.model,
+        tastes=crowd and crowd.model,
         _judges=pl.DataFrame(table, schema_overrides={"flags": pl.List(pl.String)}).fill_nan(None),
     )
+
+
+def _fit(solution: Solution) -> Fit:
+    assert solution.fit is not None
+    return solution.fit
 
 
 def _median_seconds(votes: Comparisons) -> Floats:

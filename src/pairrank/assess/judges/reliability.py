@@ -2,13 +2,16 @@
 
 import numpy as np
 
-from pairrank.assess.judges.agreement import quick_refit
+from pairrank.assess.judges.refits import affordable, quick_refit
 from pairrank.data.comparisons import Comparisons, judges_of
 from pairrank.data.resampling import deal
 from pairrank.model.posterior import Fit
+from pairrank.model.priors import PRIOR_SD
 from pairrank.progress import announce
 
-_SPLITS = 25
+_MOST_SPLITS = 25
+_FEWEST_SPLITS = 3
+_VISITS = 2e7
 
 
 def split_half(votes: Comparisons, fit: Fit, rng: np.random.Generator) -> float | None:
@@ -16,9 +19,9 @@ def split_half(votes: Comparisons, fit: Fit, rng: np.random.Generator) -> float 
 
     It is not stepped up to the whole panel's size. None with one judge, or under three such items.
     """
-    found = []
-    for done in range(_SPLITS):
-        announce(f"Judges: split {done + 1} of {_SPLITS}")
+    found, splits = [], affordable(votes, fit, _VISITS / 2, _FEWEST_SPLITS, _MOST_SPLITS)
+    for done in range(splits):
+        announce("Judges: splitting them in halves", done, splits)
         chosen = deal(len(judges_of(votes)), 2, rng) == 0
         halves = [fit.posterior.design.like(votes.of_judges(own)) for own in (chosen, ~chosen)]
         seen = np.logical_and(*(np.add(*half.totals.item_points) > 0 for half in halves))
@@ -29,6 +32,10 @@ def split_half(votes: Comparisons, fit: Fit, rng: np.random.Generator) -> float 
 
 
 def scale_separation(fit: Fit) -> float:
-    """The share of the scores' variance that is not their squared standard error, and at least 0."""
-    noise = float(np.mean(1 / fit.curvature[: len(fit.scores)]))
-    return 1 - noise / max(float(fit.scores.var(ddof=1)), noise)
+    """The share of the scores' variance that is not their squared standard error, and at least 0.
+
+    A prior that was narrowed to the true spread has taken that error out of the variance already.
+    """
+    noise, variance = float(np.mean(1 / fit.curvature[: len(fit.scores)])), float(fit.scores.var(ddof=1))
+    narrowed = fit.posterior.design.by_evidence and fit.posterior.prior.diagonal[0] > PRIOR_SD**-2
+    return 1 - noise / max(variance + narrowed * noise, noise)

@@ -56,6 +56,8 @@ def flag_lines(panel: Panel) -> list[str]:
 
 def camp_lines(panel: Panel) -> list[str]:
     """How the judges split, and then which camps reverse the largest."""
+    if panel.tastes is None:
+        return ["Camps were not looked for."]
     if panel.camps == 1:
         return ["The votes show no split into camps."]
     *larger, smallest = (f"{len(panel.to_frame().filter(camp=camp + 1)):,}" for camp in range(panel.camps))

@@ -14,10 +14,12 @@ from pairrank.model.posterior import MAX_ITERATIONS, TOLERANCE
 from pairrank.model.priors import PRIOR_SD
 from pairrank.model.tastes.cells import CellLoss, cell_loss
 from pairrank.model.tastes.judges import Settings, with_own_tastes
+from pairrank.model.tastes.patterns import Start
 from pairrank.numerics.arrays import Floats, dot, sum_by
 from pairrank.results.tastes import Tastes
 
 _RESAMPLE_ROUNDS = 3
+_REFIT_STEPS = 200
 _POWER_STEPS = 30
 
 
@@ -57,6 +59,12 @@ def fit_tastes(
         penalty=0.0 if rng is None else _like_penalty(votes, loss, shared.scores),
         choice=replace(choice, start=patterns.start),
     )
+
+
+def refit_tastes(votes: Comparisons, choice: Choice, tolerance: float, rng: np.random.Generator) -> Tastes:
+    """The model with the chosen settings, and with patterns that owe nothing to other votes."""
+    start = Start.none(len(votes.items), choice.start.noise_sd, choice.start.widest)
+    return fit_tastes(votes, replace(choice, start=start), tolerance, _REFIT_STEPS, rng).model
 
 
 def fit_consensus(votes: Comparisons, prior_sd: float, tolerance: float, max_iterations: int) -> CrowdSolution:

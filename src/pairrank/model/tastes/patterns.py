@@ -49,8 +49,7 @@ class Patterns:
     @staticmethod
     def none(loss: CellLoss, noise_sd: float, prior_sd: float) -> "Patterns":
         """A consensus alone."""
-        column, widest = np.zeros((loss.cells.shape[1], 1)), min(max(prior_sd, 1e-50), 1e50) ** 2
-        return Start(noise_sd, column, column, np.array([min(widest, 1.0)]), widest).on(loss).settled(3)
+        return Start.none(loss.cells.shape[1], noise_sd, min(max(prior_sd, 1e-50), 1e50) ** 2).on(loss)
 
     @property
     def start(self) -> "Start":
@@ -169,13 +168,19 @@ class Start:
     prior_variances: Floats
     widest: float
 
+    @staticmethod
+    def none(items: int, noise_sd: float, widest: float) -> "Start":
+        """Nothing known."""
+        return Start(noise_sd, np.zeros((items, 1)), np.zeros((items, 1)), np.array([min(widest, 1.0)]), widest)
+
     def on(self, loss: CellLoss) -> Patterns:
         """The patterns on votes between the same items, by any judges."""
         objective, start, variances = judges_alone(
             loss, self.items, self.item_variances, Settings(noise_sd=self.noise_sd)
         )
         fit = objective.minimise(*start, 1e-2, 2 * _STEPS)
-        return Patterns(objective, fit, variances, self.item_variances, self.prior_variances, self.widest)
+        patterns = Patterns(objective, fit, variances, self.item_variances, self.prior_variances, self.widest)
+        return patterns if self.items.any() else patterns.settled(_SETTLING)
 
 
 def _likelier(variances: Floats, evidence: Floats, precisions: Floats, widest: float) -> Floats:

@@ -31,7 +31,7 @@ class Marks:
     ballot: Ints = column("key", required=True)
     judge: Ints | None = column("key", labels="judges")
     cluster: Ints | None = column("key")
-    """By default the ballot."""
+    """By default the judge or, without several of those, the ballot."""
     categories: Labels | None = None
     category: Ints | None = column("key", labels="categories")
     item: Ints = column("key", labels="items", required=True)
@@ -103,7 +103,9 @@ def as_ballots(shape: str, marks: Marks, context: Context, *, listed_only: bool 
     if alone := int((sizes == 1).sum()):
         context.note(f"Left out {counted(alone, shape[:-1])} of a single item, with none to compare it to.{last}")
     merit = np.unique(-marks.value if shape == "rankings" else marks.value, return_inverse=True)[1].astype(np.int32)
-    cluster = ballot if marks.cluster is None else marks.cluster
+    # One person's ballots depend on each other.
+    units = marks.judge if marks.judge is not None and np.ptp(marks.judge) else ballot
+    cluster = units if marks.cluster is None else marks.cluster
     entries = Entries(
         items=marks.items,
         judges=marks.judges,
@@ -150,8 +152,7 @@ def as_best_worst(marks: Marks, context: Context) -> Ballots:
     answered = np.bincount(marks.ballot, value != 0) > 0
     if blank := int(np.count_nonzero(np.bincount(marks.ballot)) - answered.sum()):
         context.note(f"Left out {counted(blank, 'set')} in which nothing was chosen.")
-    # One person's choices depend on each other.
-    marks = replace(marks, value=-value, cluster=marks.judge if marks.cluster is None else marks.cluster)
+    marks = replace(marks, value=-value)
     return as_ballots("rankings", take(marks, answered[marks.ballot]), context, listed_only=True, ties=False)
 
 

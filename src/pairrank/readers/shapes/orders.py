@@ -104,7 +104,7 @@ def _marks(table: Table, layout: Layout, value: Floats, context: Context) -> tup
     context.labels |= {f"{role}s": found for role, (found, _) in keys.items() if role != "by"}
     codes = {role: code for role, (_, (code,)) in keys.items()}
     cluster = codes.get("cluster")
-    if cluster is None and "trial" in codes:
+    if cluster is None and "trial" in codes and not np.any(codes.get("judge", 0)):
         cluster = cells.combined(*(code for role, code in codes.items() if role != "trial"))
     judges = keys["judge"][0] if "judge" in keys else None
     marks = Marks(

@@ -1,0 +1,40 @@
+"""Bradley-Terry on parts of a panel, under the prior of the whole."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from pairrank.data.ballots import Ballots
+from pairrank.data.comparisons import Comparisons
+from pairrank.model.design import Design
+from pairrank.model.posterior import Fit
+from pairrank.numerics.arrays import Floats
+from pairrank.progress import listening
+
+# Up to so many votes, ballots are worked on as rows.
+_FEW_VOTES = 500_000
+# To total this many votes on ballots takes as long as to refit one pair.
+_VOTES_PER_PAIR = 10
+
+
+def quick_refit(fit: Fit, design: Design, start: Floats | None = None) -> Floats:
+    """The unknowns from some of a fit's votes, under its prior; rounded, so that items with like votes are equal."""
+    posterior = replace(fit.posterior, design=design)
+    if start is not None:
+        # No step would move an item that has lost all its votes.
+        start = np.append(posterior.graph.centred(start[: len(fit.scores)]), start[len(fit.scores) :])
+    with listening(None):
+        return posterior.mode(1e-4, start=start).point.round(7)
+
+
+def has_many_votes(ballots: Ballots) -> bool:
+    """Whether a row for each of their votes would cost much."""
+    return len(ballots) > _FEW_VOTES
+
+
+def affordable(votes: Comparisons, fit: Fit, visits: float, fewest: int, most: int) -> int:
+    """How many refits visit about so many pairs between them."""
+    each = len(fit.posterior.design.pairs) * fit.posterior.prior.passes
+    if isinstance(votes, Ballots) and has_many_votes(votes):
+        each += len(votes) // _VOTES_PER_PAIR
+    return int(np.clip(visits / each, fewest, most))
