@@ -15,7 +15,13 @@ from pairrank.progress import listening
 from tests.helpers import run, scores, warned
 
 TASTES = Path(__file__).parents[2] / "examples" / "tastes.csv"
-OPTIONS = {"neutral": {}, "strong": {}, "category": {"by": "category"}, "covariates": {"covariate": ["covariates"]}}
+OPTIONS = {
+    "neutral": {},
+    "strong": {},
+    "category": {"by": "category"},
+    "covariates": {"covariate": ["covariates"]},
+    "time": {"time": "time"},
+}
 
 
 def ratings(signs, items=20, seed=0, noise=0.7):
@@ -124,11 +130,12 @@ def test_columns_beside_the_votes_leave_each_figure_with_its_judge(column):
     right = (left + rng.integers(1, 8, size)) % 8
     won = rng.logistic(np.where(judge < 7, 1, -1) * (left - right)) > 0
     plain = pl.DataFrame({"judge": judge, "left": left, "right": right, "winner": np.where(won, "A>B", "B>A")})
-    marked, winner = rng.random(size) < 0.5, pl.col("winner")
+    marked = rng.random(size) < 0.5
     added = {
         "neutral": pl.Series("neutral", marked),
-        "strong": pl.when(marked).then(winner.str.replace(">", ">>")).otherwise(winner),
+        "strong": pl.Series("winner", np.where(marked, np.where(won, "A>>B", "B>>A"), plain["winner"].to_list())),
         "category": pl.Series("category", rng.integers(3, size=size)),
+        "time": pl.Series("time", rng.integers(50, size=size)),
         "covariates": pl.Series("covariates", rng.normal(size=size)),
     }
     votes = pairrank.read(plain.with_columns(added[column]), **OPTIONS[column])

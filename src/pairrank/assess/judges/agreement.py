@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import expit, log_expit, ndtri
 
 from pairrank.assess.judges.refits import affordable, has_many_votes, quick_refit
@@ -84,7 +85,7 @@ def _expected_leads(votes: Comparisons, fit: Fit, batch: Ints) -> Floats:
 
 
 def _row_sums(votes: Comparisons, leads: Floats) -> Iterator[Floats]:
-    def total(values: Floats | Bools | float) -> Floats:
+    def total(values: ArrayLike) -> Floats:
         return sum_by(judge_of_rows(votes), votes.count * np.asarray(values, np.float64), len(judges_of(votes)))
 
     decided, chance, margins = votes.outcome != 0, expit(leads), votes.outcome * leads

@@ -146,7 +146,7 @@ def judges(votes: Votes, *, camps: bool = True, seed: int = 0) -> Panel:
     with stage("Judges: leaving each out", *ends[3:5]):
         record = Record(record_of(votes, _fit(whole), rng), votes.design_effects(), votes.sided)
     within, rankings = record.table.copy(), []
-    for one, (start, end) in enumerate(pairwise(np.linspace(*ends[4:6], camp.max() + 2))):
+    for one, (start, end) in enumerate(pairwise(np.linspace(ends[4], ends[5], int(camp.max()) + 2))):
         with stage("Judges: ranking for each camp", start, end):
             part = (votes.of_judges(camp == one).trimmed() if camp.any() else votes).with_warnings()
             solution = method.solve(part) if camp.any() else whole
@@ -175,7 +175,7 @@ def judges(votes: Votes, *, camps: bool = True, seed: int = 0) -> Panel:
         camp_rankings=tuple(rankings),
         dividing_items=_dividing_items(rankings),
         warnings=found,
-        tastes=crowd and crowd.model,
+        tastes=None if crowd is None else crowd.model,
         _judges=pl.DataFrame(table, schema_overrides={"flags": pl.List(pl.String)}).fill_nan(None),
     )
 
