@@ -14,11 +14,12 @@ class Careers:
     truth: np.ndarray
 
 
-def careers(rng, items, votes, years, drift, *, career=None, spread=1.0, handicap=0.0, gap=0.0, across=1.0):
+def careers(rng, items, votes, years, drift, *, career=None, spread=1.0, handicap=0.0, gap=0.0, across=1.0, near=None):
     """Random pairs of those who are playing. True scores change once a month.
 
     With a `career` in years, players come and go, and newcomers start `handicap` below the first players. With a
     `gap`, the odd players lie so far above the even ones, and only the share `across` of games between them is kept.
+    With `near`, an opponent is within that share of the players in the true order, as on a game server.
     """
     months = round(12 * years)
     length = 10 * months if career is None else round(12 * career)
@@ -30,6 +31,13 @@ def careers(rng, items, votes, years, drift, *, career=None, spread=1.0, handica
         scores[:high] += rng.normal(0, drift / 12**0.5, high)
         left = rng.integers(high - low, size=number)
         left, right = low + left, low + (left + rng.integers(1, high - low, size=number)) % (high - low)
+        if near is not None:
+            order, reach = low + np.argsort(scores[low:high]), max(round(near * (high - low)), 1)
+            place, distance = rng.integers(high - low, size=number), rng.integers(1, reach + 1, size=number)
+            left, right = (
+                order[place],
+                order[np.where(place + distance < high - low, place + distance, place - distance)],
+            )
         day = np.floor((month + rng.random(number)) * 365.25 / 12).astype(np.int32)
         kept = ((left - right) % 2 == 0) | (rng.random(number) < across)
         won = rng.logistic(scores[left] - scores[right]) > 0

@@ -165,33 +165,33 @@ def coverage():
     )
 
 
-def against_whr(most_seconds=100):
+def against_whr():
+    for pairing, near in (("random pairs", None), ("opponents within a tenth of the table", 0.1)):
+        games = careers(np.random.default_rng(0), 3000, 100_000, 30, 0.3, career=10, near=near).games
+        yield race(f"3,000 items, 100,000 votes, 30 years, {pairing}: to one Elo point, against whr", games)
+
+
+def race(work, games, most_seconds=100):
     """Each solver's optimum is where it ends when it is run much further."""
     import whr
-
-    games = careers(np.random.default_rng(0), 3000, 100_000, 30, 0.3, career=10).games
 
     def history(**options):
         method = pairrank.BradleyTerry(drift=0.3, prior_sd=math.sqrt(2), scale="elo", **options)
         return pairrank.rank(pairrank.read(games, time="date"), method)._model.history.scores
 
     assert np.abs(history(tolerance=1e-2) - history(tolerance=1e-9)).max() < 1
-    ours, base = seconds(lambda: history(tolerance=1e-2), 3), whr.Base(w2=(0.3 * ELO) ** 2 / 365.25)
+    ours, base = seconds(lambda: history(tolerance=1e-2), 5), whr.Base(w2=(0.3 * ELO) ** 2 / 365.25)
     start = time.perf_counter()
     for day, winner, loser in games.sort("date").cast(pl.Int32).rows():
         base.create_game(str(winner), str(loser), "B", day)
-    spent, steps, sweeps = time.perf_counter() - start, [], 0
-    while spent < most_seconds and (len(steps) < 2 or np.abs(steps[-1][1] - steps[-2][1]).max() > 0.02):
-        spent, sweeps = spent + seconds(lambda: base.iterate(20), 1), sweeps + 20
+    spent, steps = time.perf_counter() - start, []
+    while spent < most_seconds and (len(steps) < 5 or np.abs(steps[-1][1] - steps[-5][1]).max() > 0.02):
+        spent += seconds(lambda: base.iterate(5), 1)
         steps.append((spent, np.array([row[1] for _, rows in sorted(base.get_ordered_ratings()) for row in rows])))
-    theirs = next(spent for spent, ratings in steps if np.abs(ratings - steps[-1][1]).max() < 1)
-    moving = np.abs(steps[-1][1] - steps[-2][1]).max()
-    detail = (
-        f"{duration(ours)} against {duration(theirs)}; after {sweeps} sweeps, the last 20 moved it {moving:.2f} points"
-    )
-    yield Figure(
-        "3,000 items, 100,000 votes, 30 years, to one Elo point, against whr", theirs / ours, "x", 30, None, detail
-    )
+    enough = next(step for step, (_, ratings) in enumerate(steps) if np.abs(ratings - steps[-1][1]).max() < 1)
+    theirs = steps[enough][0]
+    detail = f"{duration(ours)} against {duration(theirs)}, for {5 * enough + 5} sweeps of {5 * len(steps)}"
+    return Figure(work, theirs / ours, "x", 30, None, detail)
 
 
 def large():

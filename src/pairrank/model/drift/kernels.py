@@ -28,6 +28,17 @@ def walk_product(previous: Ints, steps: Floats, vector: Floats, out: Floats) -> 
 
 
 @compiled
+def walk_product_by_time(previous: Ints, steps: Floats, time: Ints, vectors: Floats, out: Floats) -> None:
+    """As `walk_product`, for several vectors with one value for each time. Adds the totals of each time to `out`."""
+    for node in range(len(previous)):
+        now, before, precision = time[node], time[previous[node]], 1 / steps[node]
+        for column in range(vectors.shape[1]):
+            pull = (vectors[now, column] - vectors[before, column]) * precision
+            out[now, column] += pull
+            out[before, column] -= pull
+
+
+@compiled
 def factor(previous: Ints, steps: Floats, precisions: Floats, gains: Floats) -> None:
     """A Kalman filter's pass: to the precision of each node's own evidence, add that of the nodes before it.
 

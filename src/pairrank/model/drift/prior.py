@@ -79,5 +79,8 @@ class RandomWalk(Prior):
         counts = np.diff(starts, append=len(self.timeline))
         places = (starts + counts / 2) / len(self.timeline)
         basis = np.cos(np.pi * np.outer(places, np.arange(min(_KNOTS, len(places)))))
-        curvature = np.array([np.add.reduceat(self @ np.repeat(wave, counts), starts) @ basis for wave in basis.T])
+        run, image = np.repeat(np.arange(len(starts), dtype=np.int32), counts), np.zeros(basis.shape)
+        kernels.walk_product_by_time(self.timeline.previous, self.steps, run, basis, image)
+        entering = basis[run[self.timeline.first]].T.copy()
+        curvature = image.T @ basis + np.array([self.entry @ wave for wave in entering]) @ entering.T
         return starts, counts, basis, np.linalg.pinv(curvature, 1e-10, hermitian=True)

@@ -33,13 +33,14 @@ def read_times(table: Table, name: str, context: Context) -> tuple[Labels, Ints]
     context.applied.add("date_format")
     column, given = table.cells[name], context.options.date_format
     if column.dtype in (pl.Date, pl.Datetime):
-        column = column.dt.date()
-    elif column.dtype == pl.String and given is None:
-        column = column.str.replace(_CLOCK, "")
-    if column.dtype.is_numeric() and given is None:
+        days, codes = np.unique(column.dt.date().to_numpy().view(np.int64), return_inverse=True)
+        times = days.view("datetime64[D]")
+    elif column.dtype.is_numeric() and given is None:
         values, codes = np.unique(column.cast(pl.Float64).to_numpy(), return_inverse=True)
         times = _from_numbers(values, name)
     else:
+        if column.dtype == pl.String and given is None:
+            column = column.str.replace(_CLOCK, "")
         texts, (codes,) = encode("time", as_text(column))
         times = _from_text(pl.Series(texts, dtype=pl.String).str.strip_chars(), name, given)
     table.refuse(~np.isfinite(times)[codes], name, lambda cell: _not_a_time(cell, given))
@@ -128,7 +129,8 @@ def _in_order(words: pl.Series, order: str) -> Labels:
     """The dates, where those with the year last have their day and month in this order."""
     dates = np.full(len(words), np.datetime64("NaT"), "datetime64[D]")
     for form in (*_PLAIN_FORMATS, f"{order}-%Y", f"{order}-%y", "%d-%B-%y", "%B-%d-%y"):
-        dates = np.where(np.isnat(dates), _parsed(words, form), dates)
+        if (missing := np.isnat(dates)).any():
+            dates[missing] = _parsed(words.filter(missing), form)
     return dates
 
 
