@@ -9,8 +9,6 @@ import pairrank
 from benchmarks.measure import Figure
 from benchmarks.taste_baselines import OWN_SDS, long_tail_ratings, per_judge, shrunk_means
 from benchmarks.workloads import public_data
-from pairrank.data.ballots import Ballots
-from pairrank.data.resampling import deal
 
 PANELS = ("cems.csv", "topmodel.csv", "jester.csv", "llmfao.csv", "reading.csv", "cities.soi", "best-worst.csv")
 DRAWS = 3
@@ -76,17 +74,6 @@ def ordering():
                 )
 
 
-def splits(votes, seed=0):
-    """Those of `compare`, except that a best-worst set is held out whole."""
-    if not isinstance(votes, Ballots) or votes.entries.ties:
-        yield from votes.splits(5, seed)
-        return
-    entries = votes.entries
-    part = deal(entries.ballot.max() + 1, 5, np.random.default_rng(seed))[entries.ballot]
-    for fold in range(5):
-        yield tuple(Ballots(entries.among(own), votes.origin) for own in (part != fold, part == fold))
-
-
 def baseline_leads(train, test):
     """The held-out leads of each baseline, at each of its settings."""
     consensus, found = pairrank.BradleyTerry().solve(train).model.scores, {}
@@ -112,7 +99,7 @@ def by_judge(test, leads):
 def choices(name, votes):
     """Over five folds. The standard error is that of the difference, with the judge as the unit."""
     sums, patterns = {}, []
-    for train, test in splits(votes):
+    for train, test in votes.splits(5, 0):
         model = pairrank.CrowdRank().solve(train).model
         patterns.append(model.item_factors.shape[1])
         for key, leads in ({("crowd", None): model.predict(test)} | baseline_leads(train, test)).items():

@@ -18,6 +18,7 @@ METHODS = {
     "Contest": ["to_frame", "to_dict"],
     "RankingWarning": ["to_dict"],
     "BradleyTerry": ["fit"],
+    "PlackettLuce": ["fit"],
     "CrowdRank": ["fit"],
 }
 PUBLIC = {name: getattr(pairrank, name) for name in pairrank.__all__}

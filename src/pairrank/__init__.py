@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from pairrank.methods.bradley_terry.method import BradleyTerry
     from pairrank.methods.crowd.method import CrowdRank
     from pairrank.methods.fewest_upsets.method import FewestUpsets
+    from pairrank.methods.plackett_luce import PlackettLuce
     from pairrank.methods.serialrank.benchmark import serial_rank
     from pairrank.methods.serialrank.method import SerialRank
     from pairrank.numerics.convergence import Convergence
@@ -42,6 +43,7 @@ __all__ = [
     "InputError",
     "LeastSquares",
     "Panel",
+    "PlackettLuce",
     "RankCentrality",
     "Ranking",
     "RankingWarning",
@@ -73,6 +75,7 @@ _HOMES = {
     "InputError": "errors",
     "LeastSquares": "methods.baselines",
     "Panel": "assess.judges.panel",
+    "PlackettLuce": "methods.plackett_luce",
     "RankCentrality": "methods.baselines",
     "Ranking": "results.ranking",
     "RankingWarning": "errors",

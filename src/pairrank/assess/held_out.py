@@ -112,6 +112,7 @@ def compare(votes: Votes, methods: Iterable[str | Method] | None = None, *, seed
     require_whole("seed", seed)
     entrants = _entrants(methods)
     votes = as_votes(votes, any(method.needs_times for method in entrants.values()))
+    entrants = {name: method for name, method in entrants.items() if methods is not None or method.adds_to(votes)}
     drawn = votes.for_drawing(side_bias=any(method.needs_sides for method in entrants.values()))
     splits = [(fitted, held) for fitted, held in drawn.splits(FOLDS, seed) if len(fitted) and held.outcome.any()]
     if len(splits) < 2:

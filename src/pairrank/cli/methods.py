@@ -42,20 +42,21 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "prior_sd": {
         "callback": _number_or_auto,
         "metavar": "auto|X|inf",
-        "help": "bradley-terry: the prior's width, where inf is maximum likelihood.  [default: auto]  "
-        "crowd: that of the consensus, a number.  [default: 2]",
+        "help": "bradley-terry, plackett-luce: the prior's width, where inf is maximum likelihood.  "
+        "[default: auto]  crowd: that of the consensus, a number.  [default: 2]",
     },
     "side_bias": {"is_flag": True, "help": "bradley-terry: fit an advantage for the left or home side."},
     "weigh_judges": {"is_flag": True, "help": "bradley-terry: learn how far to trust each judge."},
     "scale": {
         "type": click.Choice(["logit", "elo"]),
-        "help": "bradley-terry: the scores' scale.  [default: logit]",
+        "help": "bradley-terry, plackett-luce: the scores' scale.  [default: logit]",
     },
     "anchor": {
         "callback": _anchors,
         "multiple": True,
         "metavar": "ITEM=SCORE",
-        "help": "bradley-terry: one shifts the scale, and gives win rates against it; several are held fixed.",
+        "help": "bradley-terry, plackett-luce: one shifts the scale, and gives win rates against it; "
+        "several are held fixed.",
     },
     "drift": {
         "callback": _number_or_auto,
@@ -83,7 +84,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "consensus": {"help": "crowd: fit tastes around a shared score.  [default: consensus]"},
     "tolerance": {
         "type": float,
-        "help": "When an iterative method stops; for crowd, the relative duality gap.",
+        "help": "When an iterative method stops: its last step, or for crowd at a given penalty the duality gap.",
     },
     "max_iterations": {"type": int, "help": "When an iterative method gives up."},
 }

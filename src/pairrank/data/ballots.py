@@ -40,7 +40,7 @@ class Entries:
     category: Ints | None = column("key", labels="categories")
     item: Ints = column("key", labels="items", required=True)
     merit: Ints = column("signed", required=True)
-    """Higher is better."""
+    """Higher is better. In a best-worst choice, 1 is the best, -1 the worst and 0 any other."""
     ties: bool = True
     """Whether equal merits make a tie. In a best-worst choice they make no vote: those items were not compared."""
 
@@ -214,15 +214,16 @@ class Ballots(Comparisons):
     def splits(self, number: int, seed: int) -> Iterator[tuple[Comparisons, Comparisons]]:
         """A part holds some of each judge's items, and a vote is tested where either of its items is held out.
 
-        Were single votes held out, they could be read off the rest of their ballot.
+        Were single votes held out, they could be read off the rest of their ballot. A best-worst set is one choice, and
+        is held out whole. So is a cluster, where there are no judges.
         """
-        entries = self.entries
-        if entries.judge is None:
-            yield from super().splits(number, seed)
-            return
         self._require_few_votes()
-        cells, cell = np.unique(entries.judge.astype(np.int64) * len(self.items) + entries.item, return_inverse=True)
-        part = deal(len(cells), number, np.random.default_rng(seed))[cell]
+        entries, unit = self.entries, self.entries.cluster
+        if entries.judge is not None and not entries.ties:
+            unit = entries.ballot
+        elif entries.judge is not None:
+            unit = np.unique(entries.judge.astype(np.int64) * len(self.items) + entries.item, return_inverse=True)[1]
+        part = deal(int(unit.max()) + 1, number, np.random.default_rng(seed))[unit]
         later, other = self._opponents(slice(None))
         for held in (part == fold for fold in range(number)):
             yield self._of(entries.among(~held)), take(self._rows, np.repeat(held, later) | held[other])

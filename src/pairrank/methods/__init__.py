@@ -14,6 +14,7 @@ METHODS = {
     "bradley-terry": ("bradley_terry.method", "BradleyTerry"),
     "serialrank": ("serialrank.method", "SerialRank"),
     "crowd": ("crowd.method", "CrowdRank"),
+    "plackett-luce": ("plackett_luce", "PlackettLuce"),
     "fewest-upsets": ("fewest_upsets.method", "FewestUpsets"),
     "rank-centrality": ("baselines", "RankCentrality"),
     "least-squares": ("baselines", "LeastSquares"),

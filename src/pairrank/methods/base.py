@@ -81,6 +81,10 @@ class Method(ABC):
             )
         return self.solve(votes)
 
+    def adds_to(self, votes: Comparisons) -> bool:
+        """A hook: False where another method gives these votes the same scores, so that `compare` need not try both."""
+        return True
+
     def usable(self, votes: Comparisons) -> Comparisons:
         """The votes without the covariates and times that this method does not take."""
         votes = votes if self.takes_covariates else votes.without_covariates()

@@ -10,6 +10,7 @@ import numpy as np
 from pairrank.data.comparisons import Comparisons
 from pairrank.errors import InputError, RankingWarning
 from pairrank.model.covariance import covariance
+from pairrank.model.likelihoods import OfBallots
 from pairrank.model.posterior import Fit, Posterior
 from pairrank.model.priors import Independent
 from pairrank.numerics.arrays import Floats, holm
@@ -103,6 +104,8 @@ def _moves(votes: Comparisons, fit: Fit) -> tuple[Floats, Floats]:
     """
     design, size = fit.posterior.design.like(votes), len(votes.items)
     posterior = Posterior(design, Independent(size, fit.posterior.prior.spread if fit.posterior.prior.ridge else 100.0))
+    if isinstance(likelihood := fit.posterior.likelihood, OfBallots):
+        posterior = replace(posterior, likelihood=likelihood.like(votes))
     there = replace(fit, posterior=posterior)
     gradient = posterior.likelihood.derivatives(design, fit.point, {}).gradient
     moves = np.linalg.solve(there.dense_hessian()[0], -gradient)[:size]

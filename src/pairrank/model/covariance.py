@@ -108,7 +108,7 @@ def firth_corrected(fit: Fit, matrix: Floats) -> Fit | None:
     if ties.sum() < 0.1:
         return None
     with listening(None):
-        return fit.posterior.given(pairs.with_ties(ties)).mode(start=fit.point)
+        return fit.posterior.with_ties(ties).mode(start=fit.point)
 
 
 def _gap_variances(fit: Fit, matrix: Floats) -> Floats:

@@ -11,7 +11,7 @@ from pairrank.data import mixing
 from pairrank.data.links import foregone
 from pairrank.data.pairs import Pairs
 from pairrank.model.design import Design
-from pairrank.model.likelihoods import residuals_and_information
+from pairrank.model.likelihoods import Likelihood, residuals_and_information
 from pairrank.model.posterior import MAX_ITERATIONS, TOLERANCE, Fit, Posterior
 from pairrank.model.priors import PRIOR_SD, Independent, Relaxed
 from pairrank.numerics.arrays import Floats, dot
@@ -40,14 +40,17 @@ def fit_design(
     *,
     anchors: Mapping[int, float] | None = None,
     start: Floats | None = None,
+    likelihood: Likelihood | None = None,
 ) -> Fit:
     """The most probable scores and coefficients.
 
     A number gives the independent prior. `auto` starts from that of `PRIOR_SD`, relaxes it where the votes are not
     well mixed, and widens it where the scores are further apart. `anchors` hold the gaps between the scores of the
-    items at those positions, within each group. `start` may give scores that are near the result.
+    items at those positions, within each group. `start` may give scores that are near the result. The
+    likelihood is by default the logistic one.
     """
     posterior = _posterior(design, prior_sd)
+    posterior = posterior if likelihood is None else replace(posterior, likelihood=likelihood)
     point = posterior.guess() if start is None else np.append(start, np.zeros(design.coefficients))
     if anchors:
         items, values = np.array(list(anchors)), np.array(list(anchors.values()))

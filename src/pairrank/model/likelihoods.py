@@ -1,9 +1,12 @@
 """Likelihoods: how probable the votes are, given each row's lead."""
 
-from typing import Protocol
+from abc import ABC, abstractmethod
+from typing import Any, Protocol
 
 import numpy as np
 
+from pairrank.data.comparisons import Comparisons
+from pairrank.data.pairs import Pairs
 from pairrank.model.design import Design
 from pairrank.numerics.arrays import Floats, dot
 from pairrank.numerics.cores import in_blocks
@@ -22,6 +25,22 @@ class Likelihood(Protocol):
     def value(self, design: Design, point: Floats) -> float: ...
 
     def derivatives(self, design: Design, point: Floats, scratch: dict[str, Floats]) -> Derivatives: ...
+
+
+class OfBallots(ABC):
+    """A likelihood that holds its own ballots, and reads nothing from the design. These give it analytic intervals."""
+
+    @abstractmethod
+    def like(self, votes: Comparisons) -> Likelihood:
+        """The same likelihood of other ballots."""
+
+    @abstractmethod
+    def with_ties(self, ties: Pairs) -> Likelihood:
+        """The likelihood with these votes too."""
+
+    @abstractmethod
+    def scatter(self, point: Floats) -> tuple[Design, Floats, Any, Any]:
+        """The Hessian as a design and its rows' weights; then each cluster's gradient, and its Hessian's diagonal."""
 
 
 class Logistic:

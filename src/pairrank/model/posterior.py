@@ -8,7 +8,7 @@ import numpy as np
 
 from pairrank.data.pairs import Pairs
 from pairrank.model.design import Design
-from pairrank.model.likelihoods import Likelihood, Logistic, residuals_and_information
+from pairrank.model.likelihoods import Likelihood, Logistic, OfBallots, residuals_and_information
 from pairrank.model.priors import Prior
 from pairrank.numerics.arrays import Floats, Ints, dot
 from pairrank.numerics.convergence import Convergence
@@ -93,6 +93,14 @@ class Posterior:
     def given(self, pairs: Pairs) -> "Posterior":
         """The same posterior with other totals in the rows of its design."""
         return replace(self, design=replace(self.design, pairs=pairs))
+
+    def with_ties(self, ties: Floats) -> "Posterior":
+        """The same posterior with so many more ties in each row of its design."""
+        pairs = self.design.pairs
+        if not isinstance(self.likelihood, OfBallots):
+            return self.given(pairs.with_ties(ties))
+        added = replace(pairs, wins=0 * ties, losses=0 * ties, ties=ties, graded=None)
+        return replace(self, likelihood=self.likelihood.with_ties(added))
 
     def mode(
         self, tolerance: float = TOLERANCE, max_iterations: int = MAX_ITERATIONS, start: Floats | None = None

@@ -8,6 +8,7 @@ import numpy as np
 
 from pairrank.data.comparisons import Comparisons
 from pairrank.model.design import Design, covariates_of
+from pairrank.model.likelihoods import OfBallots
 from pairrank.model.posterior import Fit
 from pairrank.numerics.arrays import Floats, sum_by
 
@@ -29,12 +30,14 @@ class Scatter:
         item's own largest clusters hold: all of it, for an item seen in one. So part of it, and the absorbed share,
         are replaced by the scatter of independent votes times the design effect found over all items.
         """
-        design, pairs = fit.posterior.design, fit.posterior.design.pairs
-        variance = design.variances(fit.information)
-        if votes.clusters is None:
-            return Scatter(design, np.sqrt(variance))
-        gradients, shares = by_cluster(votes, fit)
-        clusters = gradients.shape[0]
+        if isinstance(likelihood := fit.posterior.likelihood, OfBallots):
+            design, variance, gradients, shares = likelihood.scatter(fit.point)
+        else:
+            design, variance = fit.posterior.design, fit.posterior.design.variances(fit.information)
+            if votes.clusters is None:
+                return Scatter(design, np.sqrt(variance))
+            gradients, shares = by_cluster(votes, fit)
+        pairs, clusters = design.pairs, gradients.shape[0]
         absorbed = (shares**2).sum(axis=0) / np.maximum(shares.sum(axis=0), 1e-100) ** 2
         independent = float(pairs.per_item(variance, variance) @ np.maximum(1 - absorbed, 0.05))
         observed = float((gradients**2).sum(axis=0)[: pairs.size].sum())

@@ -100,7 +100,7 @@ def solve_each(matrix: Matrix, graph: Graph, targets: Floats, tolerance: float) 
 
 
 def _is_small(matrix: Matrix, graph: Graph) -> bool:
-    return graph.size**2 <= DENSE_ITEMS**2 * matrix.passes
+    return matrix.quickly_dense and graph.size**2 <= DENSE_ITEMS**2 * matrix.passes
 
 
 def regular(matrix: Matrix, graph: Graph) -> Floats:

@@ -16,6 +16,8 @@ class Matrix(ABC):
     """The diagonal or an estimate of it, with which to precondition."""
     passes = 1
     """How many passes over the pairs a product takes."""
+    quickly_dense = True
+    """Whether a small matrix is written out in the time of a few products."""
 
     @abstractmethod
     def __matmul__(self, vector: Floats) -> Floats:
@@ -49,6 +51,7 @@ class _Sum(Matrix):
     def __init__(self, one: Matrix, other: Matrix) -> None:
         self.one, self.other = one, other
         self.diagonal, self.passes = one.diagonal + other.diagonal, max(one.passes, other.passes)
+        self.quickly_dense = one.quickly_dense and other.quickly_dense
 
     def __matmul__(self, vector: Floats) -> Floats:
         image = self.one @ vector

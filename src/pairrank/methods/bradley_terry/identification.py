@@ -12,7 +12,7 @@ from pairrank.errors import InputError, RankingWarning
 from pairrank.model.design import Design
 from pairrank.model.fitting import PriorSd
 from pairrank.model.posterior import Fit
-from pairrank.numerics.arrays import Bools
+from pairrank.numerics.arrays import Bools, Labels
 from pairrank.options import option
 from pairrank.text import listed
 
@@ -66,9 +66,8 @@ def _named(votes: Comparisons, design: Design, marked: Bools) -> str:
     return listed(list(compress(votes.covariate_names, marked[int(design.side_bias) :])))
 
 
-def require_finite_maximum(votes: Comparisons, anchors: Collection[int]) -> None:
+def require_finite_maximum(items: Labels, pairs: Pairs, anchors: Collection[int]) -> None:
     """The likelihood has a maximum only where no set of items won all its votes against the rest."""
-    pairs = votes.pairs
     if len(anchors) > 1:
         # Anchors cannot drift apart, as if they had tied with each other.
         held = np.array(list(anchors), np.int32)
@@ -88,7 +87,7 @@ def require_finite_maximum(votes: Comparisons, anchors: Collection[int]) -> None
         np.isin(component, np.setdiff1d(winners, losers)),
         np.isin(component, np.setdiff1d(losers, winners)),
     )
-    names, verb = (votes.items[top], "lost to") if top.sum() <= bottom.sum() else (votes.items[bottom], "beat")
+    names, verb = (items[top], "lost to") if top.sum() <= bottom.sum() else (items[bottom], "beat")
     raise InputError(
         f"With no prior, or one so wide, there are no finite scores here: {listed(names)} never {verb} or tied with "
         f"any other item. Use a narrower prior, such as the default {option('prior_sd', 'auto')}."

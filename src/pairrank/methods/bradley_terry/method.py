@@ -4,42 +4,28 @@ import datetime
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
-from itertools import compress
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal
 
 from pairrank.checks import require_choice, require_positive, require_stopping_rule, require_truth
 from pairrank.data.comparisons import Comparisons, judges_of
-from pairrank.data.labels import positions
 from pairrank.errors import InputError
-from pairrank.methods.base import Method
-from pairrank.methods.bradley_terry.anchors import located, require_anchors, shifted
-from pairrank.methods.bradley_terry.errors import coefficient_estimates, score_deviations
+from pairrank.methods.bradley_terry.anchors import require_anchors
 from pairrank.methods.bradley_terry.identification import prior_warnings, require_estimates, require_finite_maximum
+from pairrank.methods.bradley_terry.scale import OnLogOdds
 from pairrank.methods.statistics import item_fit
 from pairrank.model.design import Design
 from pairrank.model.fitting import PriorSd, fit_design
 from pairrank.model.posterior import MAX_ITERATIONS, TOLERANCE, Fit
 from pairrank.numerics.arrays import Floats
 from pairrank.options import option
-from pairrank.results.model import Model
-from pairrank.results.ranking import Ranking
 from pairrank.results.solution import Solution
-from pairrank.text import listed
 
-ELO_CENTRE = 1000.0
-ELO_PER_LOGIT = 400 / math.log(10)
-
-# Beside the votes, rounding hides a prior that is wider than this.
-_WIDEST_PRIOR = 1e8
 # For the fit without covariates, from which the shifts are measured. Its last step leaves a small part of this.
 _SHIFT_TOLERANCE = 1e-4
-# A saved model holds the errors of this many items even without intervals.
-_SAVED_ERRORS_ITEMS = 2000
 
 
 @dataclass(frozen=True, kw_only=True)
-class BradleyTerry(Method):
+class BradleyTerry(OnLogOdds):
     """The scores `s` that are most probable when `i` beats `j` with probability `logistic(s[i] - s[j])`.
 
     A tie is half a win each. Scores have mean zero in each group that has no anchor. Covariates that the votes
@@ -159,55 +145,13 @@ class BradleyTerry(Method):
         fixed = self._fixed(votes.without_times())
         return over_time(votes, fixed, time, drift, self.prior_sd == "auto", self.max_iterations, self._centre)
 
-    def ranking(self, votes: Comparisons, solution: Solution) -> Ranking:
-        later = None
-        if solution.drift_errors is not None and solution.drift_errors.is_affordable:
-            later = solution.drift_errors.deviations
-        elif solution.fit is not None and len(votes.items) <= _SAVED_ERRORS_ITEMS:
-            later = partial(score_deviations, votes, solution)
-        return Ranking(**self._fields(votes, solution), _find_deviations=later)
-
-    def for_part(self, votes: Comparisons) -> Self:
-        if not self.anchor:
-            return self
-        present = positions(votes.items, self.anchor) >= 0
-        if not present.any():
-            raise InputError(f"It has no vote on {listed(self.anchor)}, and so no {option('anchor')}.")
-        return replace(self, anchor=dict(compress(self.anchor.items(), present)))
-
-    @property
-    def _unit(self) -> float:
-        return ELO_PER_LOGIT if self.scale == "elo" else 1.0
-
-    @property
-    def _centre(self) -> float:
-        return ELO_CENTRE if self.scale == "elo" else 0.0
-
-    def _anchors(self, votes: Comparisons) -> dict[int, float]:
-        return located(self.anchor, votes.items, self._unit) if self.anchor else {}
-
     def _fit(self, votes: Comparisons, start: Floats | None = None) -> Fit:
         # Trust is a likelihood of single votes, and has no use for weighted totals.
         by_evidence = self.prior_sd == "auto" and not self.weigh_judges
         design, anchors = Design.of(votes, self.side_bias, by_evidence=by_evidence), self._anchors(votes)
-        if self.prior_sd != "auto" and self.prior_sd > _WIDEST_PRIOR:
-            require_finite_maximum(votes, anchors)
+        if self._has_no_prior:
+            require_finite_maximum(votes.items, votes.pairs, anchors)
             if design.coefficients and self.prior_sd == math.inf:
                 require_estimates(votes, design, design.imitation.share > 1e-8)
-        held = {item: score / self._unit for item, score in anchors.items()}
+        held = self._held(votes)
         return fit_design(design, self.prior_sd, self.tolerance, self.max_iterations, anchors=held, start=start)
-
-    def _scores(self, votes: Comparisons, fit: Fit) -> Floats:
-        scores = self._unit * fit.scores + self._centre
-        return shifted(scores, votes.pairs.groups, self._anchors(votes)) if self.anchor else scores
-
-    def _model(self, votes: Comparisons, fit: Fit) -> Model:
-        unit = self._unit
-        return Model(
-            items=votes.items,
-            scores=self._scores(votes, fit),
-            precision=unit * (1e-7 if self.weigh_judges else fit.precision),
-            unit=unit,
-            **coefficient_estimates(votes, fit, unit),
-            anchors={votes.items[[item]].tolist()[0]: score for item, score in self._anchors(votes).items()},
-        )
