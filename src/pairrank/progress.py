@@ -1,5 +1,6 @@
 """A channel through which long work says how far it is. Silent unless somebody listens."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -15,6 +16,12 @@ def announce(status: str, done: float = 0, total: float | None = None) -> None:
     listener = _listener.get()
     if listener is not None:
         listener(status, min(done / total, 1.0) if total else None)
+
+
+def announce_error(status: str, error: float, tolerance: float) -> None:
+    """As `announce`, for a solver: the work is the orders of magnitude by which its error must fall from 1."""
+    if _listener.get() is not None:
+        announce(status, -math.log(min(max(error, 1e-300), 1.0)), -math.log(min(max(tolerance, 1e-300), 1.0)))
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import json
 import tracemalloc
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -102,7 +103,11 @@ def test_without_camps_the_rest_is_the_same_and_the_command_says_that_none_were_
     assert "Camps were not looked for." in run("judges", TASTES, "--no-camps").stdout
 
 
-@pytest.mark.parametrize("work", [pairrank.judges, pairrank.CrowdRank().fit], ids=["judges", "crowd"])
+@pytest.mark.parametrize(
+    "work",
+    [pairrank.judges, pairrank.CrowdRank().fit, partial(pairrank.compare, methods=["win-rate", "plackett-luce"])],
+    ids=["judges", "crowd", "compare"],
+)
 def test_progress_has_a_total_and_never_goes_back(work):
     shares, votes = [], pairrank.read(TASTES)
     with listening(lambda _, share: shares.append(share)):

@@ -160,7 +160,7 @@ def test_compare_tries_it_on_ballots_alone_unless_asked():
 def test_without_a_prior_an_item_that_was_never_chosen_is_refused():
     # Item 2 ties with the others in last place, which says nothing of it.
     votes = ranked([[0, 1, 2], [1, 0, 2]], [[1, 2, 2]] * 2)
-    with pytest.raises(InputError, match="no finite scores.*2 never beat"):
+    with pytest.raises(InputError, match="'2' never beat or tied with any other item, except in last place"):
         PLAIN.fit(votes)
     assert pairrank.rank(votes, "plackett-luce").items[-1] == 2
 

@@ -17,7 +17,7 @@ from pairrank.methods import METHODS, as_method
 from pairrank.methods.base import Method
 from pairrank.numerics.arrays import Floats
 from pairrank.options import flag, spelled
-from pairrank.progress import announce, listening
+from pairrank.progress import announce, listening, stage
 from pairrank.readers import as_votes
 from pairrank.results.solution import Solution
 
@@ -96,7 +96,8 @@ def compare(votes: Votes, methods: Iterable[str | Method] | None = None, *, seed
     Args:
         votes: As for `rank`. Dependent votes are held out together. Where votes have times, each tenth of the
             later half is predicted from the votes before it.
-        methods: Names, or methods with their options. By default, every method that takes these votes.
+        methods: Names, or methods with their options. By default, every method that takes these votes, with
+            Plackett-Luce only where they are ballots.
         seed: Fixes the held-out votes, which are the same for all methods.
 
     Returns:
@@ -118,13 +119,13 @@ def compare(votes: Votes, methods: Iterable[str | Method] | None = None, *, seed
     if len(splits) < 2:
         raise InputError("There are too few decided votes, or clusters of them, to hold any out. Collect more.")
     results, scores, skipped, found = {}, {}, {}, list(votes.warnings)
-    for name, method in entrants.items():
+    for done, (name, method) in enumerate(entrants.items()):
         try:
-            announce(f"Comparing: {name} on all votes")
-            own = [(method.usable(fitted), method.usable(held)) for fitted, held in splits]
-            with listening(None):
-                whole = method.solve(method.usable(votes))
-            results[name], converged = _try_out(name, method, own)
+            with stage(f"Comparing: {name}", done / len(entrants), (done + 1) / len(entrants)):
+                own = [(method.usable(fitted), method.usable(held)) for fitted, held in splits]
+                with listening(None):
+                    whole = method.solve(method.usable(votes))
+                results[name], converged = _try_out(method, own)
         except InputError as error:
             skipped[name] = error
             continue
@@ -152,10 +153,10 @@ def _entrants(methods: Iterable[str | Method] | None) -> dict[str, Method]:
     return entrants
 
 
-def _try_out(name: str, method: Method, splits: list[tuple[Comparisons, Comparisons]]) -> tuple[dict[str, float], bool]:
+def _try_out(method: Method, splits: list[tuple[Comparisons, Comparisons]]) -> tuple[dict[str, float], bool]:
     hits, sizes, seconds, converged = [], [], [], True
     for done, (fitted, held) in enumerate(splits):
-        announce(f"Comparing: {name} on part {done + 1} of {len(splits)}")
+        announce("Comparing", done + 1, len(splits) + 1)
         _ = fitted.pairs  # Shared by all methods, so charged to none.
         started = time.perf_counter()
         with listening(None):

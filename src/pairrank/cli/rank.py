@@ -43,6 +43,11 @@ def load_without(source: Source, judges: tuple[str, ...], method: "Method") -> "
 @ranking_options
 @click.option("--save", type=click.Path(path_type=Path), help="Also write the fitted model, for `pairrank.load`.")
 @click.option("--history", type=click.Path(path_type=Path), help="Also write each item's score at each time, as CSV.")
+@click.option(
+    "--judge-scores",
+    type=click.Path(path_type=Path),
+    help="crowd: also write every judge's score for every item, as CSV.",
+)
 @format_options
 @reading_options
 def rank(
@@ -56,6 +61,7 @@ def rank(
     without_judge: tuple[str, ...],
     save: Path | None,
     history: Path | None,
+    judge_scores: Path | None,
     output_format: str | None,
     output: Path | None,
 ) -> None:
@@ -67,15 +73,17 @@ def rank(
       pairrank rank battles.jsonl --scale elo --intervals -o leaderboard.csv
       pairrank rank games.csv --drift auto --side-bias --history history.csv
       pairrank rank votes.csv --method crowd --for-judge ana
+      pairrank rank best-worst.csv --method crowd --judge-scores respondents.csv
     """
     from pairrank.results.display import blocks, frame_by_category
 
     intervals = intervals or top is not None or confidence is not None
-    if for_judge is not None and method.name != "crowd":
-        raise InputError(f"--for-judge does not apply to {method.name}. Leave it out, or use --method crowd.")
+    for flag, given in (("--for-judge", for_judge), ("--judge-scores", judge_scores)):
+        if given is not None and method.name != "crowd":
+            raise InputError(f"{flag} does not apply to {method.name}. Leave it out, or use --method crowd.")
     if for_judge is not None and intervals:
         raise InputError("Intervals are for the group's ranking. Leave out either them or --for-judge.")
-    _check_outputs(source, output, save, history)
+    _check_outputs(source, output, save, history, judge_scores)
     with showing_progress():
         votes = load_without(source, without_judge, method)
         if history is not None and votes.time is None:
@@ -95,6 +103,8 @@ def rank(
     if history is not None:
         with showing_progress():
             emit(as_csv(ranking.history().to_dict(as_series=False)), history)
+    if judge_scores is not None:
+        emit(as_csv(ranking.judge_scores().to_dict(as_series=False)), judge_scores)
     say_warnings(shown.warnings)
     for category, own in shown.by.items():
         for warning in (warning for warning in own.warnings if warning.code != "small-category"):
@@ -102,12 +112,15 @@ def rank(
     emit_result(shown, blocks, output_format, output, frame_by_category(shown) if shown.by else None)
 
 
-def _check_outputs(source: Source, output: Path | None, save: Path | None, history: Path | None) -> None:
+def _check_outputs(
+    source: Source, output: Path | None, save: Path | None, history: Path | None, scores: Path | None
+) -> None:
     check_output(output, source.paths)
     taken = [] if output is None else [output.resolve()]
     for flag, path, what, name in (
         ("--save", save, "model", "model.npz"),
         ("--history", history, "history", "past.csv"),
+        ("--judge-scores", scores, "table of scores", "scores.csv"),
     ):
         if path is not None:
             check_output(path, source.paths, flag)

@@ -41,7 +41,7 @@ def with_categories(
         )
     by, found, sparse, parts = {}, [], [], {}
     for number, category in enumerate(votes.categories.tolist()):
-        announce(f"Category {number + 1:,} of {len(votes.categories):,}")
+        announce(f"Category {number + 1:,} of {len(votes.categories):,}", number, len(votes.categories))
         part = votes.of_category(number).with_warnings()
         try:
             if not len(part):

@@ -68,7 +68,7 @@ class PlackettLuce(OnLogOdds):
         choices = Choices(votes.entries) if isinstance(votes, Ballots) else None
         if self._has_no_prior:
             wins = votes.pairs if choices is None else choices.wins()
-            require_finite_maximum(votes.items, wins, self._anchors(votes))
+            require_finite_maximum(votes.items, wins, self._anchors(votes), ", except in last place" if choices else "")
         # The pairs give the start, and show whether the votes are well mixed.
         design, held = Design.of(votes, by_evidence=True), self._held(votes)
         fit = fit_design(design, self.prior_sd, self.tolerance, self.max_iterations, anchors=held, likelihood=choices)

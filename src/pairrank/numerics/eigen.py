@@ -9,7 +9,7 @@ import numpy as np
 
 from pairrank.numerics.arrays import Floats, dot
 from pairrank.numerics.cores import in_blocks
-from pairrank.progress import announce
+from pairrank.progress import announce_error
 
 # Two eigenvalues closer than this, relative to the matrix, are one repeated eigenvalue.
 _SAME = 1e-9
@@ -72,7 +72,7 @@ def lowest_sparse(
         squares = in_blocks(size, partial(_advance, basis, images, values, weights), _BLOCK)
         first, second = np.sqrt(np.sum(squares, axis=0)) / scale
         gap = (values[1] - values[0]) / scale
-        announce(f"SerialRank: step {iteration}, residual {first:.1e}")
+        announce_error(f"SerialRank: step {iteration}, residual {first:.1e}", first, tolerance)
         # The second eigenvalue lies within its residual of the estimate, so a wider gap is real.
         if first <= tolerance and (second < gap or second <= tolerance):
             break

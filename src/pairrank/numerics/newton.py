@@ -14,7 +14,7 @@ from pairrank.numerics.convergence import Convergence
 from pairrank.numerics.graph import Graph
 from pairrank.numerics.linear import conjugate_gradients
 from pairrank.numerics.matrices import Matrix
-from pairrank.progress import announce
+from pairrank.progress import announce_error
 
 # The logistic curvature changes by at most a factor of e^d over a distance d, so a Newton step that
 # moves no log-odds by more than this is sure to lower a convex objective.
@@ -66,7 +66,7 @@ def minimise(
     derivatives, size, iterations = objective.derivatives(point, scratch), math.inf, 0
     while size > tolerance and iterations < max_iterations:
         iterations += 1
-        announce(f"Fitting: Newton step {iterations}")
+        announce_error(f"Fitting: Newton step {iterations}", size, tolerance)
         # Far from the minimum an exact step is wasted work.
         step = _step(objective, derivatives, min(0.1, max(size, 1e-3)))
         size, move = float(np.abs(step).max()), objective.move(step, _LONGEST_MOVE)

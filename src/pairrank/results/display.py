@@ -115,7 +115,7 @@ def covariate_columns(ranking: "Ranking") -> dict[str, list[str]]:
 def differing_lines(ranking: "Ranking", name: Callable[[object], str] = str) -> list[str]:
     """Which items differ between categories. `name` gives a category's name."""
     if ranking.differing is None:
-        needs = "bradley-terry, fixed scores and at most 2,000 items"
+        needs = "bradley-terry or plackett-luce, fixed scores and at most 2,000 items"
         return [f"Differences between categories were not tested: that takes {needs}."]
     return [
         f"{quoted(row['item'])} does better in {quoted(name(row['best_in']))} than in "

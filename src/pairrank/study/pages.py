@@ -44,7 +44,7 @@ def draw_all(names: Mapping[Path, str]) -> list[str]:
     pool, warnings = ThreadPoolExecutor(processors()), []
     try:
         for done, warning in enumerate(pool.map(draw, names, names.values()), 1):
-            announce(f"Drawing pages: PDF {done:,} of {len(names):,}")
+            announce(f"Drawing pages: PDF {done:,} of {len(names):,}", done, len(names))
             warnings += [warning] if warning else []
     finally:
         pool.shutdown(cancel_futures=True)

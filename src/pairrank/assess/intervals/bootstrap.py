@@ -31,7 +31,7 @@ def bootstrap(votes: Comparisons, method: Method, solution: Solution, seed: int)
     each = 0.0
     with quiet_blas:
         while len(results) < total:
-            announce(f"Intervals: resample {len(results) + 1:,} of {total:,}")
+            announce(f"Intervals: resample {len(results) + 1:,} of {total:,}", len(results), total)
             size = processors() * (math.ceil(_BATCH_SECONDS / each) if each else 1)
             numbers, started = range(len(results), min(len(results) + size, total)), time.perf_counter()
             with listening(None):

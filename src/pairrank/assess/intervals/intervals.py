@@ -41,8 +41,8 @@ def intervals(
 ) -> Ranking:
     """The ranking that `rank` gives, with an interval for each score and each rank.
 
-    They are analytic for Bradley-Terry, and found by the bootstrap otherwise. Each holds for its own item, not
-    for all items at once.
+    They are analytic for Bradley-Terry and Plackett-Luce, and found by the bootstrap otherwise. Each holds for its own
+    item, not for all items at once.
 
     Args:
         votes: As for `rank`. Dependent votes stay together: see `cluster` in `read`.

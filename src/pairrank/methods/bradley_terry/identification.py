@@ -66,7 +66,7 @@ def _named(votes: Comparisons, design: Design, marked: Bools) -> str:
     return listed(list(compress(votes.covariate_names, marked[int(design.side_bias) :])))
 
 
-def require_finite_maximum(items: Labels, pairs: Pairs, anchors: Collection[int]) -> None:
+def require_finite_maximum(items: Labels, pairs: Pairs, anchors: Collection[int], aside: str = "") -> None:
     """The likelihood has a maximum only where no set of items won all its votes against the rest."""
     if len(anchors) > 1:
         # Anchors cannot drift apart, as if they had tied with each other.
@@ -90,5 +90,5 @@ def require_finite_maximum(items: Labels, pairs: Pairs, anchors: Collection[int]
     names, verb = (items[top], "lost to") if top.sum() <= bottom.sum() else (items[bottom], "beat")
     raise InputError(
         f"With no prior, or one so wide, there are no finite scores here: {listed(names)} never {verb} or tied with "
-        f"any other item. Use a narrower prior, such as the default {option('prior_sd', 'auto')}."
+        f"any other item{aside}. Use a narrower prior, such as the default {option('prior_sd', 'auto')}."
     )

@@ -9,7 +9,7 @@ from pairrank.methods.crowd.problem import TIGHT, Certified, Effort, Problem, fe
 from pairrank.model.tastes.factors import Factors
 from pairrank.model.tastes.losses import Logistic
 from pairrank.numerics.arrays import Floats, Ints, dot, sum_by
-from pairrank.progress import announce
+from pairrank.progress import announce_error
 
 # The certificate costs about as much as a step.
 _STEPS_PER_CHECK = 4
@@ -42,7 +42,7 @@ def solve(problem: Problem, penalty: float, effort: Effort, start: Factors | Non
             goal = min(effort.tolerance, TIGHT) if iterations < free_steps else effort.tolerance
             if fit.gap <= goal or iterations == effort.max_iterations:
                 return fit
-            announce(f"Crowdranking: step {iterations}, duality gap {fit.gap:.1e}")
+            announce_error(f"Crowdranking: step {iterations}, duality gap {fit.gap:.1e}", fit.gap, goal)
         iterations += 1
         previous = point
         factors, point, length = matrix.step(ahead, length * _STEP_GROWTH)

@@ -27,7 +27,7 @@ from pairrank.numerics.arrays import Bools, Floats
 from pairrank.numerics.cores import quiet_blas
 from pairrank.numerics.lbfgs import descend
 from pairrank.numerics.tall import column_dots, cross
-from pairrank.progress import announce
+from pairrank.progress import announce_error
 
 _SHORTEST_ROUND = 8
 _LONGEST_ROUND = 100
@@ -51,7 +51,8 @@ def solve(problem: Problem, penalty: float, effort: Effort, start: Factors | Non
         state.move_to(start or problem.origin())
         steps, iterations, idle, gap = _SHORTEST_ROUND, 0, 0, 1.0
         while idle < _IDLE_ROUNDS:
-            announce(f"Crowdranking: step {iterations}, rank {state.factors.rank}, duality gap {gap:.1e}")
+            status = f"Crowdranking: step {iterations}, rank {state.factors.rank}, duality gap {gap:.1e}"
+            announce_error(status, gap, effort.tolerance)
             goal = min(effort.tolerance, TIGHT) if iterations < free_steps else effort.tolerance
             state.limit_raise(goal)
             taken = state.descend(min(steps, effort.max_iterations - iterations))

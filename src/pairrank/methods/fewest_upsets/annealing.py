@@ -40,7 +40,7 @@ def _cool(net: csr_array, order: Ints, temperatures: Floats, rng: np.random.Gene
     graph = net.indptr.astype(np.int64), net.indices.astype(np.int64), net.data.copy()
     done, moved = 0, 1
     while done <= len(temperatures) or moved:
-        announce(f"Fewest upsets: sweep {done + 1}")
+        announce(f"Fewest upsets: sweep {done + 1}", done, len(temperatures))
         temperature = temperatures[done] if done < len(temperatures) else 0.0
         places = np.argsort(order).astype(np.float64)
         moved = sweep(*graph, places, temperature, rng.random((len(order), 2)))

@@ -213,7 +213,7 @@ def _glm_laplacian(pairs: Pairs, margins: Floats) -> Floats:
     table[pairs.first, pairs.second], table[pairs.second, pairs.first] = margins, -margins
     similarity = np.zeros((size, size))
     for done, row in enumerate(table):
-        announce(f"SerialRank: opponent {done:,} of {size:,}")
+        announce(f"SerialRank: opponent {done:,} of {size:,}", done, size)
         met = np.flatnonzero(~np.isnan(row))
         similarity[np.ix_(met, met)] += (1 - np.abs(row[met, None] - row[met])) / 2
     return np.asarray(np.diag(similarity.sum(axis=1)) - similarity)

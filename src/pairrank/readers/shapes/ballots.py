@@ -102,8 +102,8 @@ def as_ballots(shape: str, marks: Marks, context: Context, *, listed_only: bool 
         )
     if alone := int((sizes == 1).sum()):
         context.note(f"Left out {counted(alone, shape[:-1])} of a single item, with none to compare it to.{last}")
-    merit = -marks.value if shape == "rankings" else marks.value
-    merit = (np.unique(merit, return_inverse=True)[1] if ties else merit).astype(np.int32)
+    values = -marks.value if shape == "rankings" else marks.value
+    merit = (np.unique(values, return_inverse=True)[1] if ties else values).astype(np.int32)
     # One person's ballots depend on each other.
     units = marks.judge if marks.judge is not None and np.ptp(marks.judge) else ballot
     cluster = units if marks.cluster is None else marks.cluster
