@@ -1,4 +1,4 @@
-"""Each method beside its peer, warm. Each side gets its data in the form that it reads fastest."""
+"""Each method beside its peer, warm. Both sides get the same input, unless a row says otherwise."""
 
 import subprocess
 import sys
@@ -30,7 +30,11 @@ def serial_rank():
     ours = seconds(lambda: pairrank.serial_rank(results), 20)
     yield speedup("`serial_rank`, 200 x 2,000 x 16, against scorio", ours, theirs, 1000)
     integers = results.astype(np.int64)
-    yield speedup("The same as 64-bit integers", seconds(lambda: pairrank.serial_rank(integers)), theirs)
+    ours, theirs = seconds(lambda: pairrank.serial_rank(integers)), seconds(lambda: scorio_serial_rank(integers), 2)
+    yield speedup("The same as 64-bit integers", ours, theirs)
+    signs = {"comparison": "sign", "return_scores": True}
+    ours, theirs = (seconds(partial(own, results, **signs), 2) for own in (pairrank.serial_rank, scorio_serial_rank))
+    yield speedup("The scores by `sign`, which have no closed form", ours, theirs)
 
 
 def bradley_terry(items, votes, at_least, with_choix=False):
@@ -42,18 +46,14 @@ def bradley_terry(items, votes, at_least, with_choix=False):
     def fit(sides):
         return lambda: pairrank.rank(pairrank.Comparisons.from_pairs(*sides))
 
-    def ours(sides):
-        return seconds(fit(sides), 15)
-
-    plain, theirs = in_turns(fit(series), lambda: evalica.bradley_terry(*lists, outcomes), 5, 10)
-    work = f"Bradley-Terry from text labels, {items:,} items, {votes:,} votes, against evalica"
-    yield speedup(work, plain, theirs, at_least)
-    yield speedup("The same from Polars categories", ours([side.cast(pl.Categorical) for side in series]), theirs)
-    yield speedup("The same from Python lists", ours(lists), theirs)
+    ours, theirs = in_turns(fit(lists), lambda: evalica.bradley_terry(*lists, outcomes), 5, 5)
+    yield speedup(f"Bradley-Terry from lists of text, {items:,} items, {votes:,} votes, against evalica", ours, theirs)
+    yield speedup("The same, with Polars columns for pairrank alone", seconds(fit(series), 30), theirs, at_least)
     if with_choix:
         pairs = list(zip(winners.tolist(), losers.tolist(), strict=True))
+        ours = seconds(lambda: pairrank.rank(pairs))
         theirs = seconds(lambda: choix.ilsr_pairwise(items, pairs, alpha=1e-4), 1)
-        yield speedup("The same from integers, against choix's `ilsr_pairwise`", ours([winners, losers]), theirs, 40)
+        yield speedup("The same from a list of pairs of integers, against choix's `ilsr_pairwise`", ours, theirs, 40)
 
 
 def small_job():
@@ -107,7 +107,9 @@ def crowd():
     assert method.fit(votes).convergence.converged
     ours = seconds(lambda: method.fit(pairrank.Comparisons.from_pairs(*columns)))
     theirs = 50 * seconds(lambda: subgradient(votes, 24.0, 10), 2)
-    yield speedup("Crowd, 2,000 judges x 500 items, 200,000 votes, against 500 subgradient steps", ours, theirs, 150)
+    yield speedup(
+        "Crowd, 2,000 judges x 500 items, 200,000 votes, against our own 500 subgradient steps", ours, theirs, 150
+    )
 
 
 def figures():

@@ -14,8 +14,8 @@ ODD = ["random", "contrary", "one-sided"]
 def speed():
     winners, losers, _ = logistic_votes(130, 1_700_000)
     lists = [model_names(130)[side].tolist() for side in (winners, losers)]
-    series, outcomes = [pl.Series(side) for side in lists], [evalica.Winner.X] * len(winners)
-    ours = seconds(lambda: pairrank.intervals(pairrank.Comparisons.from_pairs(*series)))
+    outcomes = [evalica.Winner.X] * len(winners)
+    ours = seconds(lambda: pairrank.intervals(pairrank.Comparisons.from_pairs(*lists)))
 
     def theirs(resamples):
         options = {"n_resamples": resamples, "bootstrap_method": "percentile"}
@@ -23,7 +23,7 @@ def speed():
 
     few, more = theirs(2), theirs(10)
     scaled = few + (more - few) * 998 / 8
-    work = "Intervals, 130 items, 1,700,000 votes, against evalica's 1,000 resamples (scaled from 2 and 10)"
+    work = "Intervals by formula, 130 items, 1,700,000 votes, against evalica's 1,000 resamples (scaled from 2 and 10)"
     yield Figure(work, scaled / ours, "x", 100, detail=f"{duration(ours)} against {duration(scaled)}")
 
 

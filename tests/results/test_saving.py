@@ -102,8 +102,16 @@ def test_the_command_saves_what_it_prints_and_overwrites_nothing_else(tmp_path):
     assert "of its own" in run("rank", source, "--save", tmp_path / "x", "-o", tmp_path / "x", code=2).stderr
 
 
-@pytest.mark.parametrize("kind", ["ranking", "crowd"])
+@pytest.mark.parametrize("kind", ["ranking", "crowd", "drift"])
 def test_format_1_still_opens(kind):
     stored = Path(__file__).parent / "format-1"
     expected = json.loads((stored / f"{kind}.json").read_text(encoding="utf-8"))
     assert pairrank.load(stored / f"{kind}.npz").to_dict() == expected
+
+
+def test_format_1_keeps_a_history_and_its_forecasts():
+    ranking = pairrank.load(Path(__file__).parent / "format-1" / "drift.npz")
+    history = ranking.history()
+    assert (len(history), str(history["time"][0])) == (100, "2014-09-09")
+    assert history.row(0)[2:] == pytest.approx((1.742616, 1.613067), abs=1e-6)
+    assert ranking.probability("Brookvale", "Ashford") == pytest.approx(0.184362, abs=1e-6)
