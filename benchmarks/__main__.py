@@ -9,6 +9,8 @@ from pairrank import RankingWarning
 SUITES = (
     "peers",
     "prediction",
+    "tastes",
+    "tastes_scale",
     "sparse_votes",
     "scale",
     "crowd_scale",

@@ -58,10 +58,13 @@ def test_a_contrary_and_a_random_rater_are_flagged_from_the_ballots(monkeypatch)
     assert panel.to_frame()["flags"].to_list() == [[]] * 14 + [["contrary"], ["random"]]
 
 
-def test_a_raters_figures_come_from_the_default_ranking_without_them(monkeypatch):
+def test_a_raters_figures_come_from_the_ranking_without_them(monkeypatch):
     monkeypatch.setattr(refits, "_FEW_VOTES", 0)
     votes = ratings([1] * 12, noise=0.4)
-    others, own = scores(pairrank.rank(votes.without_judges(3))), votes.of_judges(votes.judges == 3)
+    others, own = (
+        scores(pairrank.rank(votes.without_judges(3), pairrank.BradleyTerry(prior_sd=2))),
+        votes.of_judges(votes.judges == 3),
+    )
     leads = np.array([others[a] - others[b] for a, b in zip(own.left, own.right, strict=True)])
     found = pairrank.judges(votes, camps=False).to_dict()["judges"][3]
     assert found["agreement"] == pytest.approx((leads * own.outcome > 0)[own.outcome != 0].mean())

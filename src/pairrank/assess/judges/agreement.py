@@ -59,7 +59,7 @@ def record_of(votes: Comparisons, fit: Fit, rng: np.random.Generator) -> Floats:
     fits = min(judges, affordable(votes, fit, _VISITS, _FEWEST_FITS, _MOST_FITS))
     batch = deal(judges, fits, rng)
     if not (isinstance(votes, Ballots) and has_many_votes(votes)):
-        rows = merged(fit.posterior.design.counted(votes))
+        rows = merged(votes)
         return np.array(list(_row_sums(rows, _expected_leads(rows, fit, batch))))
     table = np.zeros((len(Sums._fields) + len(_SLOPES), judges))
     for done in range(fits):

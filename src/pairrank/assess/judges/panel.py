@@ -15,9 +15,11 @@ from pairrank.data.comparisons import Comparisons, judges_of
 from pairrank.data.sources import Votes
 from pairrank.errors import RankingWarning, warn
 from pairrank.methods.bradley_terry.method import BradleyTerry
+from pairrank.model.design import Design
+from pairrank.model.fitting import fit_design
 from pairrank.model.posterior import Fit
 from pairrank.numerics.arrays import Floats, Ints
-from pairrank.progress import stage
+from pairrank.progress import listening, stage
 from pairrank.readers import as_votes
 from pairrank.results.ranking import Ranking
 from pairrank.results.solution import Solution
@@ -144,7 +146,7 @@ def judges(votes: Votes, *, camps: bool = True, seed: int = 0) -> Panel:
         with stage("Judges: looking for camps", *ends[2:4]):
             camp = find_camps(votes, _fit(whole), crowd, seed)
     with stage("Judges: leaving each out", *ends[3:5]):
-        record = Record(record_of(votes, _fit(whole), rng), votes.design_effects(), votes.sided)
+        record = Record(record_of(votes, _in_full(votes, whole), rng), votes.design_effects(), votes.sided)
     within, rankings = record.table.copy(), []
     for one, (start, end) in enumerate(pairwise(np.linspace(ends[4], ends[5], int(camp.max()) + 2))):
         with stage("Judges: ranking for each camp", start, end):
@@ -152,7 +154,7 @@ def judges(votes: Votes, *, camps: bool = True, seed: int = 0) -> Panel:
             solution = method.solve(part) if camp.any() else whole
             rankings.append(method.ranking(part, solution))
             if camp.any():
-                within[:, camp == one] = record_of(part, _fit(solution), rng)
+                within[:, camp == one] = record_of(part, _in_full(part, solution), rng)
     with stage("Judges: splitting them in halves", *ends[5:7]):
         halves = split_half(votes, _fit(whole), rng)
     flags = replace(record, table=within).flags(record)
@@ -183,6 +185,14 @@ def judges(votes: Votes, *, camps: bool = True, seed: int = 0) -> Panel:
 def _fit(solution: Solution) -> Fit:
     assert solution.fit is not None
     return solution.fit
+
+
+def _in_full(votes: Comparisons, solution: Solution) -> Fit:
+    """The fit in which each pair of a ballot is a whole vote. A judge's record counts them so too."""
+    if not (fit := _fit(solution)).posterior.design.by_evidence:
+        return fit
+    with listening(None):
+        return fit_design(Design.of(votes), start=fit.scores)
 
 
 def _median_seconds(votes: Comparisons) -> Floats:
