@@ -1,5 +1,6 @@
 """`collect` with a simulated judge: what its pairs find, and what choosing and keeping them costs."""
 
+import math
 import sqlite3
 import tempfile
 import time
@@ -13,7 +14,8 @@ from benchmarks.measure import Figure, duration
 from benchmarks.study import ITEMS, SPREAD, TOP
 
 RUNS, CALLS = 300, 600
-RANDOM_CALLS = range(CALLS, 6001, 100)
+RANDOM_CALLS = range(CALLS, 8001, 200)
+FOUND = f"Share of the true top {TOP} of {ITEMS} found"
 
 
 def true_scores(seed, items=ITEMS):
@@ -25,18 +27,25 @@ def logistic_judge(truth, seed):
     return lambda left, right: "left" if rng.logistic(truth[left] - truth[right]) > 0 else "right"
 
 
-def share_found(votes, truth):
-    return np.isin(pairrank.rank(votes).items[:TOP], np.argsort(-truth)[:TOP]).mean()
+def share_found(votes, truth, top=TOP):
+    return np.isin(pairrank.rank(votes).items[:top], np.argsort(-truth)[:top]).mean()
 
 
-def found_by_collect(seed, top):
+def fixed_judge(truth, seed):
+    """It errs as often as the logistic judge, and gives the same answer to the same pair every time."""
+    luck = np.random.default_rng([seed, 2]).logistic(size=(len(truth), len(truth)))
+    luck = np.triu(luck) - np.triu(luck).T
+    return lambda left, right: "left" if truth[left] - truth[right] + luck[left, right] > 0 else "right"
+
+
+def found_by_collect(seed, top, judge=logistic_judge):
     truth = true_scores(seed)
-    votes = pairrank.collect(range(ITEMS), logistic_judge(truth, seed), top, CALLS, seed=seed, progress=False)
+    votes = pairrank.collect(range(ITEMS), judge(truth, seed), top, CALLS, seed=seed, progress=False)
     return share_found(votes, truth)
 
 
 def found_by_random_pairs(seed, calls):
-    """Like `collect`, this repeats no pair until it has used them all."""
+    """This repeats no pair until it has used them all."""
     truth, rng = true_scores(seed), np.random.default_rng([seed, 3])
     every = np.column_stack(np.triu_indices(ITEMS, 1))
     pairs = np.concatenate([rng.permutation(every) for _ in range(calls // len(every) + 1)])[:calls]
@@ -49,15 +58,40 @@ def mean_and_error(find, *settings):
     return np.mean(shares), f"{RUNS} runs, standard error {np.std(shares) / RUNS**0.5:.3f}"
 
 
-def pairing_figures():
-    work = f"Share of the true top {TOP} of {ITEMS} found, {CALLS} calls"
+def aimed_figures():
     aimed, detail = mean_and_error(found_by_collect, TOP)
-    yield Figure(work, aimed, at_least=0.87, detail=detail)
-    for how, run in {"without `top`": (found_by_collect, None), "random pairs": (found_by_random_pairs, CALLS)}.items():
-        found, detail = mean_and_error(*run)
-        yield Figure(f"{work}, {how}", found, detail=detail)
+    yield Figure(f"{FOUND}, {CALLS} calls", aimed, at_least=0.87, detail=detail)
     calls = next(calls for calls in RANDOM_CALLS if mean_and_error(found_by_random_pairs, calls)[0] >= aimed)
     yield Figure("Calls that random pairs need to find as many", calls, detail=f"in steps of {RANDOM_CALLS.step}")
+
+
+def other_figures():
+    for how, run in {
+        f"{CALLS} calls, without `top`": (found_by_collect, None),
+        f"{CALLS} calls, a judge whose answers never vary": (found_by_collect, TOP, fixed_judge),
+        f"{CALLS} random pairs": (found_by_random_pairs, CALLS),
+        "every pair once": (found_by_random_pairs, math.comb(ITEMS, 2)),
+    }.items():
+        found, detail = mean_and_error(*run)
+        yield Figure(f"{FOUND}, {how}", found, detail=detail)
+
+
+def stopping_figure(items=20, top=3, calls=1000):
+    """Looking again and again gives luck more chances to settle the list, so this counts how often it is right."""
+    stops = []
+    for seed in range(RUNS):
+        truth = true_scores(seed, items)
+        votes = pairrank.collect(range(items), logistic_judge(truth, seed), top, calls, seed=seed, progress=False)
+        if len(votes) < calls:
+            stops.append((share_found(votes, truth, top), len(votes)))
+    shares, used = np.transpose(stops)
+    return Figure(
+        f"Share of the short list that is right where the calls end early, top {top} of {items}, up to {calls:,} calls",
+        shares.mean(),
+        at_least=0.95,
+        detail=f"{len(stops)} of {RUNS} runs, after a median of {np.median(used):.0f} calls; "
+        f"the whole list is right in {np.mean(shares == 1):.3f}",
+    )
 
 
 def cost_figure(folder, items=1000, calls=10_000):
@@ -85,6 +119,8 @@ def cost_figure(folder, items=1000, calls=10_000):
 
 
 def figures():
-    yield from pairing_figures()
+    yield from aimed_figures()
+    yield from other_figures()
+    yield stopping_figure()
     with tempfile.TemporaryDirectory() as folder:
         yield cost_figure(Path(folder))

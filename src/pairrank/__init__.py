@@ -6,6 +6,8 @@ The names in `__all__` are the public interface. The modules that hold them are 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from pairrank.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from pairrank.api import rank
     from pairrank.assess.held_out import Contest, compare
@@ -29,8 +31,6 @@ if TYPE_CHECKING:
     from pairrank.results.saving import load
     from pairrank.simulation import simulate
     from pairrank.study.collecting.collect import collect
-
-__version__ = "0.1.0"
 
 __all__ = [
     "BradleyTerry",

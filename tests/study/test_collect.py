@@ -99,7 +99,7 @@ def test_random_sides_let_a_bias_for_the_left_be_fitted():
 def test_the_calls_go_to_the_items_near_the_cut():
     ranking = pairrank.rank(collect(range(30), logistic(np.linspace(3, -3, 30), 0), top=8, votes=300))
     votes = (ranking.wins + ranking.losses)[np.argsort(ranking.items)]
-    assert votes[5:11].mean() > 1.5 * votes[20:].mean()
+    assert votes[5:11].mean() > 3 * votes[20:].mean()
 
 
 @pytest.mark.parametrize("workers", [1, 4])
@@ -109,6 +109,34 @@ def test_a_pair_is_repeated_only_once_all_are_used_even_over_several_runs(worker
         collect(list("ABCDE"), judge, votes=votes, folder=tmp_path / "study", workers=workers)
         times = [judge.pairs.count(frozenset(pair)) for pair in itertools.combinations("ABCDE", 2)]
         assert (sum(times), min(times), max(times)) == (votes, votes // 10, -(-votes // 10))
+
+
+def repeats(judge, top, folder=None, budgets=(120,)):
+    """How many calls on 20 items, which have 190 pairs, asked about a pair again."""
+    pairs = []
+    for votes in budgets:
+        collect(range(20), lambda *pair: pairs.append(frozenset(pair)) or judge(*pair), top, votes, folder)
+    assert len(pairs) == budgets[-1]
+    return len(pairs) - len(set(pairs))
+
+
+def test_close_pairs_are_repeated_early_only_for_a_short_list_and_a_judge_whose_answers_contradict_each_other():
+    assert repeats(logistic(np.linspace(-2, 2, 20), 0), top=5) > 10
+    assert repeats(logistic(np.linspace(-2, 2, 20), 0), top=None) == 0
+    assert repeats(Alphabet(), top=5, budgets=[70]) == 0
+
+
+@pytest.mark.parametrize("budgets", [[180], [100, 140, 180]])
+def test_a_judge_whose_errors_never_vary_gets_only_a_few_trial_repeats(budgets, tmp_path):
+    truth, luck = np.linspace(-1, 1, 20), np.random.default_rng(0).logistic(size=(20, 20))
+    asked = Counter()
+
+    def judge(left, right):
+        asked[left, right] += 1
+        return "left" if truth[left] - truth[right] + luck[left, right] > 0 else "right"
+
+    assert repeats(judge, 5, tmp_path / "study", budgets) < 30
+    assert asked.total() - len(asked) == 5
 
 
 @pytest.mark.parametrize("workers", [1, 4])

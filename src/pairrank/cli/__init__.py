@@ -2,7 +2,6 @@
 
 import click
 
-from pairrank import __version__
 from pairrank.cli.app import app
 from pairrank.cli.compare import compare
 from pairrank.cli.console import Commands
@@ -12,6 +11,7 @@ from pairrank.cli.report import report
 from pairrank.cli.simulate import simulate
 from pairrank.cli.study import study
 from pairrank.cli.versus import versus
+from pairrank.version import __version__
 
 
 @click.group(

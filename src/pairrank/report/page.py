@@ -10,7 +10,6 @@ from typing import Any
 
 import jinja2
 
-from pairrank import __version__
 from pairrank.assess.intervals.intervals import CONFIDENCE, intervals
 from pairrank.assess.judges.panel import judges
 from pairrank.checks import require_path, require_truth
@@ -28,6 +27,7 @@ from pairrank.report.findings import Findings
 from pairrank.report.sections import SECTIONS
 from pairrank.report.verdict import cautions, verdict
 from pairrank.text import counted, printable, quoted
+from pairrank.version import __version__
 
 MAX_ITEMS = 10_000
 """The page has a row for each."""

@@ -18,6 +18,8 @@ COVER = 3
 
 # A judge who has seen an item brings the same opinion of it to each further pair, so those are worth less.
 _REPEAT_DISCOUNT = 0.25
+# A function does not tire of an item, so its pairs can keep closer to the cut.
+_FUNCTIONS_FOCUS = 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,7 +70,8 @@ def adaptive_pair(
     variance = 1 / (estimates.precision + waiting / 4)
     noise = rng.random(len(active))
     shortfall = COVER - (estimates.votes + waiting) + noise
-    worth = _weight_near_cut(scores, variance, active, top) * variance**2 * (1 + noise / 1000)
+    weight = _weight_near_cut(scores, variance, active, top) ** (1 if history.is_person else _FUNCTIONS_FOCUS)
+    worth = weight * variance**2 * (1 + noise / 1000)
     for item, opponents in history.opponents.items() if history.is_person else ():
         worth[item] /= 1 + _REPEAT_DISCOUNT * len(opponents)
 

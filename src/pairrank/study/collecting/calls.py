@@ -1,9 +1,7 @@
 """Which pair the function gets next, when it has had enough, and the record of its answers."""
 
-import math
 import secrets
 import warnings
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -15,6 +13,7 @@ from pairrank.data.comparisons import Comparisons
 from pairrank.errors import InputError, RankingWarning
 from pairrank.numerics.arrays import Bools
 from pairrank.options import option
+from pairrank.study.collecting.repeats import Repeats
 from pairrank.study.estimates import Estimates
 from pairrank.study.pairing import COVER, History, adaptive_pair, random_pair
 from pairrank.study.state import OUTCOMES, State
@@ -67,7 +66,10 @@ class Calls:
                 raise InputError("The voting is closed. Reopen the study for more votes, or rank it as it is.")
             self._labels = {item.number: labels[item.name] for item in state.items if item.name in labels}
             self._size = len(state.items)
-            self._asked = Counter((min(one.left, one.right), max(one.left, one.right)) for one in own.voted)
+            self._repeats = Repeats()
+            for pair, vote in ((pair, pair.vote) for pair in own.voted if pair.vote):
+                self._repeats.asked(pair.left, pair.right)
+                self._repeats.answered(pair.left, pair.right, vote.winner)
             self._start_round(state)
         self._rng = np.random.default_rng([seed, self.kept])
 
@@ -84,8 +86,7 @@ class Calls:
         if pair is None:
             return None
         left, right = pair
-        self._asked[min(pair), max(pair)] += 1
-        self._use(left, right)
+        self._repeats.asked(left, right)
         self.under_way.append(Call(left, right, (self._labels[left], self._labels[right]), self.study.clock()))
         return self.under_way[-1]
 
@@ -94,6 +95,8 @@ class Calls:
         keep(self.study, self.judge, answered)
         self.under_way = [call for call in self.under_way if call not in answered]
         self.kept += len(answered)
+        for call in answered:
+            self._repeats.answered(call.left, call.right, call.winner)
 
     def comparisons(self) -> Comparisons:
         """The votes that count, by every judge, under the user's labels."""
@@ -111,25 +114,17 @@ class Calls:
     def _choose(self, state: State) -> tuple[int, int] | None:
         # The function knows no item that the chair has added since this run began.
         barred = [*state.judges[self.judge].conflicts, *range(self._size, len(state.items))]
-        history = History(barred=barred, opponents=self._used, is_person=False)
+        history = History(barred=barred, opponents=self._repeats.used, is_person=False)
         if state.settings.pairing == "random":
             return random_pair(state.active(), history, self._rng)
+        # A short list turns on a few close pairs, and asking those again tells more than asking the others once.
+        if self.top is not None and self._repeats.are_informative():
+            history = replace(history, opponents={})
         pending = np.array([(call.left, call.right) for call in self.under_way], np.intp).reshape(-1, 2)
         return adaptive_pair(state.estimates(), pending, state.active(), history, self.top, self._rng)
 
     def _start_round(self, state: State) -> None:
-        """Free the pairs that were asked least often. A round ends when it has used them all."""
-        barred = state.withdrawn | state.judges[self.judge].conflicts
-        times = {pair: times for pair, times in self._asked.items() if barred.isdisjoint(pair)}
-        is_whole = len(times) == math.comb(len(self._labels.keys() - barred), 2)
-        least = min(times.values(), default=0) if is_whole else 0
-        self._used: defaultdict[int, set[int]] = defaultdict(set)
-        for pair in (pair for pair in times if times[pair] > least):
-            self._use(*pair)
-
-    def _use(self, one: int, other: int) -> None:
-        self._used[one].add(other)
-        self._used[other].add(one)
+        self._repeats.start_round(self._labels.keys() - state.withdrawn - state.judges[self.judge].conflicts)
 
     def _is_settled(self) -> bool:
         """Whether `intervals` puts each item of the short list `in`. That is asked again as the votes grow."""

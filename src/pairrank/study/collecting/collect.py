@@ -43,7 +43,8 @@ def collect(
 ) -> Comparisons:
     """Ask a function to judge the pairs that tell most, each chosen from the answers so far and on random sides.
 
-    No pair is asked twice until every pair has been asked once.
+    No pair is asked twice until every pair has been asked once, except the close pairs at the end of a short list,
+    and those only while repeating them often changes the answer.
 
     Args:
         items: Distinct labels, all text or all integers.
@@ -134,9 +135,11 @@ def _run(calls: Calls, judge: Judge, workers: int, on_kept: Callable[[], None]) 
                 running.add(pool.submit(copy_context().run, ask, call))
             if not running:
                 return
-            done, running = wait(running, return_when=FIRST_COMPLETED)
-            calls.keep([future.result() for future in done])
-            on_kept()
+            # A wait without a time limit can sleep through Ctrl-C.
+            done, running = wait(running, 0.2, FIRST_COMPLETED)
+            if done:
+                calls.keep([future.result() for future in done])
+                on_kept()
 
 
 def _understood(answer: object, call: Call, ties: bool) -> str:
