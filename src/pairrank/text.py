@@ -22,7 +22,7 @@ _roots: ContextVar[tuple[PurePath, ...]] = ContextVar("roots", default=())
 @contextmanager
 def paths_from(*folders: PurePath) -> Iterator[None]:
     """Within this block, messages give a path in these folders from there on, as the sender of a file knows it."""
-    token = _roots.set((*_roots.get(), *folders))
+    token = _roots.set((*folders, *_roots.get()))
     try:
         yield
     finally:

@@ -7,6 +7,9 @@ from werkzeug import serving
 from tests.study.browsing import DESKTOP, PHONE, has_touch
 from tests.study.helpers import Server, Site, create
 
+# Playwright adds `body {}` to a page for a screenshot. Firefox reports that the page's policy blocks it, by this hash.
+_PLAYWRIGHTS_STYLE = "sha256-YjaKGiklmzC6wjXA513HAMmzus8VE61XCOT+SmwNZWA="
+
 
 @pytest.fixture
 def make_site(tmp_path):
@@ -79,7 +82,7 @@ def new_page(browser):
             return context.new_page()
 
         yield open_page
-    assert not errors
+    assert not [error for error in errors if _PLAYWRIGHTS_STYLE not in error.message]
 
 
 @pytest.fixture

@@ -51,6 +51,7 @@ WORKBOOKS = {
     "a first sheet": {"Conflicts": [["Proposal", "Reviewer"], *(pair[::-1] for pair in PAIRS)], "Judges": PANEL},
     "an unnamed sheet": {"Sheet1": PANEL, "Sheet2": [["Reviewer", "Proposal"], *PAIRS]},
     "no header": {"Panel": PANEL, "COI": PAIRS},
+    "no header and no name": {"Panel": PANEL, "Sheet2": [[name, *own] for name, own in BARRED.items() if own]},
     "a grid": {"Panel": PANEL, "Conflicts": grid("Reviewer")},
     "a bare grid": {"Panel": PANEL, "Conflicts": grid("")},
     "a turned grid": {"Panel": PANEL, "Conflicts": list(zip(*grid("Proposal"), strict=True))},
@@ -105,6 +106,7 @@ def test_whatever_is_left_unread_is_named(make, tmp_path):
     "text",
     [
         "Reviewer name,Email\nAna Costa,ana@example.org\nBo Berg,\n",
+        "Expert,Email\nAna Costa,ana@example.org\nBo Berg,\n",
         "First name,Last name,Email\nAna,Costa,ana@example.org\nBo,Berg,\n",
         "E-mail address;Surname;Given name\nana@example.org;Costa;Ana\n;Berg;Bo\n",
         "Ana Costa <ana@example.org>\nBo Berg\n",

@@ -166,6 +166,19 @@ def test_nor_can_they_read_a_file_of_links(site, tmp_path):
     assert stat.S_IMODE((tmp_path / "links.csv").stat().st_mode) == 0o600
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such limit")
+@pytest.mark.parametrize("room", [100, 3_000])
+def test_a_disk_that_fills_while_a_study_is_made_leaves_nothing_in_the_way(tmp_path, room):
+    code = (
+        "import resource; from pairrank.cli import main; import pairrank.study.chair, pairrank.study.demo;"
+        f"resource.setrlimit(resource.RLIMIT_FSIZE, ({room}, {room})); main()"
+    )
+    arguments = ["study", "create", tmp_path / "study", "--demo"]
+    full = subprocess.run([sys.executable, "-B", "-c", code, *arguments], capture_output=True, text=True)
+    assert (full.returncode, "room" in full.stderr, list(tmp_path.iterdir())) == (2, True, [])
+    run(*arguments)
+
+
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="Kills a forked process")
 @pytest.mark.parametrize("exists", [False, True])
 def test_a_study_whose_making_is_killed_at_any_step_is_whole_or_absent(tmp_path, exists):

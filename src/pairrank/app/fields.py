@@ -23,9 +23,9 @@ READING: dict[str, dict[str, Field]] = {
         "right_score": Field("Right's goals", "column"),
         "left_count": Field("Left's wins", "column"),
         "right_count": Field("Right's wins", "column"),
-        "left_wins": Field("Outcomes in which the left won", "lines"),
-        "right_wins": Field("Outcomes in which the right won", "lines"),
-        "tie": Field("Outcomes that are a tie", "lines"),
+        "left_wins": Field("Means the left won", "lines"),
+        "right_wins": Field("Means the right won", "lines"),
+        "tie": Field("Means a tie", "lines"),
     },
     "Ratings, rankings and benchmark results": {
         "item": Field("Item", "lines"),
@@ -42,9 +42,10 @@ READING: dict[str, dict[str, Field]] = {
         "weight": Field("Weight", "column"),
         "cluster": Field("Related votes", "column"),
         "by": Field("Category", "column"),
+        "time": Field("Date or round, if scores change", "column"),
         "where": Field("Keep only rows with COLUMN=VALUE", "lines"),
         "ignore": Field("Columns to ignore", "lines"),
-        "missing": Field("Values that mean not given", "lines"),
+        "missing": Field("Means not given", "lines"),
         "covariate": Field("Covariates", "lines"),
         "relative": Field("Relative covariates, as LEFT, RIGHT", "pairs"),
         "style_control": Field("Control for the answers' style", "tick"),
@@ -53,6 +54,7 @@ READING: dict[str, dict[str, Field]] = {
         "sheet": Field("Sheet", "text"),
         "separator": Field("Separator", "text"),
         "encoding": Field("Text encoding", "text"),
+        "date_format": Field("Format of the dates", "text"),
     },
 }
 """The keywords of `pairrank.read`, in groups."""

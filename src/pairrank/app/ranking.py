@@ -24,7 +24,7 @@ from pairrank.app.uploads import files_in
 from pairrank.errors import InputError
 from pairrank.files import write_atomically
 from pairrank.methods import DEFAULT, as_method
-from pairrank.options import flag
+from pairrank.options import PLACEHOLDERS, flag
 from pairrank.progress import announce, listening
 from pairrank.readers.formats.files import open_file
 from pairrank.readers.formats.streams import Stream
@@ -90,8 +90,11 @@ def _sample(path: Path, options: Options) -> dict[str, list[str]]:
 
 
 def _command(source: str, request: dict[str, Any]) -> str:
-    words = ["pairrank report", shlex.quote(source), "-o report.html"]
+    """The command that makes the same report."""
+    anonymous = request["report"].get("anonymous")
+    words = ["pairrank report", "FILE" if anonymous else shlex.quote(source), "-o report.html"]
     for name, given in (request["reading"] | request["report"]).items():
+        given = PLACEHOLDERS.get(name, given) if anonymous else given
         for value in given if isinstance(given, list) else [given]:
             words.append(f"{flag(name)} {shlex.join(value)}" if isinstance(value, list) else flag(name, value))
     return " ".join(words)

@@ -12,20 +12,11 @@ from pairrank.cli.methods import method_options
 from pairrank.cli.output import check_output, emit
 from pairrank.cli.rank import load_without, ranking_options
 from pairrank.cli.reading import Source, reading_options
+from pairrank.options import PLACEHOLDERS
 from pairrank.text import from_argument, quoted
 
 if TYPE_CHECKING:
     from pairrank.methods.base import Method
-
-# What stands in an anonymous report for the values that may hold a judge's name.
-_PLACEHOLDERS = {
-    "output": "PATH",
-    "title": "TITLE",
-    "without_judge": "NAME",
-    "where": "COL=VALUE",
-    "ignore": "COL",
-    "item": "COL",
-}
 
 
 @click.command()
@@ -95,7 +86,7 @@ def _command_line(context: click.Context, anonymous: bool) -> str:
         if option.is_flag:
             words.append(option.opts[0] if value else option.secondary_opts[0])
         else:
-            hidden = anonymous and _PLACEHOLDERS.get(option.name)
+            hidden = anonymous and PLACEHOLDERS.get(option.name)
             value = [f"{item}={score!r}" for item, score in value.items()] if option.name == "anchor" else value
             for one in value if option.multiple else [value]:
                 words += [option.opts[0], *([hidden] if hidden else map(str, one if option.nargs > 1 else [one]))]

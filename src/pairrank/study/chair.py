@@ -75,7 +75,8 @@ def add(study: Study, more: Additions, votes_per_judge: int | None = None) -> Re
                     f"Each judge is already asked for {counted(state.settings.votes_per_judge, 'vote')}. "
                     f"Give {option('votes_per_judge')} a larger number, or close the study to stop early."
                 )
-            study.record("settings", votes_per_judge=check_quota(votes_per_judge))
+            if check_quota(votes_per_judge) > state.settings.votes_per_judge:
+                study.record("settings", votes_per_judge=votes_per_judge)
     if more.items:
         with study.reading() as state:
             receipt.warnings += cautions.about_late_items(state, [document.name for document in more.items])

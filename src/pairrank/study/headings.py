@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pairrank.readers.detect.names import key
 
 _PERSON = (
-    "(judge|reviewer|assessor|evaluator|examiner|juror|marker|panell?ist|rater|referee|voter"
+    "(judge|reviewer|assessor|evaluator|examiner|juror|marker|panell?ist|rater|referee|voter|expert|reader"
     "|(panel|committee|jury|board)?member)s?"
 )
 _THING = "((item|application|proposal|candidate|submission|project|paper|applicant)s?|entry|entries)"

@@ -76,7 +76,7 @@ def read_judges(
 def read_conflicts(path: Path, files: Files, items: Names, *, named: bool = True) -> list[Conflict]:
     """The conflicts on every sheet that lists them. The file was `named` as holding some, or holds something else."""
     sheets = files.sheets(path, _heads_conflicts)
-    chosen = [sheet for sheet in sheets if not files.was_read(sheet) and _lists_conflicts(sheet, named)]
+    chosen = [sheet for sheet in sheets if not files.was_read(sheet) and _lists_conflicts(sheet, items, named)]
     if named and not chosen and (len(sheets) == 1 or not any(map(files.was_read, sheets))):
         chosen = sheets[:1]
     return [conflict for sheet in chosen for conflict in _conflicts(sheet, items)]
@@ -109,7 +109,7 @@ def _unlikeliness(sheet: Sheet, files: Files) -> tuple[bool, ...]:
     )
 
 
-def _lists_conflicts(sheet: Sheet, named: bool) -> bool:
+def _lists_conflicts(sheet: Sheet, items: Names, named: bool) -> bool:
     if column([sheet.name], CONFLICT):
         return len(sheet.table) > 0
     people = name_columns(sheet.header) or columns(sheet.header, EMAIL)
@@ -118,6 +118,9 @@ def _lists_conflicts(sheet: Sheet, named: bool) -> bool:
         return True
     # Judges beside items on a sheet called `Assignments` are the opposite of conflicts.
     is_unnamed = bool(_UNNAMED_SHEET.fullmatch(sheet.name)) or (named and not sheet.name)
+    if is_unnamed and not sheet.is_headed and len(sheet.header) > 1:
+        cells = set(sheet.peek(sheet.header[1])) - {""}
+        return bool(cells) and all(map(items.is_in, cells))
     return is_unnamed and bool(people and column(others, ITEM, NUMBERED_ITEM))
 
 

@@ -107,6 +107,10 @@ def _about_conflicts(state: State, number: int) -> dict[str, Any]:
     return {"name": judge.name, "items": sorted(items, key=lambda item: item.number), "votes": votes}
 
 
+def _about_votes(state: State) -> dict[str, Any]:
+    return {"asked": state.settings.votes_per_judge}
+
+
 def _about_closing(state: State) -> dict[str, Any]:
     unfinished = sum(len(each.voted) < state.target(each) for each in state.judges if not each.withdrawn)
     return {"warnings": cautions.about_closing(state), "unfinished": unfinished}
@@ -136,6 +140,7 @@ def add_conflicts(about: dict[str, Any]) -> ResponseReturnValue:
 @_asking("/items/<int:number>/replace", _about_item)
 def replace_document(about: dict[str, Any]) -> ResponseReturnValue:
     with received() as (fields, arrived), paths_from(arrived / "document"):
+        g.typed = fields  # After a mistake, the question shows them again.
         if fields.get("mark") != about["mark"]:
             return go_to("running.items", [["warning", "That document was replaced meanwhile, and not once more."]])
         if len(files := files_in(arrived / "document")) != 1:
@@ -164,6 +169,14 @@ def relink(about: dict[str, Any]) -> ResponseReturnValue:
     return go_to("running.judges", said(done), key=link.rpartition("/")[2] if is_own else g.key)
 
 
+@_asking("/votes", _about_votes)
+def raise_votes(about: dict[str, Any]) -> ResponseReturnValue:
+    chair.add(g.study, Additions(), votes := whole_number(request.form.get("votes_per_judge", "")))
+    return go_to(
+        "running.judges", said(f"Each judge is now asked for {counted(votes, 'vote')}, through the same link.")
+    )
+
+
 @_asking("/close", _about_closing)
 def close(about: dict[str, Any]) -> ResponseReturnValue:
     chair.close(g.study)
@@ -189,12 +202,6 @@ def _setting(name: str) -> Callable[[Callable[[str], str]], View]:
         return routes.post(f"/{name}", endpoint=name)(view)
 
     return route
-
-
-@_setting("votes_per_judge")
-def _ask_for_more(typed: str) -> str:
-    chair.add(g.study, Additions(), votes := whole_number(typed))
-    return f"Each judge is now asked for {counted(votes, 'vote')}, through the same link."
 
 
 @_setting("base_url")

@@ -83,7 +83,7 @@ def show(key: str, name: str) -> str:
 @routes.post("/<name>")
 def answer(key: str, name: str) -> ResponseReturnValue:
     folder = _folder(name)
-    with shared().changing:
+    with working(), shared().changing:
         earlier = _run_of(folder)
         write_atomically(folder / _TYPED, json.dumps(answers.typed_in(request.form)))
         if _run_of(folder) != earlier or not shared().ranking.running(f"{name}/{earlier.name}"):

@@ -6,7 +6,6 @@ from typing import Any
 from flask import Blueprint, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
-from pairrank.app.drafts import Draft
 from pairrank.app.uploads import files_in
 from pairrank.app.web import files, wizard
 from pairrank.app.web.access import owners_key
@@ -18,6 +17,7 @@ from pairrank.study.judging import Refusal
 from pairrank.study.progress import progress
 from pairrank.study.state import Settings
 from pairrank.study.study import Study
+from pairrank.study.web.work import working
 
 routes = Blueprint("front", __name__)
 
@@ -35,13 +35,12 @@ def start(ticket: str) -> ResponseReturnValue:
 @routes.get("/app/<key>")
 def page(key: str, error: str | None = None) -> str:
     library = shared().library
-    drafts = {folder.name: Draft(folder).form for folder in sorted(wizard.drafts_of(None).glob("*/"))}
     ranked = {folder.name: files_in(folder / "files") for folder in sorted(files.home().glob("*/"))}
     return render_template(
         "front.html",
         studies=sorted((_row(entry.study) for entry in library.scan()), key=lambda row: (row["closed"], row["title"])),
         library=library,
-        drafts={name: form for name, form in drafts.items() if form.said is None},
+        drafts=wizard.unfinished(None),
         ranked={name: [path.name for path in paths] for name, paths in ranked.items() if paths},
         error=error,
     )
@@ -50,7 +49,7 @@ def page(key: str, error: str | None = None) -> str:
 @routes.post("/app/<key>/sample")
 def sample(key: str) -> ResponseReturnValue:
     library = shared().library
-    with shared().changing:
+    with working(), shared().changing:
         if (study := _sample()) is None:
             try:
                 start = Additions(items=demo.documents(), judges=demo.JUDGES)

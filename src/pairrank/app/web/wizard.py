@@ -38,6 +38,7 @@ STEPS = {
 """Each step's fields."""
 MAX_TICKS = 30_000
 """Boxes on the page of conflicts. A larger study gives its conflicts in a file."""
+_STARTED = "The study has started. Now send each judge their link."
 
 routes = Blueprint("wizard", __name__)
 
@@ -46,10 +47,18 @@ def drafts_of(study: Study | None) -> Path:
     return shared().library.own / "drafts" / ("new" if study is None else tag_of(study))
 
 
+def unfinished(study: Study | None) -> dict[str, Form]:
+    """The drafts that have not been used, by name."""
+    forms = {folder.name: Draft(folder).form for folder in sorted(drafts_of(study).glob("*/"))}
+    return {name: form for name, form in forms.items() if form.said is None}
+
+
 @routes.get("")
 def begin(key: str) -> ResponseReturnValue:
+    """Additions go on where they were left. The drafts of new studies are listed on the first page instead."""
     step = request.args.get("step", "")
-    return go_to(".show", name=new_id(), step=step if step in _steps() else "items")
+    left = [] if g.study is None else list(unfinished(g.study))
+    return go_to(".show", name=left[0] if left else new_id(), step=step if step in _steps() else "items")
 
 
 @routes.get("/<name>/<step>")
@@ -189,9 +198,9 @@ def _ticks(draft: Draft, plan: Plan) -> dict[str, Any]:
 
 
 def _outlook(draft: Draft, plan: Plan) -> dict[str, Any]:
-    conflicts = len(plan.from_files | {(each.judge, each.item) for each in plan.additions.conflicts if not each.where})
+    pairs = plan.from_files | {(each.judge, each.item) for each in plan.additions.conflicts if not each.where}
     warnings = [warning for step in STEPS for warning in plan.warnings[step]]
-    found = {"conflicts": conflicts, "cautions": warnings}
+    found = {"conflicts": [f"{judge}: {item}" for judge, item in sorted(pairs)], "cautions": warnings}
     if plan.errors or g.study is not None:
         return found
     state, settings = chair.rehearse(plan.settings, plan.additions, public=draft.form.public), plan.settings
@@ -224,7 +233,7 @@ def _carry_out(folder: Path, library: Library, study: Study | None, job: Job) ->
     if draft.form.said is not None:
         return None
     if study is None and draft.form.study and (library.folder / draft.form.study / FILE).exists():
-        return draft.finish(said("The study has started."))  # The app was stopped just before it could say so.
+        return draft.finish(said(_STARTED))  # The app was stopped just before it could say so.
     plan = draft.plan(study)
     if plan.errors:
         raise InputError("Nothing was saved yet. Mend the mistakes below first.")
@@ -234,7 +243,7 @@ def _carry_out(folder: Path, library: Library, study: Study | None, job: Job) ->
         receipt = chair.create(
             library.folder / draft.form.study, plan.settings, plan.additions, public=draft.form.public
         )
-        done = f"The study has started, with {receipt.summary}. Now send each judge their link."
+        done = _STARTED
     else:
         receipt = chair.add(study, plan.additions)
         done = f"Added {receipt.summary or 'nothing'}."

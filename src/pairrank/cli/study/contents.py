@@ -1,0 +1,208 @@
+"""The commands that put items, judges and conflicts into a study, or take them out."""
+
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from pairrank.cli.console import say, say_warnings, showing_progress
+from pairrank.cli.output import Command
+from pairrank.cli.study.common import PATH, folder_argument, open_study, warn
+from pairrank.errors import InputError
+from pairrank.text import counted, listed, quoted
+
+if TYPE_CHECKING:
+    from pairrank.study.chair import Receipt
+    from pairrank.study.inputs import Additions
+
+
+def _file_options(command: Command) -> Command:
+    options: list[Callable[[Command], Command]] = [
+        click.option("--items", type=PATH, metavar="FOLDER_OR_TABLE", help="What is to be judged."),
+        click.option("--judges", type=PATH, metavar="FILE", help="The judges: a list of names, or a table."),
+        click.option("--conflicts", type=PATH, metavar="FILE", help="Conflicts of interest: judge,item."),
+        click.option("--encoding", metavar="NAME", help="The encoding of any text file that is not Unicode."),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+@click.command()
+@folder_argument
+@_file_options
+@click.option("--question", help="What the judges are asked.  [default: Which is better?]")
+@click.option("--title", help="Heads every page.  [default: Study]")
+@click.option("--top", type=int, metavar="K", help="The size of the short list. Without it, the whole order.")
+@click.option("--votes-per-judge", type=int, metavar="N", help="How many votes each judge casts.  [default: 15]")
+@click.option("--ties/--no-ties", default=True, show_default=True, help="Whether a judge may call a tie.")
+@click.option("--carry-over", is_flag=True, help="Keep one document of each pair for the next.")
+@click.option(
+    "--pairing",
+    type=click.Choice(["adaptive", "random"]),
+    default="adaptive",
+    show_default=True,
+    help="How pairs are chosen.",
+)
+@click.option("--open", "public", is_flag=True, help="Add a public link that makes each visitor a judge.")
+@click.option("--demo", is_flag=True, help="Use made-up items and judges, to try a study at once.")
+def create(
+    folder: Path,
+    items: Path | None,
+    judges: Path | None,
+    conflicts: Path | None,
+    encoding: str | None,
+    public: bool,
+    demo: bool,
+    **chosen: Any,
+) -> None:
+    """Make a study in the new folder DIR.
+
+    \b
+    Examples:
+      pairrank study create grants --items applications --judges reviewers.txt --top 10
+      pairrank study create sample --demo
+    """
+    from pairrank.study import chair
+    from pairrank.study import demo as sample
+    from pairrank.study.names import tidy
+    from pairrank.study.state import Settings
+
+    if demo == (items is not None):
+        raise InputError("Give either --items, with a folder of documents or a table, or --demo for a sample.")
+    chosen = {name: value for name, value in chosen.items() if value is not None}
+    chosen |= {name: tidy(chosen[name]) for name in ("title", "question") if name in chosen}
+    start = _read(items, judges, conflicts, encoding, known=[each.name for each in sample.documents() if demo])
+    if demo:
+        chosen = sample.SETTINGS | chosen
+        start = replace(start, items=sample.documents(), judges=start.judges or sample.JUDGES)
+    with showing_progress():
+        receipt = chair.create(folder, Settings(**chosen), start, public=public)
+    say(f"Created {quoted(folder)} with {receipt.summary}.")
+    _warn_of(receipt, conflicts)
+    name = shlex.quote(str(folder))
+    say(f"The judges' links:  pairrank study links {name}")
+    say(f"Your own link:      pairrank study links {name} --chair")
+    say(f"Start the server:   pairrank study serve {name}")
+
+
+@click.command()
+@folder_argument
+@click.option("--item", "files", type=PATH, multiple=True, metavar="FILE", help="One document. Repeatable.")
+@click.option("--judge", "names", multiple=True, metavar="NAME", help="One judge. Repeatable.")
+@_file_options
+@click.option("--votes-per-judge", type=int, metavar="N", help="A new, larger number of votes for each judge.")
+def add(
+    folder: Path,
+    files: tuple[Path, ...],
+    names: tuple[str, ...],
+    items: Path | None,
+    judges: Path | None,
+    conflicts: Path | None,
+    encoding: str | None,
+    votes_per_judge: int | None,
+) -> None:
+    """Add items, judges, conflicts or votes, even while the study runs.
+
+    \b
+    Examples:
+      pairrank study add grants --item late.pdf --judge "Ines Costa"
+      pairrank study add grants --votes-per-judge 20
+    """
+    from pairrank.study import chair
+    from pairrank.study.names import tidy
+    from pairrank.study.roster import Person
+
+    if not (files or names or items or judges or conflicts) and votes_per_judge is None:
+        raise InputError("There is nothing to add. Give --item FILE or --judge NAME, or see --help.")
+    with open_study(folder) as opened, showing_progress():
+        with opened.reading() as state:
+            known = [item.name for item in state.items]
+        more = _read(items, judges, conflicts, encoding, files, known)
+        more = replace(more, judges=[*more.judges, *(Person.of(tidy(name)) for name in names)])
+        receipt = chair.add(opened, more, votes_per_judge)
+    if receipt.summary:
+        say(f"Added {receipt.summary}." + " `pairrank study links` prints the new links." * bool(more.judges))
+    if votes_per_judge:
+        say(f"Each judge is now asked for {counted(votes_per_judge, 'vote')}, through the same link.")
+    _warn_of(receipt, conflicts)
+
+
+@click.command("replace")
+@folder_argument
+@click.option("--item", "name", required=True, metavar="NAME", help="The item.")
+@click.option("--file", type=PATH, required=True, metavar="FILE", help="Its new document.")
+@click.option("--void", is_flag=True, help="Strike out the votes on the old document, and ask for them again.")
+@click.option("--encoding", metavar="NAME", help="The encoding of a text file that is not Unicode.")
+def replace_document(folder: Path, name: str, file: Path, void: bool, encoding: str | None) -> None:
+    """Correct an item's document. Its name and its conflicts of interest stay.
+
+    \b
+    Example:
+      pairrank study replace grants --item application-17 --file corrected.pdf
+    """
+    from pairrank.readers.table import Decoding
+    from pairrank.study import chair, inputs
+
+    decoding = Decoding(legacy=encoding)
+    with open_study(folder) as opened, showing_progress():
+        found = chair.replace_document(opened, name, inputs.read_document(file, name, decoding), void=void)
+    votes = "no longer count" if void else "still count"
+    say(f"Judges now see the new document for {quoted(name)}. The votes on the old one {votes}.")
+    say_warnings(decoding.warnings())
+    warn(found)
+
+
+@click.command()
+@folder_argument
+@click.option("--item", "items", multiple=True, metavar="NAME", help="An item. Repeatable.")
+@click.option("--judge", "judges", multiple=True, metavar="NAME", help="A judge. Repeatable.")
+def withdraw(folder: Path, items: tuple[str, ...], judges: tuple[str, ...]) -> None:
+    """Take items or judges out for good. Their votes no longer count.
+
+    \b
+    Example:
+      pairrank study withdraw grants --item application-17
+    """
+    from pairrank.study import chair
+
+    if not items and not judges:
+        raise InputError("There is nothing to withdraw. Give --item NAME or --judge NAME.")
+    with open_study(folder) as opened:
+        chair.withdraw(opened, items, judges)
+    say(f"Withdrew {listed([*items, *judges])}. Those votes stay in the record, and no longer count.")
+
+
+def _read(
+    items: Path | None,
+    judges: Path | None,
+    conflicts: Path | None,
+    encoding: str | None,
+    files: Sequence[Path] = (),
+    known: Sequence[str] = (),
+) -> "Additions":
+    from pairrank.study.inputs import Intake
+
+    intake = Intake(known, encoding)
+    if items:
+        intake.add_items(items, [path for path in (judges, conflicts) if path])
+        say(f"Of each item, the judges see {intake.shown}.")
+    for file in files:
+        intake.add_document(file)
+    if judges:
+        intake.add_judges(judges, also_conflicts=conflicts is not None and conflicts.resolve() == judges.resolve())
+    if conflicts:
+        intake.add_conflicts(conflicts)
+    intake.add_other_sheets()
+    say_warnings(intake.files.decoding.warnings())
+    warn(intake.warnings())
+    return intake.additions()
+
+
+def _warn_of(receipt: "Receipt", conflicts: Path | None) -> None:
+    if conflicts and not receipt.conflicts:
+        say(f"Warning: {quoted(conflicts)} lists no conflict of interest.")
+    warn(receipt.warnings)

@@ -1,0 +1,133 @@
+"""Only the app's link, or a chair's for their own study, reaches anything; and only from the app's own pages."""
+
+import re
+import stat
+import sys
+
+import pytest
+from playwright.sync_api import expect
+
+from pairrank.app.library import OWN, Library
+from pairrank.study import chair
+from tests.app.helpers import DRAFT, uploads, values
+from tests.helpers import run
+
+VALUES = {"name": DRAFT, "step": "items", "number": 0, "side": "left", "whose": "chair"}
+FORM = {"item": "1", "item_list": "x\ny", "go": "start", "votes_per_judge": "99", "base_url": "https://example.org"}
+
+
+@pytest.fixture
+def study(app):
+    study = app.create(public=True)
+    study.judge().vote(2)
+    app.post(f"{app.draft}/items", item_list="a\nb")
+    return study
+
+
+def requests(app, prefixes, key, methods=("GET", "POST")):
+    """Every route under these prefixes, so that a new one is tested without being listed here."""
+    routes = app.client.application.url_map
+    found = [
+        (method, rule.build(VALUES | {"key": key}, append_unknown=False)[1])
+        for rule in routes.iter_rules()
+        for method in sorted(rule.methods & set(methods))
+        if rule.rule.startswith(prefixes)
+    ]
+    assert len(found) > 5
+    return found
+
+
+def everything(app):
+    return {path: path.read_bytes() for path in app.folder.rglob("*") if path.is_file() and path.name[-4:] != "-shm"}
+
+
+def statuses(app, asked, **headers):
+    return {app.client.open(path, method=method, data=FORM, headers=headers).status_code for method, path in asked}
+
+
+def test_each_route_is_behind_a_link_or_is_known_to_be_public(app):
+    starts = {rule.rule.split("/")[1] for rule in app.client.application.url_map.iter_rules()}
+    assert starts == {"app", "chair", "judge", "open", "document", "start"} | {"", "static", "assets"}
+
+
+def test_no_link_a_judges_link_and_a_replaced_link_reach_nothing(app, study):
+    old, tag = study.chair, re.search(r"/chair/\w+-(\w+)", app.get(app.home).text)[1]
+    run("study", "relink", study.folder, "--chair")
+    judge, public, replaced = (
+        link.rpartition("/")[2] for link in (study.link("ana"), study.link(chair.OPEN_LINK), old)
+    )
+    assignment = study.judge().next()["assignment"]
+    before = everything(app)
+    for key in ("none", "0" * 32, judge, public, replaced, assignment, tag, f"-{tag}", f"{judge}-{tag}"):
+        assert statuses(app, requests(app, ("/app/", "/chair/"), key)) == {404}
+    assert everything(app) == before
+
+
+def test_a_chairs_link_reaches_only_its_study(app, study):
+    other, key = app.create("other"), study.chair.rpartition("/")[2]
+    before = everything(app)
+    assert statuses(app, requests(app, "/app/", key)) == {404}
+    assert "Only whoever runs the app" in app.post(f"{study.chair}/network", 422, network="").text
+    for page in ("", "/judges", "/items", "/finish"):
+        text = app.get(study.chair + page).text
+        assert [secret for secret in (app.library.key, other.chair, str(app.folder)) if secret in text] == []
+    assert everything(app) == before
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Origin": "https://example.org"},
+        {"Origin": "http://localhost:9000"},
+        {"Origin": "null"},
+        {"Sec-Fetch-Site": "cross-site"},
+        {"Sec-Fetch-Site": "same-site"},
+    ],
+)
+def test_a_form_from_another_origin_changes_nothing_even_with_the_link(app, study, headers):
+    asked = requests(app, "/app/", app.library.key, ["POST"])
+    asked += requests(app, "/chair/", study.chair.rpartition("/")[2], ["POST"])
+    before = everything(app)
+    assert statuses(app, asked, **headers) == {403}
+    assert everything(app) == before
+    assert statuses(app, [("POST", f"{study.chair}/close")], Origin="http://localhost") == {303}
+
+
+def test_nor_does_one_that_a_real_browser_sends(app, study, host, page):
+    form = f'<form method="post" action="{host(app.client.application)}{study.chair}/close"><button>Win</button>'
+
+    def elsewhere(environ, start):
+        start("200 OK", [("Content-Type", "text/html")])
+        return [form.encode()]
+
+    page.goto(host(elsewhere))
+    page.get_by_role("button").click()
+    expect(page.get_by_role("alert")).to_contain_text("came from another site")
+    assert "close" not in study.kinds()
+
+
+def test_following_a_link_changes_no_study(app, study):
+    before = study.kinds()
+    asked = requests(app, "/chair/", study.chair.rpartition("/")[2], ["GET"])
+    assert max(statuses(app, [each for each in asked if not each[1].endswith("/report")])) < 500
+    assert study.kinds() == before
+
+
+def test_users_text_stays_text_on_every_page(app):
+    odd = "<i id='x'>\"&"
+    study = app.create(items=[odd, "b", "c"], judges=[odd], title=odd, question=odd)
+    study.judge(odd).send("vote", study.judge(odd).next(), winner="left", comment=odd)
+    app.post(f"{app.draft}/items", items=uploads({"<i id='x'>.txt": "a", "<i id='x'>.doc": "b"}))
+    pages = [app.home, f"{app.draft}/items", f"{app.draft}/check"]
+    for page in ("", "/judges", "/judges/0", "/judges/0/relink", "/items", "/items/0/withdraw", "/comments"):
+        pages.append(study.chair + page)
+    for page in map(app.get, pages):
+        assert "&lt;i id" in page.text
+        assert "<i id" not in page.text
+        assert all(url.startswith("/") for url in values(page, "src"))
+
+
+def test_the_apps_link_is_private_and_stays_until_it_is_replaced(app):
+    with Library(app.folder) as again, Library(app.folder, new_link=True) as renewed:
+        assert again.key == app.library.key != renewed.key
+    assert sys.platform == "win32" or stat.S_IMODE((app.folder / OWN).stat().st_mode) == 0o700
