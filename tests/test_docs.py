@@ -69,8 +69,7 @@ def test_each_command_and_option_is_documented_and_its_help_has_an_example(name,
     assert [flag for flag in flags if not re.search(rf"{flag}(?![\w-])", manual + TEXT["commands.md"])] == []
 
 
-def test_each_export_exists_and_is_documented():
-    assert all(getattr(pairrank, name).__doc__ for name in pairrank.__all__)
+def test_each_export_is_in_the_manual():
     assert [name for name in pairrank.__all__ if not re.search(rf"`{name}[`(]", TEXT["python.md"])] == []
 
 

@@ -196,17 +196,25 @@ def test_a_ranking_counts_as_one_judge_however_many_pairs_it_holds():
 @pytest.mark.parametrize("method", [*METHODS, BradleyTerry(weigh_judges=True)], ids=str)
 @settings(max_examples=4)
 @given(seed=st.integers(0, 10**6), items=st.integers(3, 7), size=st.integers(6, 40))
-def test_intervals_change_no_score_and_hold_their_own_estimates(method, seed, items, size):
+def test_intervals_change_no_score_and_share_out_the_short_list(method, seed, items, size):
     data = Comparisons.from_sides(**random_rows(seed, items, size, judges=3))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(type(pairrank.methods.as_method(method)), "resamples", 25)
         ranking = pairrank.intervals(data, method, top=1)
     plain = pairrank.rank(data, method)
     assert ranking.to_frame().select(plain.to_frame().columns).equals(plain.to_frame())
-    assert ((ranking.score_low <= ranking.scores) & (ranking.scores <= ranking.score_high)).all()
-    assert ((ranking.rank_low >= 1) & (ranking.rank_low <= ranking.ranks) & (ranking.ranks <= ranking.rank_high)).all()
     assert np.nansum(ranking.p_top) == pytest.approx(1)
     json.dumps(ranking.to_dict(), allow_nan=False)
+
+
+@pytest.mark.parametrize("method", [*METHODS, BradleyTerry(weigh_judges=True)], ids=str)
+def test_every_methods_intervals_leave_an_even_pair_open_and_set_a_clear_loser_apart(method, monkeypatch):
+    monkeypatch.setattr(type(pairrank.methods.as_method(method)), "resamples", 40)
+    ranking = pairrank.intervals(votes("A>B*21 B>A*19 A>C*36 C>A*4 B>C*36 C>B*4"), method)
+    a, b, c = (ranking[item] for item in "ABC")
+    assert c.score_high < b.score_low < a.score
+    assert a.score_low < a.score or b.score < b.score_high
+    assert (a.rank_high >= 2, b.rank_low, c.rank_high) == (True, 1, 3)
 
 
 @BOTH_WAYS

@@ -13,7 +13,7 @@ from pairrank import Comparisons, InputError, RankingWarning
 from pairrank.methods import METHODS, as_method
 from tests.helpers import random_rows, ranks, scores, votes, warned
 
-DEFAULTS = {name: as_method(name) for name in METHODS}
+DEFAULTS = {name: as_method(name) for name in METHODS} | {"weigh-judges": pairrank.BradleyTerry(weigh_judges=True)}
 VARIANTS = {
     "balanced": pairrank.SerialRank(similarity="balanced"),
     "sign": pairrank.SerialRank(comparison="sign"),
@@ -146,7 +146,7 @@ def test_stopping_early_is_never_silent(method):
     assert ranking.convergence.value > ranking.convergence.tolerance
 
 
-@among(DEFAULTS)
+@among(DEFAULTS, "weigh-judges")  # Its solver has no factorisation, and takes minutes on so long a chain.
 @pytest.mark.parametrize("extra", [0, 1], ids=["even", "one more vote"])
 def test_a_ring_of_100_000_items_takes_memory_in_proportion(method, extra):
     here = np.arange(100_000 + extra) % 100_000

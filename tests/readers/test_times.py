@@ -110,6 +110,29 @@ def test_a_bad_date_is_refused(given, message):
         times_of(csv(given))
 
 
+SEASONS = [date(2014, 3, 1) + timedelta(9 * step) for step in range(200)]
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ([day.strftime("%d%m%Y") for day in SEASONS], "read as plain numbers"),
+        ([day.strftime("%y%m%d") for day in SEASONS], "from 140301 to 190125"),
+        ([day.strftime("%m.%Y") for day in SEASONS], "read as plain numbers"),
+        ([*SEASONS[1:], date(9999, 12, 31)], "between 2019-01-25 and 9999-12-31"),
+        ([*SEASONS[1:], date(2004, 3, 1)], "between 2004-03-01 and 2014-03-10"),
+        ([1.6e9, 1.61e9, 1.62e12, 1.63e12], "between 1970-01-19 and 2021-05-03"),
+        (SEASONS, None),
+        (SEASONS[:10] + SEASONS[-10:], None),
+        (list(range(1, 41, 2)), None),
+        ([2014.25, 2015.5, 2016.0, 2016.75], None),
+    ],
+)
+def test_dates_that_were_taken_for_numbers_or_lie_far_from_the_rest_bring_a_warning(given, message):
+    found = [one.message for one in pairrank.read(csv(given), time="date").warnings if one.code == "suspect-time"]
+    assert [message in one for one in found] == [True] * bool(message)
+
+
 def test_rows_without_a_date_can_be_left_out():
     assert times_of(csv(["2019-01-31", "", "2019-02-03", "?"]), missing=["", "?"]) == DAYS[:2]
 

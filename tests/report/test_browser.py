@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -11,7 +12,7 @@ import pytest
 import pairrank
 from pairrank import BradleyTerry, Comparisons
 from pairrank.report import render_report
-from tests.helpers import random_rows, votes
+from tests.helpers import random_rows, run, votes
 
 HOSTILE = ["<script>alert(1)</script>", '"><img src=x onerror=alert(1)>', "$\\frac{x$", "{{7*7}}", "中文", "w" * 300]
 PLACES = ["Norfolk", "Suffolk", "Essex", "Kent", "Devon", "Fife", "Moray", "Dorset"]
@@ -162,6 +163,35 @@ def test_a_settled_verdict_whose_range_crosses_the_cut_is_explained(show):
     assert [bool(row[2]) for row in rows] == crossing
     assert re.search(r"2\.5% chance at either end, whereas a verdict accepts a 5% chance", page.inner_text(".footnote"))
     assert not show(render_report(votes("A>B*40 B>C*40"), top=1)).locator(".footnote").count()
+
+
+def test_a_borderline_item_whose_chance_is_rounded_up_to_the_confidence_is_explained(show):
+    data = votes("A>B*9 B>A*3")
+    chance = pairrank.intervals(data, top=1).p_top[0]
+    shown = round(chance, 2)
+    assert chance < shown
+    page = show(render_report(data, top=1, confidence=shown))
+    assert re.search(rf"borderline\s+{shown:.0%}", page.inner_text("#ranking tbody"))
+    assert f"reaches {shown:.0%}" in page.inner_text(".near-miss")
+    assert not show(render_report(data, top=1, confidence=shown + 0.01)).locator(".near-miss").count()
+
+
+def test_an_anonymous_page_shows_no_name_and_keeps_its_warning_of_names_spelled_alike(show, tmp_path):
+    (folder := tmp_path / "from Quintus").mkdir()
+    frame = relabelled(panel(0), ["Fig", "fig", *LONG[2:]])
+    frame = frame.with_columns(pl.col("judge").replace(["j1", "j2", "j3"], ["Zelda", "zelda", "Quintus"]))
+    frame.write_csv(folder / "votes.csv")
+    page = show(run("report", folder / "votes.csv", "--anonymous", "-o", "-").stdout)
+    assert not re.search("(?i)zelda|quintus", page.inner_text("body"))
+    assert re.search(r"items: 'Fig', 'fig'\..* judges: Judge \d, Judge \d\.", page.inner_text("#warnings"))
+
+
+def test_on_a_phone_a_verdict_stands_beside_its_name_and_a_history_fits_with_its_legend(show):
+    page = show(committee(), PHONE)
+    tops = "all => all.map(one => one.getBoundingClientRect().top)"
+    assert page.locator("#ranking .verdict").evaluate_all(tops) == page.locator("#ranking tbody th").evaluate_all(tops)
+    page = show(render_report(pairrank.read(Path(__file__).parents[2] / "examples/league.csv", time="date")), PHONE)
+    assert page.locator("#history .scroll").evaluate("box => box.scrollWidth <= box.clientWidth")
 
 
 def test_with_many_ties_the_guide_to_infit_fits_these_judges(show):

@@ -39,6 +39,8 @@ class Board:
     """Round scores, evenly spaced, each with its place in percent of the axis."""
     cut: int | None
     """The number of rows above the end of the short list."""
+    has_near_miss: bool
+    """Whether an item is borderline though its chance, as shown, reaches the confidence."""
 
 
 def boards(ranking: Ranking, level: str) -> list[Board]:
@@ -66,8 +68,15 @@ def boards(ranking: Ranking, level: str) -> list[Board]:
             )
             for place, own in zip(places, marks, strict=True)
         ]
-        found.append(Board(group if groups > 1 else None, headings, rows, ticks, top))
+        found.append(Board(group if groups > 1 else None, headings, rows, ticks, top, _has_near_miss(ranking, top)))
     return found
+
+
+def _has_near_miss(ranking: Ranking, top: int | None) -> bool:
+    if top is None or ranking.p_top is None or ranking.confidence is None:
+        return False
+    chances = ranking.p_top[ranking.verdict == "borderline"].round(2)
+    return bool((np.maximum(chances, 1 - chances) >= ranking.confidence - 1e-9).any())
 
 
 def _on_axis(bounds: Floats) -> tuple[list[list[float]], list[tuple[str, float]]]:

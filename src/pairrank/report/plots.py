@@ -119,7 +119,7 @@ def _scores(ranking: Ranking, ax: Axes | None) -> Figure:
 def histories(ranking: Ranking, ax: Axes | None = None) -> Figure:
     """The first items of the largest group, each from its first vote to its last."""
     history, level = ranking.history(), ranking.confidence or 0.95
-    items, (figure, axes) = ranking.items[ranking.groups == 1][:FOLLOWED], _new(7.5, 4.2, ax)
+    items, (figure, axes) = ranking.items[ranking.groups == 1][:FOLLOWED], _new(6.8, 4.2, ax)
     lines, labels = [], tick_labels(items)
     for item in items.tolist():
         rows = history.filter(pl.col("item") == item)

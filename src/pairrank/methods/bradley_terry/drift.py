@@ -140,7 +140,7 @@ def _not_seen_lately(model: Model, votes: Comparisons, timeline: Timeline, time:
     if len(absent):
         names = ", ".join(f"{quoted(model.items[one])} ({when[history.last_seen[one]]})" for one in absent)
         message = (
-            f"Among the first {len(leaders):,}, {counted(len(absent), 'item')} had no vote for long. "
-            f"With the time when last seen: {names}. Such an item keeps its last score, which may no longer hold."
+            f"{len(absent):,} of the first {counted(len(leaders), 'item')} had no vote for a long time. "
+            f"Last seen: {names}. Such an item keeps its last score, which may no longer hold."
         )
         yield RankingWarning("not-seen-lately", message)
