@@ -44,3 +44,9 @@ def test_benchmark_results_are_split_by_question_with_their_trials():
     splits = list(data.splits(5, seed=0))
     assert [(len(train), len(test)) for train, test in splits] == [(3 * 8 * 4, 3 * 2 * 4)] * 5
     assert sum(test.correct.sum() for _, test in splits) == correct.sum()
+
+
+def test_votes_with_times_are_predicted_only_from_earlier_ones():
+    data = pairrank.read({"winner": ["a", "b"] * 50, "loser": ["b", "a"] * 50, "round": range(100)}, time="round")
+    rounds = [[sorted(part.times[part.time]) for part in split] for split in data.splits(5, seed=0)]
+    assert rounds == [[list(range(start)), list(range(start, start + 10))] for start in range(50, 100, 10)]

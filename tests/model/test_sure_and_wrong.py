@@ -167,7 +167,7 @@ def test_an_opponent_that_all_beat_does_not_join_two_leagues():
 def test_one_ballot_between_two_sets_is_one_judges_word():
     sample = designs.one_shared_ballot(np.random.default_rng(0))
     assert "100 votes between them, all from 1 judge" in warned(pairrank.rank(sample.votes))["weak-link"]
-    found = measured(designs.one_shared_ballot, 20)
+    found = measured(designs.one_shared_ballot, 50)
     assert found["ranks"] >= 0.93
     assert found["wrong"] <= 0.05 * found["verdicts"]
 

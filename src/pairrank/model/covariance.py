@@ -35,10 +35,17 @@ def covariance(votes: Comparisons, fit: Fit) -> Floats:
 
 
 def link_error(votes: Comparisons, fit: Fit) -> Floats | None:
-    """Of `c` clusters across a weak link the fit absorbs the scatter of one, which may equal a single vote's."""
+    """Of `c` clusters across a weak link, the fit absorbs the scatter of one, and this stands in for it.
+
+    That cluster may be off by a single vote's error of 2, and by the whole lead that is fitted across the link.
+    """
     if votes.clusters is None or (link := votes.weak_link) is None or link.clusters is None:
         return None
-    return averaged(fit.posterior.graph.centred(link.side / link.clusters), fit.posterior.held)
+    pairs = votes.pairs
+    across = np.trunc(pairs.gaps(link.side / 2))
+    lead = dot(pairs.votes * across, pairs.gaps(fit.scores)) / dot(pairs.votes, across**2)
+    error = link.side / 2 * np.hypot(2, lead) / link.clusters
+    return averaged(fit.posterior.graph.centred(error), fit.posterior.held)
 
 
 def coefficient_errors(votes: Comparisons, fit: Fit, tolerance: float | None = None) -> Floats:
