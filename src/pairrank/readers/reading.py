@@ -13,6 +13,7 @@ from pairrank.errors import InputError, RankingWarning
 from pairrank.numerics.arrays import Bools, Ints, Labels
 from pairrank.options import option
 from pairrank.readers.cells import distinct, holding
+from pairrank.readers.detect.dates import time_warnings
 from pairrank.readers.detect.names import Header
 from pairrank.readers.detect.similar import similar_name_warnings
 from pairrank.readers.detect.style import Style
@@ -115,6 +116,7 @@ class Context:
         found = self.decoding.warnings(chain(votes.items, () if votes.judges is None else votes.judges))
         found += [RankingWarning("skipped-rows", " ".join(self.notes))] if self.notes else []
         found += similar_name_warnings(votes, self.labels, self.aliases)
+        found += time_warnings(votes, self.options.named.get("time", ""))
         return replace(reading, votes=votes.with_warnings(*found, *votes.warnings, *self.warnings))
 
 

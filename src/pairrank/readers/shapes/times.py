@@ -7,8 +7,7 @@ import numpy as np
 import polars as pl
 
 from pairrank.data.labels import encode
-from pairrank.data.times import in_drift_units, is_dated, shown
-from pairrank.errors import InputError, RankingWarning
+from pairrank.errors import InputError
 from pairrank.numerics.arrays import Floats, Ints, Labels
 from pairrank.options import option
 from pairrank.readers import cells
@@ -27,10 +26,6 @@ _PLAIN_FORMATS = ("%Y-%m-%d", "%Y%m%d", "%d-%B-%Y", "%B-%d-%Y", "%Y-%B-%d")
 _COUNTERS = re.compile("round|season|week|step|period|index|number|game$|match$|id$")
 _EXCEL_EPOCH = 25_569
 _DAY = 86_400
-# Days that are numbered leave few numbers out. Dates whose digits were taken for a number leave out most.
-_DENSE_COUNT = 10
-# A gap in the dates is suspect where under this share of the rows lies beyond it, or where it lasts so many years.
-_STRAY_SHARE, _LONGEST_PAUSE = 0.02, 30
 
 
 def read_times(table: Table, name: str, context: Context) -> tuple[Labels, Ints]:
@@ -59,36 +54,7 @@ def read_times(table: Table, name: str, context: Context) -> tuple[Labels, Ints]
             step = np.ptp(times) / MAX_STEPS
             times = times.min() + (times - times.min()) // step * step
     times, merged = np.unique(times, return_inverse=True)
-    time = merged.astype(np.int32)[codes]
-    if message := _suspicion(times, time, name):
-        context.warnings.append(RankingWarning("suspect-time", message))
-    return times, time
-
-
-def _suspicion(times: Labels, time: Ints, name: str) -> str | None:
-    """Why these times may be misread or mistyped, if they may."""
-    if len(times) < 3:
-        return None
-    if not is_dated(times):
-        is_counted = np.ptp(times) <= _DENSE_COUNT * len(times) and not (times % 1).any()
-        if "date" not in key(name) or is_counted or 1000 <= times[0] <= times[-1] <= 2200:
-            return None
-        low, high = shown(times[[0, -1]])
-        return (
-            f"{quoted(name)} was read as plain numbers, from {low} to {high}, and not as dates. If they are "
-            f"dates, say how they are written, as in {option('date_format', '%d%m%Y')}."
-        )
-    gaps = np.diff(in_drift_units(times))
-    if gaps.max() <= max(gaps.sum() / 2, 1.0):
-        return None
-    last = int(gaps.argmax())
-    if gaps[last] < _LONGEST_PAUSE and _STRAY_SHARE < np.mean(time <= last) < 1 - _STRAY_SHARE:
-        return None
-    before, after = shown(times[last : last + 2])
-    return (
-        f"{quoted(name)} has no date between {before} and {after}, which is most of the time that it spans. Those on "
-        f"one side may be mistyped, or stand for none. Correct them, or leave them out with {option('missing')}."
-    )
+    return times, merged.astype(np.int32)[codes]
 
 
 def _not_a_time(cell: str, given: str | None) -> str:
