@@ -21,7 +21,7 @@ def announce(status: str, done: float = 0, total: float | None = None) -> None:
 def announce_error(status: str, error: float, tolerance: float) -> None:
     """As `announce`, for a solver: the work is the orders of magnitude by which its error must fall from 1."""
     if _listener.get() is not None:
-        announce(status, -math.log(min(max(error, 1e-300), 1.0)), -math.log(min(max(tolerance, 1e-300), 1.0)))
+        announce(status, *(abs(math.log(min(max(own, 1e-300), 1.0))) for own in (error, tolerance)))
 
 
 @contextmanager

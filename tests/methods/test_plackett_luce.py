@@ -12,7 +12,8 @@ from scipy.special import logsumexp
 import pairrank
 from pairrank import InputError, PlackettLuce
 from pairrank.assess.intervals import uncertainty
-from pairrank.model.choices import Choices
+from pairrank.model.choices import likelihood
+from pairrank.model.choices.likelihood import Choices
 from tests.helpers import public_data, random_rows, run, scores, warned
 
 PLAIN = PlackettLuce(prior_sd=np.inf, tolerance=1e-9)
@@ -118,11 +119,15 @@ def test_ties_and_best_worst_choices_minimise_the_plain_sum(make):
 
 
 @pytest.mark.parametrize("make", [tied_rankings, best_worst])
-def test_the_value_and_every_form_of_the_hessian_match_finite_differences(make):
+@pytest.mark.parametrize("plain_entries", [10**6, 0], ids=["plain", "compiled"])
+def test_the_value_and_every_form_of_the_hessian_match_finite_differences(make, plain_entries, monkeypatch):
+    monkeypatch.setattr(likelihood, "_PLAIN_ENTRIES", plain_entries)
     rng = np.random.default_rng(1)
     (votes, loss), point, steps = make(rng), rng.normal(size=7), 1e-5 * np.eye(7)
     choices = Choices(votes.entries)
     assert choices.value(None, point) == pytest.approx(loss(point))
+    slopes = [(loss(point + step) - loss(point - step)) / 2e-5 for step in steps]
+    assert choices.derivatives(None, point, {}).gradient == pytest.approx(slopes, abs=1e-6)
     ahead, behind = (
         [choices.derivatives(None, point + sign * step, {}).gradient for step in steps] for sign in (1, -1)
     )

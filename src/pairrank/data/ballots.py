@@ -14,8 +14,8 @@ from pairrank.data.labels import positions
 from pairrank.data.pairs import Pairs
 from pairrank.data.resampling import deal, draw_clusters
 from pairrank.errors import InputError, RankingWarning
-from pairrank.numerics.arrays import Bools, Floats, Ints, Labels, ones, run_starts, sum_by, tally
-from pairrank.numerics.cores import in_threads
+from pairrank.numerics.arrays import Bools, Floats, Ints, Labels, ones, run_starts, sorting_order, sum_by, tally
+from pairrank.numerics.cores import in_threads, processors
 from pairrank.numerics.passes import frozen
 from pairrank.progress import announce
 
@@ -24,6 +24,7 @@ BLOCK_VOTES = 2**21
 MAX_ROWS = 100_000_000
 """The most different pairs of items, and the most votes for work that needs a row for each."""
 
+_SHARES = 16
 _DERIVED = {"judge", "cluster", "left", "right", "outcome", "count", "weight"}
 
 
@@ -157,7 +158,9 @@ class Ballots(Comparisons):
         return np.maximum((2 * votes / np.maximum(np.bincount(owner, minlength=judges), 1) + 2) / 3, 1.0)
 
     def by_evidence(self) -> "Ballots":
-        return self if self.weights is not None or self.entries.later().max(initial=0) < 2 else self._weighted
+        return (
+            self if self.weights is not None or np.bincount(self.entries.ballot).max(initial=0) < 3 else self._weighted
+        )
 
     @cached_property
     def _weighted(self) -> "Ballots":
@@ -172,14 +175,14 @@ class Ballots(Comparisons):
         weight = self.weights[self.entries.ballot]
         if len(self) > BLOCK_VOTES:
             pairs, (lost, tied, won) = _compiled_totals(self.entries, weight)
+        elif len(weight) and (weight == weight[0]).all():
+            pairs = _totals_of_equal_lengths(self.entries)
+            lost, tied, won = weight[0] * np.array([pairs.losses, pairs.ties, pairs.wins])
         else:
             rows = self._derived(slice(None))
             pairs = Pairs.total(len(self.items), rows.left, rows.right, rows.outcome, rows.count, sided=False)
-            if (weight != weight[:1]).any():
-                cell = (rows.outcome + 1).astype(np.int64) * len(pairs) + pairs.locate(rows.left, rows.right)[0]
-                lost, tied, won = sum_by(cell, rows.weighted_count, 3 * len(pairs)).reshape(3, -1)
-            else:
-                lost, tied, won = weight.max(initial=0.0) * np.array([pairs.losses, pairs.ties, pairs.wins])
+            cell = (rows.outcome + 1).astype(np.int64) * len(pairs) + pairs.locate(rows.left, rows.right)[0]
+            lost, tied, won = sum_by(cell, rows.weighted_count, 3 * len(pairs)).reshape(3, -1)
         typical = float(np.average(weight, weights=weight * self.entries.votes)) if len(pairs) else 1.0
         graded = np.empty((4, len(pairs)))
         graded[0], graded[1], graded[3] = won + tied / 2, lost + tied / 2, typical * tied
@@ -281,12 +284,24 @@ class Ballots(Comparisons):
         )
 
 
+def _totals_of_equal_lengths(entries: Entries) -> Pairs:
+    """Such ballots make a table, and their votes are its pairs of columns."""
+    length = int(np.count_nonzero(entries.ballot == entries.ballot[0]))
+    item, merit = (np.ascontiguousarray(own.reshape(-1, length).T) for own in (entries.item, entries.merit))
+    one, other = np.triu_indices(length, 1)
+    left, right = item[one].ravel(), item[other].ravel()
+    outcome = np.concatenate([np.sign(merit[row] - merit[row + 1 :]).astype(np.int8) for row in range(length)]).ravel()
+    if not entries.ties:
+        left, right, outcome = (own[outcome != 0] for own in (left, right, outcome))
+    return Pairs.total(len(entries.items), left, right, outcome, ones(len(left)), sided=False)
+
+
 def _compiled_totals(entries: Entries, weight: Floats) -> tuple[Pairs, Floats]:
     """The totals, and a row each of the weighted losses, ties and wins."""
     from pairrank.data import kernels
 
-    announce("Counting each pair's votes")
-    size, by_item = len(entries.items), np.argsort(entries.item, kind="stable")
+    announce("Counting each pair's votes", 0, _SHARES)
+    size, by_item = len(entries.items), sorting_order(entries.item)
     starts = np.searchsorted(entries.item[by_item], np.arange(size + 1))
     item, merit = (frozen(own.astype(np.int32)) for own in (entries.item, entries.merit))
     ballots = starts, by_item, np.cumsum(np.bincount(entries.ballot))[entries.ballot], item, merit, entries.ties
@@ -298,7 +313,10 @@ def _compiled_totals(entries: Entries, weight: Floats) -> tuple[Pairs, Floats]:
         )
     second, counts, weighted = np.empty(before[-1], np.int32), np.empty((3, before[-1])), np.empty((3, before[-1]))
     # Early items meet the most later ones, so each share takes some from everywhere.
-    shares = [np.arange(start, size, 16) for start in range(16)]
-    in_threads(lambda firsts: kernels.total_pairs(firsts, *ballots, weight, before, second, counts, weighted), shares)
+    shares, outputs = [np.arange(start, size, _SHARES) for start in range(_SHARES)], (second, counts, weighted)
+    for done in range(0, _SHARES, processors()):
+        announce("Counting each pair's votes", done, _SHARES)
+        some = shares[done : done + processors()]
+        in_threads(lambda firsts: kernels.total_pairs(firsts, *ballots, weight, before, *outputs), some)
     first = np.repeat(np.arange(size, dtype=np.int32), np.diff(before))
     return Pairs(size, first, second, counts[2], counts[0], counts[1]), weighted

@@ -11,7 +11,7 @@ from pairrank.errors import RankingWarning
 from pairrank.methods.bradley_terry.anchors import require_anchors
 from pairrank.methods.bradley_terry.identification import prior_warnings, require_finite_maximum
 from pairrank.methods.bradley_terry.scale import OnLogOdds
-from pairrank.model.choices import Choices
+from pairrank.model.choices.likelihood import Choices
 from pairrank.model.design import Design
 from pairrank.model.fitting import PriorSd, fit_design
 from pairrank.model.posterior import MAX_ITERATIONS, TOLERANCE
@@ -67,7 +67,7 @@ class PlackettLuce(OnLogOdds):
     def solve(self, votes: Comparisons) -> Solution:
         choices = Choices(votes.entries) if isinstance(votes, Ballots) else None
         if self._has_no_prior:
-            wins = votes.pairs if choices is None else choices.wins()
+            wins = choices.series.wins() if choices and votes.pairs.ties.any() else votes.pairs
             require_finite_maximum(votes.items, wins, self._anchors(votes), ", except in last place" if choices else "")
         # The pairs give the start, and show whether the votes are well mixed.
         design, held = Design.of(votes, by_evidence=True), self._held(votes)

@@ -46,6 +46,18 @@ def run_starts(*columns: NDArray[Any]) -> Bools:
     return starts
 
 
+def sorting_order(keys: Ints) -> Ints:
+    """The stable `argsort` of non-negative keys. To sort keys that carry their rows is several times as fast."""
+    bits = len(keys).bit_length()
+    if (width := int(keys.max(initial=0)).bit_length() + bits) > 63:
+        return np.argsort(keys, kind="stable")
+    packed: Any = keys.astype(np.int64 if width > 31 else np.int32)
+    packed <<= bits
+    packed |= np.arange(len(keys), dtype=packed.dtype)
+    packed.sort()
+    return np.asarray(packed & ((1 << bits) - 1), np.int64)
+
+
 def tally(columns: Sequence[Ints], count: NDArray[Any]) -> tuple[list[Ints], NDArray[Any]]:
     """The distinct rows of these non-negative columns, in sorted order, and the summed count of each."""
     widths = [int(column.max(initial=0)).bit_length() for column in columns]

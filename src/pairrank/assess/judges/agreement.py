@@ -17,7 +17,7 @@ from pairrank.model.design import Design
 from pairrank.model.posterior import Fit
 from pairrank.numerics.arrays import Bools, Floats, Ints, run_starts, sum_by
 from pairrank.numerics.passes import frozen
-from pairrank.progress import announce
+from pairrank.progress import announce, stage
 
 FALSE_ALARMS = 0.05
 """The chance that a flag is raised on any judge at all of a fair panel."""
@@ -63,8 +63,8 @@ def record_of(votes: Comparisons, fit: Fit, rng: np.random.Generator) -> Floats:
         return np.array(list(_row_sums(rows, _expected_leads(rows, fit, batch))))
     table = np.zeros((len(Sums._fields) + len(_SLOPES), judges))
     for done in range(fits):
-        announce("Judges: leaving each out", done, fits)
-        scores = quick_refit(fit, fit.posterior.design.like(votes.of_judges(batch != done)), fit.point)
+        with stage("Judges: leaving each out", done / fits, (done + 1) / fits):
+            scores = quick_refit(fit, fit.posterior.design.like(votes.of_judges(batch != done)), fit.point)
         table[:, batch == done] = _ballot_sums(votes.of_judges(batch == done).entries, batch == done, scores)
     return table
 

@@ -7,7 +7,8 @@ from pairrank.data.comparisons import Comparisons, judges_of
 from pairrank.data.resampling import deal
 from pairrank.model.posterior import Fit
 from pairrank.model.priors import PRIOR_SD
-from pairrank.progress import announce
+from pairrank.numerics.arrays import Bools, Floats
+from pairrank.progress import announce, listening
 
 _MOST_SPLITS = 25
 _FEWEST_SPLITS = 3
@@ -23,12 +24,18 @@ def split_half(votes: Comparisons, fit: Fit, rng: np.random.Generator) -> float 
     for done in range(splits):
         announce("Judges: splitting them in halves", done, splits)
         chosen = deal(len(judges_of(votes)), 2, rng) == 0
-        halves = [fit.posterior.design.like(votes.of_judges(own)) for own in (chosen, ~chosen)]
-        seen = np.logical_and(*(np.add(*half.totals.item_points) > 0 for half in halves))
-        if seen.sum() >= 3:
-            scores = np.array([quick_refit(fit, half)[: len(seen)][seen] for half in halves])
+        (one, seen), (other, also) = (_half(votes.of_judges(own), fit) for own in (chosen, ~chosen))
+        if (seen := seen & also).sum() >= 3:
+            scores = np.array([one[seen], other[seen]])
             found.append(np.corrcoef(scores)[0, 1] if np.ptp(scores, axis=1).all() else 0.0)
     return float(np.median(found)) if found else None
+
+
+def _half(votes: Comparisons, fit: Fit) -> tuple[Floats, Bools]:
+    """The scores from some of a fit's votes, and which items those are on."""
+    with listening(None):
+        design = fit.posterior.design.like(votes)
+    return quick_refit(fit, design)[: len(fit.scores)], np.add(*design.totals.item_points) > 0
 
 
 def scale_separation(fit: Fit) -> float:

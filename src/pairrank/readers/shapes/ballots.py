@@ -8,7 +8,7 @@ import polars as pl
 from pairrank.data.ballots import MAX_ROWS, Ballots, Entries
 from pairrank.data.columns import column, take, without_unused
 from pairrank.errors import InputError
-from pairrank.numerics.arrays import Floats, Ints, Labels
+from pairrank.numerics.arrays import Floats, Ints, Labels, sorting_order
 from pairrank.options import option
 from pairrank.readers.cells import holding
 from pairrank.readers.detect import scales
@@ -119,7 +119,7 @@ def as_ballots(shape: str, marks: Marks, context: Context, *, listed_only: bool 
         merit=merit,
         ties=ties,
     )
-    order = np.argsort(ballot.astype(np.int64) * len(marks.items) + marks.item)
+    order = sorting_order(ballot.astype(np.int64) * len(marks.items) + marks.item)
     entries = take(entries, order[sizes[ballot[order]] > 1])
     return Ballots(without_unused(entries), "rankings" if shape == "rankings" else "ratings")
 

@@ -1,0 +1,1 @@
+"""The Plackett-Luce model: ballots as series of choices, and their likelihood."""
