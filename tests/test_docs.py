@@ -1,5 +1,6 @@
 """The manual's examples run and print what it shows, and it leaves out no command, option, export or warning."""
 
+import inspect
 import os
 import re
 import shutil
@@ -17,19 +18,9 @@ from pairrank.cli import main
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 TEXT = {name: path.read_text(encoding="utf-8") for name, path in PAGES.items()}
-GUIDES = [
-    "README.md",
-    "leaderboard.md",
-    "drift.md",
-    "study.md",
-    "collect.md",
-    "tastes.md",
-    "choosing.md",
-    "commands.md",
-    "python.md",
-    "migrating.md",
-    "architecture.md",
-]
+# The benchmarks' one example takes hours.
+GUIDES = [name for name, text in TEXT.items() if re.search("^```(sh|python)", text, re.M) and name != "benchmarks.md"]
+GUIDES = [name for name in GUIDES if name != "crowd.md" or "import pairrank" in TEXT[name]]
 # CI itself runs the test command, and the servers have tests of their own.
 NOT_RUN = re.compile(r".*(-m pytest|study serve|pairrank app).*|python -m pip install \. && ")
 
@@ -47,7 +38,6 @@ def test_the_examples_run_and_print_what_is_shown(page, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     blocks = re.findall(r"^```(\w*)\n(.*?)^```", TEXT[page], re.MULTILINE | re.DOTALL)
     code = {kind: "\n".join(text for other, text in blocks if other == kind) for kind in ("sh", "python", "text")}
-    assert code["sh"] or code["python"]
     environment = os.environ | {
         "PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"],
         "PYTHONUTF8": "1",
@@ -71,6 +61,26 @@ def test_each_command_and_option_is_documented_and_its_help_has_an_example(name,
 
 def test_each_export_is_in_the_manual():
     assert [name for name in pairrank.__all__ if not re.search(rf"`{name}[`(]", TEXT["python.md"])] == []
+
+
+def test_every_option_that_the_manual_names_exists():
+    options = [option for _, command in commands() for option in command.params]
+    known = {flag for option in options for flag in option.opts + option.secondary_opts} | {"--help", "--version"}
+    named = {flag for text in TEXT.values() for flag in re.findall(r"(?<![\w-])--[a-z][\w-]*", text)}
+    assert named - known == {"--log_samples"}  # An option of lm-evaluation-harness.
+
+
+def test_the_signatures_and_defaults_in_the_manual_are_the_codes():
+    functions = re.findall(r"^\| `(\w+)\((.*?)\)` \|", TEXT["python.md"].split("## Votes")[0], re.M)
+    classes = re.findall(r"^\| (`[A-Z].*?`) \| `(\w+=.*)` \|$", TEXT["python.md"], re.M)
+    classes = [(name, f"*, {listed}") for names, listed in classes for name in re.findall(r"\w+", names)]
+    assert min(len(functions), len(classes)) > 5
+    for name, listed in (row for row in functions + classes if "**" not in row[1]):
+        shown, actual = (
+            [(one.name, one.kind, one.default) for one in inspect.signature(function).parameters.values()]
+            for function in (eval(f"lambda {listed.removesuffix(', ...')}: None"), getattr(pairrank, name))
+        )
+        assert shown == (actual[: len(shown)] if listed.endswith("...") else actual), name
 
 
 def test_each_warning_is_documented():
