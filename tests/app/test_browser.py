@@ -103,3 +103,32 @@ def test_from_an_empty_folder_to_a_downloaded_report(app, host, new_page, tmp_pa
     votes = exported(app.folder / "trees")
     assert sorted(vote[vote["winner"]] for vote in votes) == ["alder", "alder", "birch"]
     assert [url for url in asked if not url.startswith(address)] == []
+
+
+def test_a_dropped_file_is_ranked_once_its_question_is_answered(app, host, page):
+    page.goto(host(app.client.application) + app.home)
+    chair = Pointer(page)
+    chair.go("Rank a file", "link")
+    drop = """text => {
+        const dataTransfer = new DataTransfer();
+        dataTransfer.items.add(new File([text], "games.csv"));
+        document.body.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true}));
+    }"""
+    page.evaluate(drop, "alpha,beta,gamma\nFig,Kiwi,Fig\nKiwi,Lime,Kiwi\nFig,Lime,Fig\n")
+    for label, column in {"Left side": "alpha", "Right side": "beta", "Winner or outcome": "gamma"}.items():
+        page.get_by_label(label).select_option(column)
+    chair.go("Rank it again")
+    page.get_by_text("Read 3 votes on 3 items").wait_for()
+    expect(page.get_by_role("group", name="Ranking").locator("td.words")).to_have_text(["Fig", "Kiwi", "Lime"])
+    assert "Kiwi" in chair.download("Download the report")
+
+
+def test_a_judges_link_is_copied(app, host, page, browser):
+    if browser.browser_type.name == "firefox":
+        pytest.skip("Playwright cannot read Firefox's clipboard")
+    study, address = app.create(), host(app.client.application)
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.goto(f"{address}{study.chair}/judges")
+    page.get_by_role("button", name="Copy the link of bo").click()
+    expect(page.get_by_text("Copied")).to_be_visible()
+    assert page.evaluate("navigator.clipboard.readText()") == address + study.link("bo")

@@ -6,8 +6,7 @@ estimates are then jointly normal, with the correlation
 
     r = sqrt(spread^2 / (spread^2 + 1 / (n h)))
 
-and both the short list's errors and those of the ranks have closed forms. `benchmarks/study.py` holds them against
-simulated studies.
+and both the short list's errors and those of the ranks have closed forms.
 """
 
 import math

@@ -33,7 +33,7 @@ def page(draft: Draft, study: Study | None) -> Response:
         files = _copies(folder, pair)
     turn = Turn(
         settings=settings,
-        name=next(iter(plan.judges), "visitor 1"),
+        name="The judge's name",
         closed=False,
         votes=0,
         counted=0,

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from pathlib import PurePath
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -13,7 +12,6 @@ from pairrank.app.web.shared import shared
 from pairrank.study import cautions, links, summary
 from pairrank.study.chair import OPEN_LINK
 from pairrank.study.comments import feedback
-from pairrank.study.documents import kind_of
 from pairrank.study.judging import unknown_link
 from pairrank.study.progress import progress
 from pairrank.study.state import Settings, State
@@ -21,7 +19,6 @@ from pairrank.study.web.panes import send_document
 from pairrank.text import counted
 
 PAGE_ROWS = 200
-_KINDS = {"pdf": "PDF", "markdown": "Text", "text": "Text", "image": "Image", "audio": "Audio", "video": "Video"}
 
 routes = Blueprint("running", __name__, url_prefix="/chair/<key>")
 
@@ -125,7 +122,7 @@ def _item_rows(state: State) -> list[dict[str, Any]]:
         {
             "number": item.number,
             "name": item.name,
-            "kind": _KINDS[kind_of(PurePath(item.file).suffix)],
+            "kind": item.file.rpartition(".")[2].upper(),
             "votes": votes[item.number],
             "conflicts": barred[item.number],
             "withdrawn": item.number in state.withdrawn,
