@@ -43,7 +43,7 @@ def check_output(output: Path | None, inputs: Iterable[str | Path] = (), flag: s
     if output is None or str(output) == "-":
         return
     if output.suffix.lower() in (".xlsx", ".xls", ".parquet", ".pdf"):
-        endings = {"--save": ".npz", "--history": ".csv"}.get(flag, ".csv, .json or .html")
+        endings = {"--save": ".npz", "-o": ".csv, .json, .md, .tex or .html"}.get(flag, ".csv")
         raise InputError(f"pairrank writes no {output.suffix} files. Give {flag} a name that ends in {endings}.")
     if output.is_dir():
         raise InputError(f"{quoted(output)} is a folder. Give {flag} the name of a file.")

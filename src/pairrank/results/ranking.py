@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection, Iterator, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, overload
 
@@ -17,18 +17,12 @@ from pairrank.errors import InputError, RankingWarning
 from pairrank.numerics.arrays import Floats, Ints, Labels, lock_arrays
 from pairrank.numerics.convergence import Convergence
 from pairrank.options import option
-from pairrank.results import display
+from pairrank.results import display, records
 from pairrank.results.history import History
 from pairrank.results.model import Estimate, Model
+from pairrank.results.records import Row
 from pairrank.text import quoted
 
-_COLUMNS = {"item": "items", "rank": "ranks", "score": "scores", "group": "groups"} | {
-    name: name
-    for name in (
-        *("wins", "losses", "ties"),
-        *("score_error", "score_low", "score_high", "rank_low", "rank_high", "p_top", "verdict"),
-    )
-}
 Covariates = Mapping[str, Any] | None
 
 
@@ -36,15 +30,6 @@ class UnknownItem(InputError, KeyError):
     """What `ranking[item]` raises, as a dictionary would."""
 
     __str__ = BaseException.__str__  # KeyError would put the message in quotes.
-
-
-class Row(dict[str, Any]):
-    """One item's row of a ranking. `row.score` is `row["score"]`."""
-
-    def __getattr__(self, name: str) -> Any:
-        if name not in self:
-            raise AttributeError(f"The row has no {name!r}. It has: {', '.join(self)}.")
-        return self[name]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -201,8 +186,8 @@ class Ranking:
         require_truth("side_bias", side_bias)
         if self.unit is None:
             raise InputError(
-                f"These scores by {self.method} give an order, and no odds. Rank with bradley-terry, or with crowd "
-                "under the logistic loss."
+                f"These scores by {self.method} give an order, and no odds. Rank with bradley-terry, plackett-luce, "
+                "or crowd under the logistic loss."
             )
         if side_bias and self.side_bias is None:
             raise InputError(f"No side's advantage was fitted. Rank with {option('side_bias', True)}.")
@@ -284,12 +269,12 @@ class Ranking:
         return {**self._summary(), "items": self.to_frame().to_dicts()}
 
     def _frame(self, rows: slice) -> pl.DataFrame:
-        arrays = {name: values[rows] for name, own in _COLUMNS.items() if (values := getattr(self, own)) is not None}
-        arrays |= {name: values[rows] for name, values in self.statistics.items()}
-        if self._history is not None:
-            arrays["last_seen"] = shown(self._history.times)[self._history.last_seen[self._order[rows]]]
-        columns = {name: values.tolist() if values.dtype == object else values for name, values in arrays.items()}
-        return pl.DataFrame(columns).fill_nan(None)
+        history = self._history
+        last_seen = None if history is None else shown(history.times)[history.last_seen[self._order[rows]]]
+        return records.frame(self, rows, last_seen)
+
+    def _summary(self) -> dict[str, Any]:
+        return records.summary(self)
 
     @property
     def _history(self) -> History | None:
@@ -340,29 +325,6 @@ class Ranking:
             first, second = (quoted(self.items[side[apart][0]]) for side in (one, other))
             raise InputError(f"No chain of votes connects {first} and {second}. Add some that do.")
         return one, other
-
-    def _summary(self) -> dict[str, Any]:
-        summary = {
-            "method": self.method,
-            "comparisons": self.comparisons,
-            "upsets": self.upsets,
-            "convergence": asdict(self.convergence),
-            "warnings": [warning.to_dict() for warning in self.warnings],
-        }
-        if self.side_bias is not None:
-            summary["side_bias"] = asdict(self.side_bias)
-        if self.covariates:
-            summary["covariates"] = [{"name": name, **asdict(estimate)} for name, estimate in self.covariates.items()]
-        if self.anchors:
-            summary["anchors"] = {str(item): score for item, score in self.anchors.items()}
-        if self._history is not None:
-            summary |= {"drift": self.drift, "at": self.at}
-        if self.by:
-            summary["by"] = {str(category): ranking.to_dict() for category, ranking in self.by.items()}
-            summary["differing"] = None if self.differing is None else [dict(row) for row in self.differing]
-        if self.trust is not None:
-            summary["judges"] = [{"judge": judge, "trust": trust} for judge, trust in self.trust.items()]
-        return summary | {name: getattr(self, name) for name in ("confidence", "top") if getattr(self, name)}
 
 
 def _is_sequence(labels: object) -> bool:
