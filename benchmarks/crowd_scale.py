@@ -50,7 +50,7 @@ def described(run):
 
 def cost(work, run, at_most=None):
     yield in_products(work, run["seconds"], at_most, described(run))
-    yield Figure("Its duality gap", run["value"], at_most=run["tolerance"])
+    yield Figure(f"Its {run['criterion']}", run["value"], at_most=run["tolerance"])
 
 
 def seconds_to_stop():
@@ -70,9 +70,9 @@ def seconds_to_stop():
     return time.perf_counter() - start
 
 
-def figures():
+def convex():
     large = fit(penalty=PENALTY, tolerance=TOLERANCE)
-    yield from cost("Crowd, 100,000 judges x 10,000 items, 10M votes, penalty 18, tolerance 0.01", large, 300)
+    yield from cost("Convex, 100,000 judges x 10,000 items, 10M votes, penalty 18, tolerance 0.01", large, 300)
     yield Figure("Its peak memory", large["peak"] / 1e9, "GB", at_most=2)
 
     small = fit(JUDGES // 10, ITEMS // 10, penalty=PENALTY, tolerance=TOLERANCE)
@@ -82,21 +82,21 @@ def figures():
 
     yield from cost("The same at the default tolerance", fit(penalty=PENALTY))
 
-    for judges, items in (JUDGES // 10, ITEMS // 10), (JUDGES, ITEMS):
-        chosen = fit(judges, items)
-        single = fit(judges, items, penalty=chosen["penalty"])
-        yield Figure(
-            f"Choosing the penalty and fitting, {judges:,} judges, against one fit at that penalty",
-            chosen["seconds"] / single["seconds"],
-            "x",
-            at_most=5,
-            detail=described(chosen),
-        )
     yield Figure("Stopping on Ctrl-C", seconds_to_stop(), "s")
 
     uneven = {"uneven": True, "tolerance": TOLERANCE}
     work = "Where a few items have most of the votes, tolerance 0.01"
     yield from cost(f"{work}: 1M votes, penalty 18", fit(JUDGES // 10, ITEMS // 10, penalty=PENALTY, **uneven))
-    yield from cost(f"{work}: 10M votes, choosing the penalty", fit(**uneven))
     # Noise on the busiest items needs over a hundred patterns at this penalty, and far more steps than these.
     yield from cost(f"{work}: 10M votes, penalty 18, cut off", fit(penalty=PENALTY, max_iterations=100, **uneven))
+
+
+def default():
+    yield from cost("The default, 10,000 judges x 1,000 items, 1M votes", fit(JUDGES // 10, ITEMS // 10))
+    yield from cost("The default, 100,000 judges x 10,000 items, 10M votes", fit())
+    yield from cost("The same where a few items have most of the votes", fit(uneven=True))
+
+
+def figures():
+    yield from default()
+    yield from convex()

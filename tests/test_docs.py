@@ -20,7 +20,6 @@ PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("doc
 TEXT = {name: path.read_text(encoding="utf-8") for name, path in PAGES.items()}
 # The benchmarks' one example takes hours.
 GUIDES = [name for name, text in TEXT.items() if re.search("^```(sh|python)", text, re.M) and name != "benchmarks.md"]
-GUIDES = [name for name in GUIDES if name != "crowd.md" or "import pairrank" in TEXT[name]]
 # CI itself runs the test command, and the servers have tests of their own.
 NOT_RUN = re.compile(r".*(-m pytest|study serve|pairrank app).*|python -m pip install \. && ")
 

@@ -48,7 +48,10 @@ def test_the_table_is_aligned_and_says_how_well_the_order_fits():
 @pytest.mark.parametrize("method", METHODS)
 def test_json_has_the_same_fields_for_every_method(method):
     result = rank_json("--method", method, *(["--penalty", 1] if method == "crowd" else []))
-    assert (result["method"], result["comparisons"], result["warnings"]) == (method, 15, [])
+    assert (result["method"], result["comparisons"]) == (method, 15)
+    assert [warning["code"] for warning in result["warnings"]] == ["same-as-bradley-terry"] * (
+        method == "plackett-luce"
+    )
     assert list(result["convergence"]) == ["converged", "iterations", "criterion", "value", "tolerance"]
     assert list(result["items"][0]) == ["item", "rank", "score", "group", "wins", "losses", "ties"]
 
