@@ -3,6 +3,7 @@
 import dataclasses
 import doctest
 import inspect
+import re
 import shutil
 from pathlib import Path
 
@@ -12,8 +13,8 @@ import pairrank
 
 METHODS = {
     "Comparisons": ["from_pairs", "from_sides", "without_judges"],
-    "Ranking": ["difference", "probability", "save", "to_frame", "to_dict"],
-    "CrowdRanking": ["for_judge", "margins"],
+    "Ranking": ["difference", "history", "probability", "save", "to_frame", "to_dict"],
+    "CrowdRanking": ["for_judge", "margins", "recommend", "judge_scores", "fold_in"],
     "Panel": ["to_frame", "to_dict"],
     "Contest": ["to_frame", "to_dict"],
     "RankingWarning": ["to_dict"],
@@ -35,6 +36,12 @@ def test_the_docstring_says_what_is_returned_and_its_example_runs(name, tmp_path
     failed, tried = doctest.DocTestRunner().run(example)
     assert tried
     assert not failed
+
+
+def test_no_example_in_the_source_goes_untried():
+    source = "".join(path.read_text(encoding="utf-8") for path in Path(pairrank.__file__).parent.rglob("*.py"))
+    tried = "".join(inspect.getdoc(one) for one in PUBLIC.values())
+    assert [line for line in re.findall(">>> .*", source) if line not in tried] == []
 
 
 @pytest.mark.parametrize("kind", [pairrank.Ranking, pairrank.Convergence])

@@ -112,7 +112,7 @@ class CrowdRanking(Ranking):
 
         Example:
             >>> pairrank.rank("examples/tastes.csv", "crowd").recommend("p04", 2)
-            ['kimchi', 'cheddar']
+            ['anchovies', 'brownie']
         """
         require_whole("number", number)
         (place,), model, seen = find("judge", self.judges, [judge]), self._model, self.seen
