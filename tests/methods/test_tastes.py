@@ -9,6 +9,7 @@ from scipy.special import expit
 
 import pairrank
 from pairrank import Comparisons, CrowdRank, InputError, RankingWarning
+from pairrank.methods.crowd import held_out
 from tests.helpers import run, scores, warned
 
 TASTES = Path(__file__).parents[2] / "examples" / "tastes.csv"
@@ -50,6 +51,19 @@ def test_shared_patterns_predict_the_items_that_a_judge_has_not_seen(panel):
     centred = truth[:150] - truth[:150].mean(axis=1, keepdims=True)
     assert np.corrcoef(table(crowd).ravel()[unseen], centred.ravel()[unseen])[0, 1] > 0.75
     assert crowd.convergence.converged
+
+
+@pytest.mark.parametrize("shape", ["votes", "ratings"])
+def test_settings_chosen_on_a_sample_of_many_judges_serve_them_all(shape, monkeypatch):
+    for name, few in {"_ENOUGH_CELLS": 3000, "_ENOUGH_CELLS_AN_ITEM": 10, "_ENOUGH_JUDGES": 100}.items():
+        monkeypatch.setattr(held_out, name, few)
+    rng = np.random.default_rng(0)
+    truth = rng.normal(size=(800, 2)) @ rng.normal(size=(2, 30))
+    judge, item = np.nonzero(rng.random(truth.shape) < 0.5)
+    ratings = pl.DataFrame({"judge": judge, "item": item, "rating": rng.normal(truth[judge, item])})
+    votes = cast(truth, 30, rng) if shape == "votes" else pairrank.read(ratings)
+    assert 100 <= len(held_out.enough_judges(votes, 0).judges) <= 400
+    assert correlation(table(CrowdRank().fit(votes)), truth) > 0.8
 
 
 def test_tastes_that_share_no_pattern_are_learnt_from_each_judges_own_votes():

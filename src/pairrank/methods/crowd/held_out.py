@@ -1,13 +1,13 @@
 """The votes on which the default crowdranking tries its settings."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pairrank.data.ballots import Ballots, Entries
 from pairrank.data.columns import take
-from pairrank.data.comparisons import Comparisons, judge_of_rows
+from pairrank.data.comparisons import Comparisons, judge_of_rows, judges_of
 from pairrank.data.resampling import deal
 from pairrank.model.tastes.cells import Cells
 from pairrank.numerics.arrays import Bools, Ints, ones
@@ -18,6 +18,10 @@ _MOST_ROWS = 100_000
 # On a long ballot, each item is tested against about twice this many others.
 _REACH = 5
 _SEVERAL_BALLOTS = 3
+# A sample of the judges is enough to choose settings on, if it has all three of these.
+_ENOUGH_CELLS = 400_000
+_ENOUGH_CELLS_AN_ITEM = 200
+_ENOUGH_JUDGES = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +32,21 @@ class Fold:
     held: Comparisons
     unseen: Comparisons | None = None
     """Where a judge's items are held out: votes between two such items. Those of `held` have one."""
+
+
+def enough_judges(votes: Comparisons, seed: int) -> Comparisons:
+    """Of very many votes, those of a random part of the judges. All the items stay."""
+    judges, cells = judges_of(votes), len(votes.entries.item) if isinstance(votes, Ballots) else 2 * len(votes)
+    enough = max(_ENOUGH_CELLS, _ENOUGH_CELLS_AN_ITEM * len(votes.items))
+    if (share := max(enough / cells, _ENOUGH_JUDGES / len(judges))) > 0.5:
+        return votes
+    # Judges are drawn in order of their votes, so that busy and idle ones are both there in proportion.
+    order = np.lexsort((np.random.default_rng(seed).random(len(judges)), -votes.by_judge()))
+    kept = np.isin(np.arange(len(judges)), order[:: int(1 / share)])
+    part, number = votes.of_judges(kept), np.cumsum(kept, dtype=np.int32) - 1
+    if isinstance(part, Ballots):
+        return Ballots(replace(part.entries, judges=judges[kept], judge=number[part.entries.judge]), part.origin)
+    return replace(part, judges=judges[kept], judge=number[part.judge])
 
 
 def folds(votes: Comparisons, seed: int) -> list[Fold]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from pairrank.data.ballots import Ballots
 from pairrank.data.comparisons import Comparisons, judge_of_rows, merged
-from pairrank.methods.crowd.held_out import Fold, folds
+from pairrank.methods.crowd.held_out import Fold, enough_judges, folds
 from pairrank.model.tastes.cells import CellLoss, cell_loss
 from pairrank.model.tastes.factors import Factors
 from pairrank.model.tastes.judges import Settings, with_own_tastes
@@ -89,6 +89,7 @@ class _Trial:
 
 def choose(votes: Comparisons, prior_sd: float, seed: int) -> Choice | None:
     """The settings that predict held-out votes best, or None where the consensus alone does about as well."""
+    votes = enough_judges(votes, seed)
     parts, rng = folds(votes, seed), np.random.default_rng(seed)
     if not parts:
         return None
@@ -148,7 +149,7 @@ def _tried(parts: list[Fold], fits: list[Patterns], own_sd: float) -> _Trial:
         scales = tests[0].best_scales(tests[1].best_scales(np.ones(3), [0, 1]), [2])
     else:
         scales = tests[0].best_scales(np.ones(3), [0, 1, 2])
-    objective = fits[0].objective
+    objective, own_sd = fits[0].objective, own_sd if scales[2] else 0.0
     settings = Settings(1.0, "logistic", True, objective.loss.worth, objective.own_sd, own_sd, *scales.tolist())
     return _Trial(fits, settings, tests, np.concatenate([test.losses(scales) for test in tests]))
 
