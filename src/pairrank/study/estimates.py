@@ -11,8 +11,10 @@ from pairrank.model.fitting import fit_design
 from pairrank.model.priors import PRIOR_SD
 from pairrank.numerics.arrays import Floats, Ints, ones
 
-# Refitting once the votes have grown by a fixed share keeps its cost per vote constant.
+# Refitting once the votes have grown by a fixed share keeps its cost per vote constant. Among many items it can also
+# wait until a good share of them have had a new vote.
 _GROWTH = 0.02
+_ITEMS_PER_STEP = 6
 _FEWEST_STEPS = 10
 
 
@@ -33,7 +35,7 @@ class Estimates:
     @staticmethod
     def fit(size: int, left: Ints, right: Ints, outcome: Ints) -> "Estimates":
         """The posterior's mode and curvature. An outcome is 1 where the left item won, -1 or, for a tie, 0."""
-        steps = max(_FEWEST_STEPS, int(_GROWTH * len(left)))
+        steps = max(_FEWEST_STEPS, size // _ITEMS_PER_STEP, int(_GROWTH * len(left)))
         votes = np.bincount(np.concatenate([left, right]), minlength=size)
         if not len(left):
             return Estimates(np.zeros(size), np.full(size, PRIOR_SD**-2), votes, np.arange(size), steps)

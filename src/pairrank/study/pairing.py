@@ -65,11 +65,11 @@ def adaptive_pair(
         rng: Breaks ties, and picks the sides.
     """
     scores = estimates.scores
-    waiting = np.bincount(pending.ravel(), minlength=len(active))
+    waiting = np.bincount(pending.ravel(), minlength=len(active)) if len(pending) else 0
     # An unanswered pair counts as the even match that it was chosen to be.
     variance = 1 / (estimates.precision + waiting / 4)
     noise = rng.random(len(active))
-    shortfall = COVER - (estimates.votes + waiting) + noise
+    shortfall = noise + (COVER - waiting - estimates.votes)
     weight = _weight_near_cut(scores, variance, active, top) ** (1 if history.is_person else _FUNCTIONS_FOCUS)
     worth = weight * variance**2 * (1 + noise / 1000)
     for item, opponents in history.opponents.items() if history.is_person else ():
@@ -82,9 +82,8 @@ def adaptive_pair(
         for first, partners in _openings(need, firsts, seconds, history):
             if groups is not None and (apart := partners & (groups != groups[first])).any():
                 partners = apart
-            odds = np.exp(-np.abs(scores - scores[first]))
-            information = odds / (1 + odds) ** 2
-            gain = (worth + worth[first]) * information / (1 + information * (variance + variance[first]))
+            # 1 / h is 2 + 2 cosh(lead).
+            gain = (worth + worth[first]) / (2 + 2 * np.cosh(scores - scores[first]) + variance + variance[first])
             return _on_random_sides(first, _best(shortfall if covering else gain, partners), rng)
     return None
 
@@ -101,14 +100,16 @@ def _weight_near_cut(scores: Floats, variance: Floats, active: Bools, top: int |
     """1 for an item at the short list's cut, falling as a Gaussian with its distance in standard errors."""
     if top is None or top >= np.count_nonzero(active):
         return np.ones(len(scores))
-    around = [-top - 1, -top]
-    cut = np.partition(scores[active], around)[around].sum() / 2
-    return np.asarray(np.exp(-((scores - cut) ** 2) / (2 * variance)))
+    parted = np.partition(scores[active], -top - 1)
+    cut = (parted[-top - 1] + parted[-top:].min()) / 2
+    return np.asarray(np.exp((scores - cut) ** 2 / (-2 * variance)))
 
 
 def _separate_groups(groups: Ints, pending: Ints, among: Bools) -> Ints | None:
     """Each item's group once the pending pairs are answered, or None where these items then form one."""
-    if len(pending) and np.ptp(groups[among]):
+    if (groups == groups[0]).all():
+        return None
+    if len(pending):
         links = coo_array((np.ones(len(pending)), tuple(groups[pending].T)), shape=(len(groups), len(groups)))
         groups = connected_components(links.tocsr(), directed=False)[1][groups]
     return groups if np.ptp(groups[among]) else None
@@ -142,7 +143,8 @@ def _without(chosen: Bools, items: Collection[int]) -> Bools:
 
 
 def _best(values: Floats, among: Bools) -> int:
-    return int(np.where(among, values, -np.inf).argmax())
+    best = int(values.argmax())
+    return best if among[best] else int(np.where(among, values, -np.inf).argmax())
 
 
 def _on_random_sides(first: int, second: int, rng: np.random.Generator) -> tuple[int, int]:

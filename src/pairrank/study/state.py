@@ -179,8 +179,11 @@ class State:
     def estimates(self) -> Estimates:
         """The estimates from the votes that count."""
         if self._estimates is None:
-            rows = [(pair.left, pair.right, OUTCOMES[vote.winner]) for pair, vote in self.counted()]
-            self._estimates = Estimates.fit(len(self.items), *np.array(rows, np.int32).reshape(-1, 3).T)
+            pairs = filter(self.allows, self.assignments.values())
+            cells = [
+                cell for pair in pairs if pair.vote for cell in (pair.left, pair.right, OUTCOMES[pair.vote.winner])
+            ]
+            self._estimates = Estimates.fit(len(self.items), *np.array(cells, np.int32).reshape(-1, 3).T)
         return self._estimates
 
     def _on_settings(self, time: float, **changes: Any) -> None:

@@ -26,6 +26,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
 event needs a new entry, even an empty one, so that older releases refuse what they would misread."""
 
 _BUSY_SECONDS = 30
+_JSON = json.JSONEncoder(ensure_ascii=False)
 
 
 class Event(NamedTuple):
@@ -108,7 +109,7 @@ class Store:
         """Add an event, inside a `transaction`."""
         self.connection.execute(
             "INSERT INTO events (time, kind, details) VALUES (?, ?, ?)",
-            (time, kind, json.dumps(details, ensure_ascii=False)),
+            (time, kind, _JSON.encode(details)),
         )
 
     @contextmanager

@@ -62,7 +62,8 @@ class Study:
     def writing(self) -> Iterator[State]:
         """As `reading`, with leave to `record`. The events take effect together, when the block ends."""
         with self._lock:
-            self._caught_up()  # A long record is read before other processes are made to wait.
+            if not self._state.last_event:
+                self._caught_up()  # A long record is read before other processes are made to wait.
             with self.store.transaction():
                 yield self._caught_up()
 

@@ -130,7 +130,7 @@ class Calls:
         """Whether `intervals` puts each item of the short list `in`. That is asked again as the votes grow."""
         if self.top is None or self.settled or self.kept < self._next_check:
             return self.settled
-        self._next_check = self.kept + _FEWEST_BETWEEN_CHECKS
+        self._next_check = self.kept + max(_FEWEST_BETWEEN_CHECKS, self.kept // 100)
         with self.study.reading() as state:
             if not _is_promising(state.estimates(), state.active(), self.top):
                 return False
