@@ -84,6 +84,6 @@ def about_closing(state: State) -> list[str]:
     if not (unseen := [item.name for item in state.items if item.number not in seen]):
         return []
     return [
-        f"The ranking lacks {counted(len(unseen), 'item')} that nobody has judged: {listed(unseen)}. For that, the "
-        f"voting must be open, or be reopened, and the judges need votes left: raise {option('votes_per_judge')}."
+        f"The ranking lacks {counted(len(unseen), 'item')} that nobody has judged: {listed(unseen)}. To rank every "
+        f"item, let the voting go on. If the judges have no votes left, raise {option('votes_per_judge')}."
     ]
