@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -161,9 +162,9 @@ class State:
             asked = min(asked, len(judge.voted) + len(judge.waiting) + max(pairs - seen, 0))
         return max(asked, len(judge.voted))
 
-    def counted(self) -> list[tuple[Assignment, Vote]]:
+    def counted(self) -> Iterator[tuple[Assignment, Vote]]:
         """The votes that count, in the order in which their pairs were handed out."""
-        return [(pair, pair.vote) for pair in self.assignments.values() if pair.vote and self.allows(pair)]
+        return ((pair, pair.vote) for pair in self.assignments.values() if pair.vote and self.allows(pair))
 
     def active(self) -> Bools:
         """For each item, whether it is still in the study."""
@@ -179,10 +180,7 @@ class State:
     def estimates(self) -> Estimates:
         """The estimates from the votes that count."""
         if self._estimates is None:
-            pairs = filter(self.allows, self.assignments.values())
-            cells = [
-                cell for pair in pairs if pair.vote for cell in (pair.left, pair.right, OUTCOMES[pair.vote.winner])
-            ]
+            cells = [cell for pair, vote in self.counted() for cell in (pair.left, pair.right, OUTCOMES[vote.winner])]
             self._estimates = Estimates.fit(len(self.items), *np.array(cells, np.int32).reshape(-1, 3).T)
         return self._estimates
 
