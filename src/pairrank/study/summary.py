@@ -49,8 +49,6 @@ def flag_notes(status: Status) -> list[str]:
 def notes(status: Status) -> list[str]:
     """What else the chair should know before relying on the ranking."""
     found = []
-    if status["ranking"] and status["unranked"]:
-        found.append(f"No votes{'' if status['closed'] else ' yet'} for {listed(status['unranked'])}.")
     if status["split_half"] is not None:
         found.append(f"Split-half reliability, with the judges split in two, is {status['split_half']:z.2f}.")
     if status["camps"] > 1:
