@@ -17,6 +17,7 @@ SUITES = (
     "reading",
     "uncertainty",
     "coverage",
+    "calibration",
     "controls",
     "drift",
     "study",
