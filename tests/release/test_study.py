@@ -22,7 +22,7 @@ import pairrank
 from tests.helpers import run
 
 TREES = ["alder", "birch", "cedar", "damson", "elm", "fir"]
-EXPORT = ["judge", "left", "right", "winner", "seconds", "time", "comment"]
+EXPORT = ["judge", "left", "right", "winner", "seconds", "time", "comment", "pairing"]
 PROGRESS = ["judge", "votes", "counted", "skips", "last_active", "withdrawn", "agreement", "flags"]
 
 

@@ -41,6 +41,7 @@ READING: dict[str, dict[str, Field]] = {
         "count": Field("Number of votes", "column"),
         "weight": Field("Weight", "column"),
         "cluster": Field("Related votes", "column"),
+        "pairing": Field("How the pairs were chosen", "choice", ("adaptive", "fixed")),
         "by": Field("Category", "column"),
         "time": Field("Date or round, if scores change", "column"),
         "where": Field("Keep only rows with COLUMN=VALUE", "lines"),

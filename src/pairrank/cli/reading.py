@@ -28,7 +28,8 @@ _OPTIONS: dict[str, tuple[str | None, str]] = {
     "judge": ("COL", 'Who voted, ranked or rated; "" ignores the judges.'),
     "count": ("COL", "How many votes a row stands for."),
     "weight": ("COL", "How much each vote matters."),
-    "cluster": ("COL", "Marks votes that depend on each other, such as a prompt."),
+    "cluster": ("COL", 'Marks votes that depend on each other; by default the judge and the prompt, and "" for none.'),
+    "pairing": ("adaptive|fixed", "Whether earlier votes decided which pairs were asked."),
     "left_score": ("COL", "The left's goals: the higher score wins one vote."),
     "right_score": ("COL", "The right's goals."),
     "left_count": ("COL", "How many times the left won."),
@@ -56,7 +57,7 @@ _OPTIONS: dict[str, tuple[str | None, str]] = {
     "encoding": ("NAME", "For text that is not UTF-8 or UTF-16."),
     "separator": ("CHAR", "The character between the cells, or 'tab'."),
 }
-_REPEATABLE = {"item", "covariate", "relative", "left_wins", "right_wins", "tie"}
+_REPEATABLE = {"cluster", "item", "covariate", "relative", "left_wins", "right_wins", "tie"}
 _REPEATABLE |= {"where", "ignore", "missing", "lower_is_better"}
 
 
@@ -153,5 +154,6 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
         repeatable = name in _REPEATABLE
         text += " Repeatable." * repeatable
         values: dict[str, Any] = {"metavar": metavar, "nargs": len(metavar.split())} if metavar else {"is_flag": True}
-        click.option(flag(name), help=text, multiple=repeatable, **values)(with_source)
+        # Click would let a second --pairing replace the first in silence. `Options` refuses it.
+        click.option(flag(name), help=text, multiple=repeatable or name == "pairing", **values)(with_source)
     return click.argument("file")(with_source)

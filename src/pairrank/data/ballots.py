@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pairrank.data.columns import column, declared, seal, take, without_unused
-from pairrank.data.comparisons import Comparisons, Origin, Resampler, judges_of
+from pairrank.data.comparisons import Comparisons, Origin, Pairing, Resampler, judges_of
 from pairrank.data.labels import positions
 from pairrank.data.pairs import Pairs
 from pairrank.data.resampling import deal, draw_clusters
@@ -44,6 +44,7 @@ class Entries:
     """Higher is better. In a best-worst choice, 1 is the best, -1 the worst and 0 any other."""
     ties: bool = True
     """Whether equal merits make a tie. In a best-worst choice they make no vote: those items were not compared."""
+    pairing: Pairing | None = None
 
     def __post_init__(self) -> None:
         seal(self)
@@ -120,6 +121,7 @@ class Ballots(Comparisons):
     def __init__(self, entries: Entries, origin: Origin, warnings: tuple[RankingWarning, ...] = ()) -> None:
         vars(self).update(entries=entries, items=entries.items, judges=entries.judges, origin=origin, warnings=warnings)
         vars(self).update(dict.fromkeys(declared(Comparisons).keys() - _DERIVED), categories=entries.categories)
+        vars(self).update(pairing=entries.pairing, ordered=False)
 
     if not TYPE_CHECKING:
 
@@ -136,6 +138,9 @@ class Ballots(Comparisons):
         other = self._of(self.entries)
         vars(other)["metrics"] = metrics
         return other
+
+    def with_pairing(self, pairing: Pairing | None) -> "Ballots":
+        return self._of(replace(self.entries, pairing=pairing)).with_metrics(self.metrics)
 
     def totals(self, *, sided: bool) -> Pairs:
         return self._totals if self.weights is not None else replace(self._weighted._totals, graded=None)
@@ -214,11 +219,11 @@ class Ballots(Comparisons):
     def trimmed(self) -> "Ballots":
         return self._of(without_unused(self.entries)).with_metrics(self.metrics)
 
-    def splits(self, number: int, seed: int) -> Iterator[tuple[Comparisons, Comparisons]]:
+    def splits(self, number: int, seed: int, in_order: bool = False) -> Iterator[tuple[Comparisons, Comparisons]]:
         """A part holds some of each judge's items, and a vote is tested where either of its items is held out.
 
         Were single votes held out, they could be read off the rest of their ballot. A best-worst set is one choice, and
-        is held out whole. So is a cluster, where there are no judges.
+        is held out whole. So is a cluster, where there are no judges. Ballots keep no order.
         """
         self._require_few_votes()
         entries, unit = self.entries, self.entries.cluster
@@ -280,6 +285,8 @@ class Ballots(Comparisons):
             outcome=np.sign(np.repeat(entries.merit[own], later) - entries.merit[other]).astype(np.int8),
             count=ones(len(other)),
             weight=None if self.weights is None else np.repeat(self.weights[entries.ballot[own]], later),
+            pairing=self.pairing,
+            ordered=False,
             origin=self.origin,
         )
 

@@ -2,7 +2,8 @@
 
 A column is declared once, by its kind, and every operation here then treats it rightly:
 
-- A `key` holds positions from 0, such as a judge's. Rows merge only where their keys are equal.
+- A `key` holds positions from 0, such as a judge's. Rows merge only where their keys are equal. A key without
+  labels may hold several positions for each row.
 - A `signed` column is a number from the left item's point of view. It changes sign where the sides are swapped.
 - A `number` is the same from either side. Rows merge only where their numbers are equal, signed ones too.
 - An `annotation` says something of a row that no ranking depends on. Merging drops it.
@@ -105,7 +106,7 @@ def distinct(table: Table) -> Table:
 
 def _coded(values: NDArray[Any]) -> tuple[Ints, Callable[[Ints], NDArray[Any]]]:
     """The column as whole numbers from 0, in the same order, and the way back."""
-    if values.dtype.kind == "f":
+    if values.dtype.kind == "f" or values.ndim > 1:
         found, codes = np.unique(values, axis=0, return_inverse=True)
         return codes.ravel(), lambda code: found[code]
     low = values.min(initial=0)

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pairrank.data.columns import column, columns_of, distinct, seal, signed_by, take, without_unused
-from pairrank.data.labels import encode, find
+from pairrank.data.labels import drop_unused, encode, find
 from pairrank.data.links import WeakLink, weak_link
 from pairrank.data.pairs import Pairs
-from pairrank.data.resampling import resampler_of_rows, splits_of_rows
+from pairrank.data.resampling import resampler_of_rows, splits_in_time, splits_of_rows
 from pairrank.data.sequences import MAX_VOTES, common_length, is_count, numbers
 from pairrank.errors import InputError, RankingWarning
 from pairrank.numerics.arrays import Bools, Floats, Ints, Labels, is_ones, ones, sum_by
@@ -23,6 +23,7 @@ from pairrank.options import option
 from pairrank.text import counted, listed, quoted
 
 Origin = Literal["votes", "rankings", "ratings", "results"]
+Pairing = Literal["adaptive", "fixed"]
 Resampler = Callable[[np.random.Generator], "Comparisons"]
 
 
@@ -35,6 +36,8 @@ class Comparisons:
     Attributes:
         items: The items' labels, sorted.
         judges: The judges' labels, sorted; None where the votes do not say who cast them.
+        pairing: `"adaptive"` where earlier votes decided which pairs were asked, `"fixed"` where they did not, and
+            None where that is not known.
 
     Example:
         >>> pairrank.Comparisons.from_pairs(["tea", "tea"], ["coffee", "juice"], ["ana", "bo"])
@@ -45,7 +48,15 @@ class Comparisons:
     judges: Labels | None = None
     judge: Ints | None = column("key", labels="judges")
     cluster: Ints | None = column("key")
-    """Numbers the sets of rows that depend on each other. None where all votes are independent."""
+    """Numbers the sets of rows that depend on each other, by the first unit that was named. See `units`."""
+    crossed: Ints | None = column("key")
+    """A column like `cluster` for each further unit that was named."""
+    cluster_nouns: tuple[str, ...] = ()
+    """What `cluster` and each column of `crossed` are called, where that is known."""
+    prompt: Ints | None = column("key")
+    """Numbers the prompts or questions, where a table has them and no unit was named."""
+    independent: bool = False
+    """Whether the votes were declared independent, even those of one judge."""
     categories: Labels | None = None
     category: Ints | None = column("key", labels="categories")
     """Each category gets a ranking of its own, beside the overall one."""
@@ -72,6 +83,9 @@ class Comparisons:
     """How long each row's judge took; NaN where that is not known."""
     sided: bool = False
     """Whether left and right are the sides on which the items were shown, or home and away."""
+    pairing: Pairing | None = None
+    ordered: bool = True
+    """Whether the rows stand in the order in which the votes were given. Totals do not."""
     origin: Origin = "votes"
     """What the votes were derived from."""
     warnings: tuple[RankingWarning, ...] = ()
@@ -211,9 +225,35 @@ class Comparisons:
         ties = np.broadcast_to(0.0, len(graph)) if outcome.all() else total(outcome == 0)
         return Pairs(graph.size, graph.first, graph.second, total(outcome > 0), total(outcome < 0), ties, graded)
 
+    def units(self, automatic: bool) -> dict[str, Ints]:
+        """The units whose votes depend on each other, such as `judge`, and each row's number in each, without gaps.
+
+        These are the named units if there are any. Otherwise, with `automatic`, they are the judge and the prompt,
+        unless the votes were declared independent. Ballots and benchmark results have `by_cluster` instead.
+        """
+        found: dict[str, Ints | None] = {}
+        if self.cluster is not None:
+            columns = [self.cluster, *(() if self.crossed is None else self.crossed.T)]
+            found = dict(zip(self.cluster_nouns or ("cluster",), columns, strict=True))
+        elif automatic and not self.independent:
+            found = {"judge": self.judge, "prompt": self.prompt}
+        return {
+            noun: drop_unused(np.arange(codes.max(initial=0) + 1), codes)[1][0]
+            for noun, codes in found.items()
+            if codes is not None
+        }
+
+    def with_cluster(self, codes: Ints | None) -> "Comparisons":
+        """The same plain votes with this one unit, which numbers the rows from 0; with None, declared independent."""
+        return self._without(cluster=codes, crossed=None, cluster_nouns=(), prompt=None, independent=codes is None)
+
+    def with_pairing(self, pairing: Pairing | None) -> "Comparisons":
+        """The same votes, said to have been paired in this way."""
+        return replace(self, pairing=pairing)
+
     @property
     def clusters(self) -> int | None:
-        """How many independent sets the votes fall into, or None where each vote is independent."""
+        """How many sets `cluster` puts the votes into, or None where no unit was named."""
         return None if self.cluster is None else int(self.cluster.max()) + 1
 
     def clusters_across(self, side: Ints) -> int:
@@ -300,13 +340,18 @@ class Comparisons:
         """The votes without the items, judges and clusters that have none."""
         return without_unused(self)
 
-    def splits(self, number: int, seed: int) -> Iterator[tuple["Comparisons", "Comparisons"]]:
+    def splits(self, number: int, seed: int, in_order: bool = False) -> Iterator[tuple["Comparisons", "Comparisons"]]:
         """`number` splits into votes to fit and votes to test on, each holding out another part.
 
-        Both sides keep all labels, and with few votes either may be empty. Clusters are held out whole, unless each
-        judge lies within one, since a judge's taste cannot be learnt from no votes. Where votes have times, the parts
-        are those of the later half, and each is held out with all that follows it.
+        Both sides keep all labels, and with few votes either may be empty. Clusters, or else prompts, are held out
+        whole, unless each judge lies within one, since a judge's taste cannot be learnt from no votes. Where votes have
+        times, the parts are those of the later half, and each is held out with all that follows it.
+
+        Under adaptive pairing, later pairs give away how earlier votes went. With `in_order`, the order of the rows of
+        such votes stands in for times that they lack.
         """
+        if in_order and self.pairing == "adaptive" and self.ordered and self.time is None:
+            return splits_in_time(self, np.arange(len(self.left)), number)
         return splits_of_rows(merged(self), number, np.random.default_rng(seed))
 
     def resampler(self, *, judged: bool) -> Resampler:
@@ -342,6 +387,7 @@ def merged(votes: Comparisons) -> Comparisons:
     ordered, repeated or counted.
     """
     plain = {one.name: getattr(votes, one.name) for one in fields(Comparisons)}
+    plain["ordered"] = False
     if not votes.sided:
         signs = (votes.left < votes.right).view(np.int8) * 2 - 1
         plain |= signed_by(signs, **columns_of(votes, "signed"))
@@ -395,4 +441,6 @@ def _from_labels(left: Any, right: Any, judges: Any, counts: Any, clusters: Any,
         count = numbers("counts", counts, is_count, "A count is a whole number of votes, 0 or more.").astype(np.int64)
     cluster = None if clusters is None else encode("cluster", clusters)[1][0]
     others |= {"judges": judges, "judge": judge, "cluster": cluster}
+    if cluster is not None and judge is not None and np.array_equal(cluster, judge):
+        others["cluster_nouns"] = ("judge",)
     return checked(Comparisons(items=items, left=left, right=right, count=count, **others))

@@ -18,10 +18,9 @@ def splits_of_rows(
 ) -> Iterator[tuple["Comparisons", "Comparisons"]]:
     """`Comparisons.splits`, for merged rows."""
     if votes.time is not None:
-        part = _later_parts(votes.time, votes.count, number)
-        yield from ((take(votes, part < fold), take(votes, part == fold)) for fold in range(number))
-    elif votes.cluster is not None and not judges_within_clusters(votes):
-        part = deal(int(votes.cluster.max()) + 1, number, rng)[votes.cluster]
+        yield from splits_in_time(votes, votes.time, number)
+    elif (unit := _held_out_whole(votes, number)) is not None:
+        part = deal(int(unit.max()) + 1, number, rng)[unit]
         yield from ((take(votes, part != fold), take(votes, part == fold)) for fold in range(number))
     else:
         remaining = votes.count
@@ -29,6 +28,22 @@ def splits_of_rows(
             count = rng.binomial(remaining, 1 / (number - fold))
             remaining = remaining - count
             yield _recounted(votes, votes.count - count), _recounted(votes, count)
+
+
+def splits_in_time(votes: "Comparisons", time: Ints, number: int) -> Iterator[tuple["Comparisons", "Comparisons"]]:
+    """Each of so many parts of the later half of the votes, after all the votes that came before it."""
+    part = _later_parts(time, votes.count, number)
+    return ((take(votes, part < fold), take(votes, part == fold)) for fold in range(number))
+
+
+def _held_out_whole(votes: "Comparisons", number: int) -> Ints | None:
+    """The first unit that leaves the judges votes to learn from. Prompts serve only if there is one for each part."""
+    if votes.cluster is not None:
+        units = [votes.cluster, *list(votes.units(False).values())[1:]]
+    else:
+        prompt = votes.units(True).get("prompt")
+        units = [] if prompt is None or prompt.max(initial=0) + 1 < number else [prompt]
+    return next((unit for unit in units if not _lie_within(votes.judge, unit)), None)
 
 
 def resampler_of_rows(votes: "Comparisons") -> Callable[[np.random.Generator], "Comparisons"]:
@@ -65,9 +80,13 @@ def reversal_chance(votes: Any) -> Any:
 
 def judges_within_clusters(table: Any) -> bool:
     """Whether all of each judge's rows lie in one cluster."""
-    if table.judge is None or table.cluster is None:
+    return _lie_within(table.judge, table.cluster)
+
+
+def _lie_within(judge: Ints | None, unit: Ints | None) -> bool:
+    if judge is None or unit is None:
         return False
-    (judge, _), _ = tally([table.judge, table.cluster], ones(len(table.judge)))
+    (judge, _), _ = tally([judge, unit], ones(len(judge)))
     return len(np.unique(judge)) == len(judge)
 
 

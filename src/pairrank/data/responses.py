@@ -75,7 +75,7 @@ class Responses(Comparisons):
         by_question: Any = csr_array((np.ones(len(columns)), (self.question, columns)))
         return by_question @ residuals.T, by_question @ variances.T
 
-    def splits(self, number: int, seed: int) -> Iterator[tuple[Comparisons, Comparisons]]:
+    def splits(self, number: int, seed: int, in_order: bool = False) -> Iterator[tuple[Comparisons, Comparisons]]:
         """Each part is a set of questions, with all their trials."""
         part = deal(self.clusters, number, np.random.default_rng(seed))
         for held in (part == fold for fold in range(number)):
@@ -123,6 +123,7 @@ def from_answers(
         correct=correct,
         attempted=attempted,
         question=question,
+        ordered=False,
         origin="results",
         warnings=warnings,
         **rows,

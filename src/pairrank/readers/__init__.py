@@ -26,7 +26,8 @@ def read(
     judge: str | None = None,
     count: str | None = None,
     weight: str | None = None,
-    cluster: str | None = None,
+    cluster: Columns = None,
+    pairing: str | None = None,
     left_score: str | None = None,
     right_score: str | None = None,
     left_count: str | None = None,
@@ -69,7 +70,11 @@ def read(
         judge: The column that says who voted, ranked or rated.
         count: The column that says how many votes a row stands for.
         weight: The column that says how much each vote matters. It multiplies the vote's log-likelihood.
-        cluster: A column whose equal values mark votes that depend on each other.
+        cluster: A column whose equal values mark votes that depend on each other, or several for units that cross.
+            The default is the judge and the prompt, where a table of votes has them. `""` says that the votes are
+            independent.
+        pairing: `"adaptive"` if earlier votes decided which pairs were asked, and `"fixed"` or `"random"` if not. By
+            default a column `pairing` says which, or else it is unknown.
         left_score, right_score: The columns of each side's goals. The higher wins one vote.
         left_count, right_count: The columns of each side's number of wins.
         item, question, value: The columns of benchmark results. `item` and `value` serve ranks and ratings too.

@@ -5,11 +5,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pairrank.checks import require_choice, require_truth
+from pairrank.data.comparisons import Pairing
 from pairrank.errors import InputError
 from pairrank.options import option
 from pairrank.text import from_argument, printable, quoted
 
 SHAPES = ("pairs", "sides", "matrix", "results", "rankings", "ratings")
+PAIRINGS: dict[str, Pairing] = {"adaptive": "adaptive", "fixed": "fixed", "random": "fixed"}
+"""The words for a pairing, and what each means."""
 FILE_COLUMN = "(file)"
 """The column that `item_from_file` adds."""
 
@@ -28,6 +31,9 @@ class Options:
     """The values given for `left_wins`, `right_wins` and `tie`."""
     item: tuple[str, ...] = ()
     """The columns that make an item's label. Of several, `columns` has the name that they go by once joined."""
+    cluster: tuple[str, ...] = ()
+    """The columns of the units whose votes depend on each other. `columns` has the first."""
+    pairing: Pairing | None = None
     where: dict[str, tuple[str, ...]] = field(default_factory=dict)
     ignore: tuple[str, ...] = ()
     missing: tuple[str, ...] = ()
@@ -54,6 +60,14 @@ class Options:
         relative = _column_pairs(keywords.pop("relative", None))
         if len(by := _texts(keywords.pop("by", None))) > 1:
             raise InputError(f"{option('by')} takes one column. Join the columns into one, or choose between them.")
+        pairing = _pairing(keywords.pop("pairing", None))
+        cluster = _texts(keywords.get("cluster"))
+        if "" in cluster and len(cluster) > 1:
+            raise InputError(
+                f"{option('cluster', '')} says that the votes are independent, so it goes with no other "
+                f"{option('cluster')}. Leave one out."
+            )
+        keywords["cluster"] = cluster[0] if cluster else None
         finds_time = isinstance(keywords.get("time"), bool) and keywords.pop("time")
         lists = {name: _texts(keywords.pop(name, None)) for name in _REPEATABLE}
         lists["item"] += (FILE_COLUMN,) * bool(from_file)
@@ -67,6 +81,7 @@ class Options:
                 require_choice(name, single[name], choices)
         single["separator"] = _separator(single["separator"])
         fields: dict[str, Any] = lists | single | {"by": "".join(by) or None, "style_control": bool(style_control)}
+        fields |= {"cluster": tuple(filter(None, cluster)), "pairing": pairing}
         return Options(columns, outcomes, where=where, relative=relative, finds_time=finds_time, **fields)
 
     @property
@@ -77,7 +92,12 @@ class Options:
     @property
     def carried(self) -> list[str]:
         """The columns that are read beside those of the shape's roles."""
-        return self.covariate_columns + ([self.by] if self.by else [])
+        return self.covariate_columns + ([self.by] if self.by else []) + list(self.cluster[1:])
+
+    @property
+    def independent(self) -> bool:
+        """Whether the votes were declared independent."""
+        return self.columns.get("cluster") == ""
 
     @property
     def named(self) -> dict[str, str]:
@@ -94,6 +114,15 @@ def _texts(given: object) -> tuple[str, ...]:
     """The values of an option that may be repeated, given alone or in a list."""
     values = given if isinstance(given, Iterable) and not isinstance(given, str | bytes) else [given]
     return tuple(from_argument(str(value)) for value in values if value is not None)
+
+
+def _pairing(given: object) -> Pairing | None:
+    if len(words := _texts(given)) > 1:
+        raise InputError(f"{option('pairing')} takes one value. If any pairs were chosen adaptively, give 'adaptive'.")
+    if not words:
+        return None
+    require_choice("pairing", words[0], PAIRINGS)
+    return PAIRINGS[words[0]]
 
 
 def _column_pairs(given: object) -> tuple[tuple[str, ...], ...]:

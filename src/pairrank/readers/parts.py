@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from pairrank.errors import InputError
+from pairrank.errors import InputError, RankingWarning
 from pairrank.readers.detect.advice import no_rows, require_named
 from pairrank.readers.detect.layouts import find_layout
 from pairrank.readers.detect.names import Header, key
@@ -17,11 +17,12 @@ from pairrank.readers.detect.search import Layout, is_index
 from pairrank.readers.detect.style import Style, find_style, plain
 from pairrank.readers.detect.unused import unused_column_warnings
 from pairrank.readers.detect.wide import WideLayout, find_wide_layout
+from pairrank.readers.formats import totals
 from pairrank.readers.formats.surveys import is_survey_header
-from pairrank.readers.formats.totals import joined
-from pairrank.readers.options import Options
+from pairrank.readers.options import Options, setting
 from pairrank.readers.reading import Context, Reading, roles
 from pairrank.readers.selection import Selection
+from pairrank.readers.shapes import dependence
 from pairrank.readers.shapes.orders import read_orders
 from pairrank.readers.shapes.results import is_graded, read_results
 from pairrank.readers.shapes.sets import read_sets
@@ -32,6 +33,8 @@ from pairrank.text import listed, quoted
 
 if TYPE_CHECKING:
     from pairrank.readers.formats.engines import Engine
+
+_SPARE = ("prompt", "pairing")
 
 
 def used_columns(selection: Selection, names: list[str]) -> Collection[str] | None:
@@ -48,6 +51,14 @@ def used_columns(selection: Selection, names: list[str]) -> Collection[str] | No
     return None if layout is None else [*layout.columns.values(), *layout.watched.values(), *needed]
 
 
+def spare_columns(selection: Selection, names: list[str]) -> Collection[str]:
+    """Those of `used_columns` that no option asked for, and that the votes can do without."""
+    with suppress(InputError):
+        if (layout := find_layout(selection.header(names), selection.options)) is not None:
+            return {layout.watched[kind] for kind in _SPARE if kind in layout.watched} - set(selection.needed(names))
+    return ()
+
+
 def read_parts(parts: Iterable[Table], selection: Selection, context: Context) -> tuple[Reading, str]:
     """The votes of a table that comes in parts, and the name of its format."""
     options, parts = context.options, selection.of(parts)
@@ -56,17 +67,55 @@ def read_parts(parts: Iterable[Table], selection: Selection, context: Context) -
     context.sample = first if len(first) <= SAMPLE_ROWS else first.only(np.arange(SAMPLE_ROWS))
     layout = _layout(first, context)
     context.style = _style(names, layout, options)
-    narrowed = (_narrowed(part, layout, names, context) for part in chain([first], parts))
+    narrowed: Iterator[Table] = (_narrowed(part, layout, names, context) for part in chain([first], parts))
     del first
-    uncounted = set(_uncounted(layout)) - set(map(Header(names).named, options.carried))
-    table = joined(narrowed, _is_countable(layout) and not _rarely_repeats(context), uncounted)
+    carried = set(map(Header(names).named, options.carried))
+    is_counted = (
+        _is_countable(layout) and not _rarely_repeats(context) and not _is_adaptive(context.sample, layout, options)
+    )
+    uncounted = set(_uncounted(layout)) - carried
+    if isinstance(layout, Layout) and layout.watched.get("prompt") not in (None, *carried):
+        table = _joined_with_prompts(narrowed, layout, is_counted, uncounted, context)
+    else:
+        table = totals.joined(narrowed, is_counted, uncounted)
     if not len(table):
         raise no_rows()
     return _read(table, layout, names, context), table.format
 
 
+def _joined_with_prompts(
+    parts: Iterator[Table], layout: Layout, is_counted: bool, uncounted: set[str], context: Context
+) -> Table:
+    """The parts as one table, which keeps its prompts where votes share them and the memory allows."""
+    name = layout.watched["prompt"]
+    is_telling, parts = dependence.screened_prompts(parts, name, layout)
+    table = totals.joined(parts, is_counted, uncounted, name)
+    if name in table.cells:
+        table = dependence.with_blanks_apart(table, name)
+    if is_telling and name not in table.cells:
+        context.warnings.append(_prompts_dropped(name))
+    return table
+
+
+def _prompts_dropped(name: str) -> RankingWarning:
+    message = (
+        f"To save memory, {quoted(name)} was not read, so votes on one prompt count as independent and intervals may "
+        f"be too narrow. To read it, give {setting('cluster', name)}, and the same option for any column of judges."
+    )
+    return RankingWarning("unused-column", message)
+
+
+def _is_adaptive(table: Table, layout: Layout | WideLayout, options: Options) -> bool:
+    """Whether the option or these rows say that the pairing was adaptive, so that the order of the rows matters."""
+    if isinstance(layout, WideLayout) or not _is_countable(layout):
+        return False
+    if (name := layout.watched.get("pairing")) is not None and name in table.cells:
+        return dependence.pairing_of(table.cells[name]) == "adaptive"
+    return options.pairing == "adaptive"
+
+
 def totals_of(engine: "Engine", selection: Selection, context: Context) -> Iterator[Table]:
-    """A lazy frame as one part, which holds the distinct rows of the columns that are read."""
+    """A lazy frame as one part, which holds the distinct rows of the columns that are read, or all adaptive votes."""
     header = selection.header(engine.columns)
     require_named(header, context.options)
     layout: Layout | WideLayout | None = find_layout(header, context.options)
@@ -79,11 +128,34 @@ def totals_of(engine: "Engine", selection: Selection, context: Context) -> Itera
         [*layout.columns.values(), *layout.watched.values(), *needed] if isinstance(layout, Layout) else engine.columns
     )
     dropped = set(_uncounted(layout)) - set(needed)
-    table = engine.totals(set(wanted) - dropped)
+    table = _from_engine(engine, set(wanted) - dropped, needed, layout, context)
     table = context.leave_out(table, empty_rows(table), "with nothing in the columns that are read")
     unread = pl.repeat(False, len(table), eager=True)
     kept = [name for name in engine.columns if name not in dropped]
     yield replace(table, cells=pl.DataFrame({name: table.cells.get_column(name, default=unread) for name in kept}))
+
+
+def _from_engine(
+    engine: "Engine", wanted: set[str], needed: list[str], layout: Layout | WideLayout, context: Context
+) -> Table:
+    if isinstance(layout, WideLayout):
+        return engine.totals(wanted)
+    spare = {kind: name for kind, name in layout.watched.items() if kind in _SPARE and name not in needed}
+    wanted = wanted - {name for name in spare.values() if not engine.holds_labels(name)}
+    prompt = spare.get("prompt", "")
+    if prompt in wanted and not dependence.prompts_repeat(
+        [engine.rows(wanted, dependence.PROMPT_SAMPLE)], prompt, layout
+    ):
+        wanted.remove(prompt)
+    if context.options.pairing == "adaptive" and _is_countable(layout):
+        return engine.rows(wanted)
+    table = engine.totals(wanted, totals.KEPT_ROWS + 1 if prompt in wanted else None)
+    if _is_adaptive(table, layout, context.options):
+        return engine.rows(wanted)
+    if prompt in wanted and len(table) > totals.KEPT_ROWS:
+        context.warnings.append(_prompts_dropped(prompt))
+        return engine.totals(wanted - {prompt})
+    return table
 
 
 def _layout(first: Table, context: Context) -> Layout | WideLayout:
@@ -132,7 +204,7 @@ def _uncounted(layout: Layout | WideLayout) -> list[str]:
     if isinstance(layout, WideLayout) or not _is_countable(layout):
         return []
     # A season that may be listed from both sides needs its dates, and is short.
-    kept = {"topic", "neutral"} | ({"event"} if key(layout.columns.get("right", "")) == "opponent" else set())
+    kept = {"topic", "neutral", *_SPARE} | ({"event"} if key(layout.columns.get("right", "")) == "opponent" else set())
     names = [name for kind, name in layout.watched.items() if kind not in kept and not kind.endswith(" id")]
     return names + [name for role, name in layout.columns.items() if role == "seconds"]
 
@@ -157,7 +229,8 @@ def _narrowed(part: Table, layout: Layout | WideLayout, names: list[str], contex
         name, here = Header(names).named(wanted) or wanted, Header(own).named(wanted)
         if here is None:
             raise _differs(part, listed(names, 20))
-        is_number = name not in columns and name != context.category_column(context.sample)
+        is_label = wanted in options.cluster or name == context.category_column(context.sample)
+        is_number = name not in columns and not is_label
         columns[name] = _as_numbers(part.cells[here]) if is_number else columns.get(name, part.cells[here])
     columns = {name: columns[name] for name in names if name in columns}
     if context.style is not None:
@@ -202,6 +275,9 @@ def _read(table: Table, layout: Layout | WideLayout, names: list[str], context: 
     reader = {"pairs": read_pairs, "sides": read_sides, "results": read_results}.get(layout.shape, read_orders)
     reading = (read_sets if any(role.startswith("item ") for role in columns) else reader)(table, layout, context)
     read = {*columns.values(), *Selection(context.options).needed(names)}
+    if "pairing" in watched and (pairing := dependence.pairing_of(table.cells[watched["pairing"]])):
+        reading = replace(reading, votes=reading.votes.with_pairing(pairing))
+        read.add(watched["pairing"])
     # A reader may have given a watched column a role, and then names it.
     read |= {name for name in watched.values() if quoted(name) in reading.details}
     read |= set(map(plain, context.style.columns if context.style else ()))

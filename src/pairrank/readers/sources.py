@@ -23,7 +23,7 @@ from pairrank.readers.formats.preflib import Orders
 from pairrank.readers.formats.streams import Stream
 from pairrank.readers.formats.surveys import without_extra_headers
 from pairrank.readers.options import Options
-from pairrank.readers.parts import read_parts, totals_of, used_columns
+from pairrank.readers.parts import read_parts, spare_columns, totals_of, used_columns
 from pairrank.readers.reading import Context, Reading
 from pairrank.readers.selection import Selection
 from pairrank.readers.shapes import arrays
@@ -57,7 +57,12 @@ def read_source(source: Any, options: Options) -> tuple[Comparisons, str]:
     files = find_files(source) if isinstance(source, str | os.PathLike) else []
     selection = Selection(options, tuple(files))
     request = Request(
-        partial(used_columns, selection), context.decoding, options.sheet, options.separator, selection.fields
+        partial(used_columns, selection),
+        context.decoding,
+        options.sheet,
+        options.separator,
+        selection.fields,
+        partial(spare_columns, selection),
     )
     if len(files) > 1:
         content: Content = _parts_of_all(files, request, context)
@@ -77,6 +82,7 @@ def read_source(source: Any, options: Options) -> tuple[Comparisons, str]:
             f"Scores that change need the time of each vote, and no column of dates was found in this table of "
             f"{reading.shape}. In a table with a row for each vote or match, name it with {option('time')}."
         )
+    reading = _with_dependence(reading, options)
     check_markers(reading.votes.items, context)
     reading = context.added_to(reading)
     return reading.votes, _summary(
@@ -84,13 +90,29 @@ def read_source(source: Any, options: Options) -> tuple[Comparisons, str]:
     )
 
 
+def _with_dependence(reading: Reading, options: Options) -> Reading:
+    """The reading with what the options say of all its votes: their pairing, and that they are independent."""
+    votes = reading.votes
+    if votes.origin != "votes" and (options.independent or len(options.cluster) > 1):
+        given = option("cluster", "") if options.independent else f"A second {option('cluster')}"
+        unit = "question" if votes.origin == "results" else "ballot"
+        raise InputError(
+            f"{given} applies only to tables with a row for each vote or match, and this was read as {reading.shape}. "
+            f"There the votes of one {unit} always depend on each other, and there is a single unit. Leave it out."
+        )
+    if options.independent:
+        votes = replace(votes, independent=True)
+    return replace(reading, votes=votes if options.pairing is None else votes.with_pairing(options.pairing))
+
+
 def _summary(reading: Reading, kind: str, context: Context) -> str:
     votes = reading.votes
     judges = "" if votes.judges is None or reading.of_tasks else f" by {counted(len(votes.judges), 'judge')}"
     skipped = f", leaving out {counted(context.rows, 'row')}" if context.rows else ""
+    pairing = "" if votes.pairing is None else f"\nPairing: {votes.pairing}."
     return (
         f"Read {counted(len(votes), 'vote')} on {counted(len(votes.items), 'item')}{judges} from {kind}{skipped}.\n"
-        f"Shape: {reading.shape}: {reading.details}.{_span(votes)}"
+        f"Shape: {reading.shape}: {reading.details}.{_span(votes)}{pairing}"
     )
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from pairrank.data.comparisons import Comparisons
+from pairrank.data.comparisons import Comparisons, Pairing
 from pairrank.errors import InputError
 from pairrank.study.state import OUTCOMES, State
 from pairrank.study.study import Study
@@ -48,7 +48,13 @@ def vote_table(state: State) -> pl.DataFrame:
     return pl.DataFrame(rows, _COLUMNS, orient="row").with_columns(
         pl.col("seconds").clip(0).round(3),
         pl.from_epoch(pl.col("time").floor().cast(pl.Int64)).dt.strftime(_TIME),
+        pairing=pl.lit(pairing_of(state)),
     )
+
+
+def pairing_of(state: State) -> Pairing:
+    """How the study's votes were paired. The setting is chosen once, when the study is created."""
+    return "fixed" if state.settings.pairing == "random" else "adaptive"
 
 
 def as_csv(table: pl.DataFrame) -> str:
@@ -62,7 +68,8 @@ def as_comparisons(table: pl.DataFrame) -> Comparisons:
         raise InputError("The study has no votes yet. Come back once a judge has voted.")
     outcomes = [(OUTCOMES[winner] + 1) / 2 for winner in table["winner"]]
     left, right, judges = (table[column].to_list() for column in ("left", "right", "judge"))
-    return replace(Comparisons.from_sides(left, right, outcomes, judges), seconds=table["seconds"].to_numpy())
+    votes = Comparisons.from_sides(left, right, outcomes, judges)
+    return replace(votes, seconds=table["seconds"].to_numpy(), pairing=table["pairing"][0])
 
 
 def timestamp(seconds: float) -> str:

@@ -31,6 +31,7 @@ def require_named(columns: list[str], options: Options) -> None:
     roles: dict[str, str] = {}
     carried = [("covariate", name) for name in options.covariate] + [("by", options.by)] * bool(options.by)
     carried += [("relative", name) for pair in options.relative for name in pair]
+    carried += [("cluster", name) for name in options.cluster[1:]]
     for role, name in [*options.named.items(), *carried]:
         found = header.named(name or "")
         if found is None:
@@ -40,6 +41,9 @@ def require_named(columns: list[str], options: Options) -> None:
         if found in roles and "cluster" not in (role, roles[found]):
             raise InputError(f"{option(roles[found])} and {option(role)} both name {quoted(found)}. Change one.")
         roles[found] = role
+    clusters = [header.named(name) for name in options.cluster]
+    if twice := [name for name in clusters if clusters.count(name) > 1]:
+        raise InputError(f"{option('cluster')} names {quoted(twice[0])} twice. Leave one out.")
 
 
 def no_rows() -> InputError:

@@ -51,7 +51,7 @@ def _two_games(search: Search) -> Layout | None:
     search.one("cluster", [*ROLES["question"], "uid"])
     search.any_of(*_BESIDE_VOTES)
     search.time()
-    return search.layout("sides")
+    return search.layout("sides", *search.dependence())
 
 
 def _keys(first: str, second: str) -> list[tuple[str, str]]:
@@ -79,7 +79,7 @@ def _sides(search: Search) -> Layout | None:
         search.one("count")
     search.any_of(*_BESIDE_VOTES)
     search.time()
-    return search.layout("sides", "event", "topic", "neutral")
+    return search.layout("sides", "event", "topic", "neutral", *search.dependence())
 
 
 def _verdicts(left: str, right: str) -> list[str]:
@@ -94,7 +94,7 @@ def _pairs(search: Search) -> Layout | None:
     search.one("count", [*ROLES["count"], "wins"])
     search.any_of(*_BESIDE_VOTES, "ties")
     search.time()
-    return search.layout("pairs", "topic")
+    return search.layout("pairs", "topic", *search.dependence())
 
 
 def _results(search: Search) -> Layout | None:

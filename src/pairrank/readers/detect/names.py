@@ -44,6 +44,9 @@ ROLES = {
     "model": _MODELS,
     "item": _ITEMS + _MODELS,
     "question": _QUESTIONS,
+    # Among votes, a task is often a kind of prompt, so it comes last.
+    "prompt": _with("question prompt instruction query example problem instance doc task", ("id", "", "name")),
+    "pairing": ["pairing"],
     "contest": _QUESTIONS + _with("ranking ballot race contest"),
     "benchmark": _with("benchmark dataset"),
     "trial": _with("trial run attempt repeat sample seed epoch", ("", "id", "index", "idx")),

@@ -18,7 +18,10 @@ class Layout:
     assumed: bool = False
     """Whether nothing but a default says that the values are ratings and not ranks."""
     watched: dict[str, str] = field(default_factory=dict)
-    """Columns without a role that may show a misreading, by what they hold, such as `event` or `rival value`."""
+    """Columns without a role that may show a misreading, by what they hold, such as `event` or `rival value`.
+
+    The `prompt` and the `pairing` are among them, since a fault in those is no reason to refuse the table.
+    """
 
 
 class Search:
@@ -27,6 +30,7 @@ class Search:
     def __init__(self, free: Header, given: dict[str, str], options: Options) -> None:
         self.given = given
         self.shape, self.finds_time = options.shape, options.finds_time
+        self.pairing = options.pairing
         self.refused = options.columns.keys() - given.keys()
         self.found: dict[str, str] = {}
         self.free = free
@@ -56,6 +60,11 @@ class Search:
     def time(self) -> None:
         """Dates are read only where they were asked for."""
         self.one("time", ROLES["date"] if self.finds_time else [])
+
+    def dependence(self) -> list[str]:
+        """The kinds of column that say how votes depend on each other, where nothing else has settled that."""
+        is_settled = {"prompt": "cluster" in self.refused or "cluster" in self.found, "pairing": bool(self.pairing)}
+        return [kind for kind in is_settled if not is_settled[kind]]
 
     def last(self, role: str) -> bool:
         """Give the role the only column that is left."""

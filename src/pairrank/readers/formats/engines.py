@@ -48,12 +48,24 @@ class Engine:
         """Enough rows to tell a wide sheet's layout from."""
         return Table(self._collect(self._frame.head(1000), self.columns), None)
 
-    def totals(self, columns: Collection[str]) -> Table:
-        """The distinct rows of these columns, and how often each occurs."""
+    def holds_labels(self, name: str) -> bool:
+        """Whether this column holds text or numbers."""
+        kind = self._frame.collect_schema()[self._plain[name]]
+        return kind.is_numeric() or kind in (nw.String, nw.Categorical, nw.Enum)
+
+    def rows(self, columns: Collection[str], most: int | None = None) -> Table:
+        """These columns' rows, or the first so many, in the engine's order."""
+        kept = [name for name in self.columns if name in columns]
+        frame = self._frame.select([self._plain[name] for name in kept])
+        return Table(self._collect(frame if most is None else frame.head(most), kept), None, format="a lazy frame")
+
+    def totals(self, columns: Collection[str], most: int | None = None) -> Table:
+        """The distinct rows of these columns, or so many of them, and how often each occurs."""
         kept = [name for name in self.columns if name in columns]
         keys = [self._plain[name] for name in kept]
         announce("Counting equal rows")
-        totals = self._collect(self._frame.select(keys).group_by(keys).agg(nw.len().alias(_TOTAL)), [*kept, _TOTAL])
+        frame = self._frame.select(keys).group_by(keys).agg(nw.len().alias(_TOTAL))
+        totals = self._collect(frame if most is None else frame.head(most), [*kept, _TOTAL])
         times = totals[_TOTAL].to_numpy().astype(np.int64)
         return Table(totals.drop(_TOTAL), None, times=times, format="a lazy frame")
 

@@ -123,11 +123,12 @@ def from_frame(frame: Any, request: Request) -> pl.DataFrame:
 def _loaded(columns: Mapping[str, Callable[[], Any]], rows: int, request: Request, sampled: bool) -> pl.DataFrame:
     names = list(columns)
     used = set(request.guide(names) or names)
+    required = used - set(request.spare(names))
     unread = pl.repeat(False, rows, eager=True)
 
     def loaded(name: str) -> pl.Series:
         # A fault in a column that is not read is no reason to refuse the table.
-        with nullcontext() if name in used else suppress(InputError):
+        with nullcontext() if name in required else suppress(InputError):
             return _series(columns[name]())
         return unread
 

@@ -21,6 +21,7 @@ def read_parquet(content: Path | bytes, request: Request) -> Iterator[Table]:
         names = headings(scan.collect_schema().names())
         rows = scan.select(pl.len()).collect().item()
         used = set(request.guide(names) or names)
+        used -= {name for name in request.spare(names) if name in names and not is_flat(kinds[names.index(name)])}
         if rows <= SAMPLE_ROWS:
             used |= {name for name, kind in zip(names, kinds, strict=True) if is_flat(kind)}
         columns = {name: pl.nth(place) if name in used else pl.lit(False) for place, name in enumerate(names)}

@@ -15,8 +15,11 @@ KEPT_ROWS = 2_000_000
 _NUMBER, _TIMES = "\0number", "\0times"
 
 
-def joined(parts: Iterable[Table], countable: bool, uncounted: Collection[str] = ()) -> Table:
-    """The parts, which have the same columns. Counting rows drops the columns in `uncounted`."""
+def joined(parts: Iterable[Table], countable: bool, uncounted: Collection[str] = (), spare: str | None = None) -> Table:
+    """The parts, which have the same columns.
+
+    Counting rows drops the columns in `uncounted`, and `spare` too if it leaves more rows than are kept one by one.
+    """
     held: list[Table] = []
     rows = total = 0
     limit = KEPT_ROWS
@@ -27,6 +30,9 @@ def joined(parts: Iterable[Table], countable: bool, uncounted: Collection[str] =
         if countable and rows > limit:
             held = [_compact(each, uncounted) for each in held]
             held = [_counted(held)]
+            if spare is not None and spare in held[0].cells and len(held[0]) > KEPT_ROWS:
+                uncounted = {*uncounted, spare}
+                held = [_counted([_compact(held[0], uncounted)])]
             rows = len(held[0])
             limit = max(KEPT_ROWS, 2 * rows)
     if held[0].times is not None:

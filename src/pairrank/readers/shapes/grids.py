@@ -58,7 +58,8 @@ def _read_matrix(items: Labels, wins: Floats, details: str, context: Context) ->
     left, right = np.append(winner, first).astype(np.int32), np.append(loser, second).astype(np.int32)
     count = np.append(wins[winner, loser], ~np.isnan(share)).astype(np.int64)
     shares = np.append(np.ones(len(winner)), np.nan_to_num(share))
-    votes = checked(Comparisons(items=items, left=left, right=right, count=count, **outcome_columns(shares))).trimmed()
+    rows = Comparisons(items=items, left=left, right=right, count=count, ordered=False, **outcome_columns(shares))
+    votes = checked(rows).trimmed()
     if len(items) > len(votes.items):
         context.note(f"Left out {len(items) - len(votes.items):,} of the items, which have no votes.")
     return Reading(

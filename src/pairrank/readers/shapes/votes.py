@@ -19,8 +19,9 @@ from pairrank.readers.detect.mirrors import second_listings
 from pairrank.readers.detect.namesakes import with_namesakes_apart
 from pairrank.readers.detect.outcomes import read_outcomes, strong_preferences
 from pairrank.readers.detect.search import Layout
-from pairrank.readers.reading import NO_JUDGES, Context, Reading, roles
+from pairrank.readers.reading import NO_JUDGES, Context, Reading
 from pairrank.readers.shapes.covariates import SIGN, covariate_columns, neutral_ground, standardised, with_covariates
+from pairrank.readers.shapes.dependence import described, with_units
 from pairrank.readers.shapes.shares import NOT_WINS, shared_vote
 from pairrank.readers.shapes.times import read_times
 from pairrank.readers.table import Table, as_text
@@ -44,7 +45,7 @@ def read_pairs(table: Table, layout: Layout, context: Context) -> Reading:
     rows = _with_controls(_rows(table, columns, sides, outcome), table, layout, context)
     table, rows = _screened(table, layout, rows, context)
     votes, covariates = standardised(checked(rows), context)
-    return Reading(votes, "winners and losers", roles(columns) + covariates)
+    return Reading(votes, "winners and losers", described(table, layout, context) + covariates)
 
 
 def read_sides(table: Table, layout: Layout, context: Context) -> Reading:
@@ -66,12 +67,13 @@ def read_sides(table: Table, layout: Layout, context: Context) -> Reading:
     if "left_count" in columns:
         rows = _one_outcome_a_row(table, columns, rows)
     votes, covariates = standardised(checked(rows), context)
-    named = roles(columns | {role: name for role, name in layout.watched.items() if role == "neutral"})
+    named = described(table, layout, context)
     return Reading(votes, f"two sides and {shape}", named + f" ({meaning})" * bool(meaning) + covariates)
 
 
 def _with_controls(rows: Comparisons, table: Table, layout: Layout, context: Context) -> Comparisons:
-    """The table's votes with their covariates, their categories, their times and their marks of neutral ground."""
+    """The table's votes with their units, covariates, categories, times and marks of neutral ground."""
+    rows = with_units(rows, table, layout, context)
     if "time" in layout.columns:
         times, time = read_times(table, layout.columns["time"], context)
         rows = replace(rows, times=times, time=time)
@@ -93,7 +95,8 @@ def _one_game_a_row(table: Table, layout: Layout) -> tuple[Table, Layout]:
     numbers, times = (None if each is None else np.tile(each, 2) for each in (table.numbers, table.times))
     games = [game.with_columns(pl.lit(sign).alias(SIGN)) for game, sign in ((first, 1), (second, -1))]
     table = replace(table, cells=pl.concat(games), numbers=numbers, times=times)
-    return table, replace(layout, columns=columns)
+    in_turn = np.arange(len(table)).reshape(2, -1).T.ravel()
+    return table.only(in_turn), replace(layout, columns=columns)
 
 
 def _given(table: Table, columns: dict[str, str], context: Context) -> Table:
@@ -191,8 +194,8 @@ def _one_outcome_a_row(table: Table, columns: dict[str, str], rows: Comparisons)
     """Each row as up to four: the left's wins, the right's, the ties, and a vote that the sides share."""
     totals = _totals(table, columns)
     share, _ = shared_vote(*totals)
-    count = np.concatenate([*np.floor(totals), ~np.isnan(share)])
-    kind, row = np.divmod(np.flatnonzero(count), len(table))
+    count = np.column_stack([*np.floor(totals), ~np.isnan(share)]).ravel()
+    row, kind = np.divmod(np.flatnonzero(count), 4)
     shares = np.where(kind == 3, share[row], np.array([1, 0, 0.5, 0])[kind])
     return replace(
         take(rows, row), count=_whole(count[count > 0] * rows.count[row]), **outcome_columns(shares)
@@ -228,9 +231,9 @@ def _rows(table: Table, columns: dict[str, str], sides: Sides, margin: Any, side
         table.refuse(~is_weight, columns["weight"], ". A weight is 0, or a number from 1e-15 to 1e15.")
     if "judge" in columns:
         fields["judges"], (fields["judge"],) = cells.labels(table, columns["judge"], otherwise=NO_JUDGES)
-    if "cluster" in columns:
-        _, (fields["cluster"],) = cells.labels(table, columns["cluster"])
     if "seconds" in columns:
         seconds, bad = cells.parse_numbers(table.cells[columns["seconds"]])
         fields["seconds"] = np.where(bad | (seconds < 0), np.nan, seconds)
-    return Comparisons(items=sides[0], left=sides[1], right=sides[2], sided=sided, **fields)
+    return Comparisons(
+        items=sides[0], left=sides[1], right=sides[2], sided=sided, ordered=table.times is None, **fields
+    )

@@ -15,6 +15,7 @@ from pairrank.numerics.arrays import Bools
 from pairrank.options import option
 from pairrank.study.collecting.repeats import Repeats
 from pairrank.study.estimates import Estimates
+from pairrank.study.export import pairing_of
 from pairrank.study.pairing import COVER, History, adaptive_pair, random_pair
 from pairrank.study.state import OUTCOMES, State
 from pairrank.study.study import Study
@@ -103,13 +104,15 @@ class Calls:
         labels = self._labels
         with self.study.reading() as state:
             rows = [(pair, vote) for pair, vote in state.counted() if pair.left in labels and pair.right in labels]
+            pairing = pairing_of(state)
         votes = Comparisons.from_sides(
             [labels[pair.left] for pair, _ in rows],
             [labels[pair.right] for pair, _ in rows],
             [(OUTCOMES[vote.winner] + 1) / 2 for _, vote in rows],
             [pair.judge.name for pair, _ in rows],
         )
-        return replace(votes, seconds=np.array([max(vote.time - pair.time, 0.0) for pair, vote in rows]))
+        seconds = np.array([max(vote.time - pair.time, 0.0) for pair, vote in rows])
+        return replace(votes, seconds=seconds, pairing=pairing)
 
     def _choose(self, state: State) -> tuple[int, int] | None:
         # The function knows no item that the chair has added since this run began.

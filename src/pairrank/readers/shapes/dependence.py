@@ -1,0 +1,142 @@
+"""The columns that say how votes depend on each other: named clusters, the prompt, and the pairing."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from pairrank.data.comparisons import Comparisons, Pairing
+from pairrank.numerics.arrays import Bools, Floats, Ints
+from pairrank.readers import cells
+from pairrank.readers.detect.names import ROLES, Header, key
+from pairrank.readers.detect.search import Layout
+from pairrank.readers.formats import totals
+from pairrank.readers.options import PAIRINGS
+from pairrank.readers.reading import Context, roles
+from pairrank.readers.table import Table, as_text
+from pairrank.text import quoted
+
+PROMPT_SAMPLE = 100_000
+"""Whether prompts repeat is judged from at least so many rows, since a file may go through them all for each pair."""
+
+_NEARLY_ALL = 0.9
+
+
+def with_units(rows: Comparisons, table: Table, layout: Layout, context: Context) -> Comparisons:
+    """The table's votes with their named clusters or else, where the table has them, their prompts."""
+    if "cluster" not in layout.columns:
+        prompt = layout.watched.get("prompt")
+        return rows if prompt is None else replace(rows, prompt=_prompts(rows, table, prompt))
+    names = [layout.columns["cluster"], *_crossed_columns(table, context)]
+    first, *others = (cells.labels(table, name)[1][0] for name in names)
+    crossed = np.column_stack(others) if others else None
+    return replace(rows, cluster=first, crossed=crossed, cluster_nouns=_nouns(names, layout, context))
+
+
+def described(table: Table, layout: Layout, context: Context) -> str:
+    """The columns of the layout that were read, for the line that says how the table was understood."""
+    watched = {kind: layout.watched[kind] for kind in ("prompt", "neutral") if kind in layout.watched}
+    crossed = (f", cluster {quoted(name)}" for name in _crossed_columns(table, context))
+    return roles(layout.columns | watched) + "".join(crossed)
+
+
+def _crossed_columns(table: Table, context: Context) -> list[str]:
+    header = Header(table.cells.columns)
+    return [header.named(name) or name for name in context.options.cluster[1:]]
+
+
+def _nouns(names: list[str], layout: Layout, context: Context) -> tuple[str, ...]:
+    nouns: list[str] = []
+    for name in names:
+        if name == layout.columns.get("judge"):
+            nouns.append("judge")
+        # A cluster that no option named is the question of a row of two games.
+        elif "prompt" not in nouns and (key(name) in ROLES["prompt"] or not context.options.cluster):
+            nouns.append("prompt")
+        else:
+            earlier = sum(noun.startswith("cluster") for noun in nouns)
+            nouns.append(f"cluster {earlier + 1}" if earlier else "cluster")
+    return tuple(nouns)
+
+
+def _coded(table: Table, name: str) -> tuple[Ints, Bools]:
+    """Each row's position among the prompts, and which rows name none."""
+    values, (codes,) = cells.distinct(table, name)
+    if values.dtype.kind == "i":
+        return codes, np.zeros(len(codes), bool)
+    return codes, pl.Series(values, dtype=pl.String).str.to_lowercase().is_in(cells.NOT_GIVEN).to_numpy()[codes]
+
+
+def _prompts(rows: Comparisons, table: Table, name: str) -> Ints:
+    """Each row's prompt. A row that names none gets one of its own, by a number that ignores the order of the rows."""
+    codes, is_blank = _coded(table, name)
+    if not is_blank.any():
+        return codes
+    blank, codes = np.flatnonzero(is_blank), codes.copy()
+    keys: list[Any] = [rows.count, rows.share, rows.right, rows.left, rows.judge]
+    order = np.lexsort([each[blank] for each in keys if each is not None])
+    codes[blank[order]] = codes.max() + 1 + np.arange(len(blank))
+    return codes
+
+
+def prompts_repeat(parts: list[Table], name: str, layout: Layout) -> bool:
+    """Whether enough of these votes share a prompt. Where nearly each has its own, the column says nothing."""
+    column = pl.concat([_as_text(part.cells[name]) for part in parts])
+    codes, is_blank = _coded(Table(column.to_frame(name), None), name)
+    votes = np.concatenate([_votes_of_rows(part, layout) for part in parts])
+    return bool(len(np.unique(codes[~is_blank])) + votes[is_blank].sum() < _NEARLY_ALL * votes.sum())
+
+
+def _votes_of_rows(table: Table, layout: Layout) -> Floats:
+    counts = ("left_count", "right_count", "ties") if "left_count" in layout.columns else ("count",)
+    names = [layout.columns[role] for role in counts if role in layout.columns and layout.columns[role] in table.cells]
+    given = [np.nan_to_num(cells.parse_numbers(table.cells[name])[0], posinf=0, neginf=0) for name in names]
+    votes: Floats = np.sum(given, axis=0) if given else np.ones(len(table))
+    return votes if table.times is None else votes * table.times
+
+
+def _as_text(prompts: pl.Series) -> pl.Series:
+    """Truth values are no prompts: they stand for cells that a format did not load."""
+    return as_text(prompts.clear(len(prompts)) if prompts.dtype == pl.Boolean else prompts)
+
+
+def _compact(prompts: pl.Series) -> pl.Series:
+    return prompts if prompts.dtype.is_integer() else _as_text(prompts).cast(pl.Categorical)
+
+
+def screened_prompts(parts: Iterator[Table], name: str, layout: Layout) -> tuple[bool, Iterator[Table]]:
+    """Whether the first rows show that votes share prompts; and the parts, which keep that column only if they do."""
+    first: list[Table] = []
+    rows = 0
+    while rows < PROMPT_SAMPLE and (part := next(parts, None)) is not None:
+        first.append(part)
+        rows += len(part)
+    is_kept = rows > 0 and prompts_repeat(first, name, layout)
+
+    def screened(part: Table) -> Table:
+        frame = part.cells.with_columns(_compact(part.cells[name])) if is_kept else part.cells.drop(name)
+        return replace(part, cells=frame)
+
+    return is_kept, chain([screened(part) for part in first], map(screened, parts))
+
+
+def with_blanks_apart(table: Table, name: str) -> Table:
+    """The table in which equal rows without a prompt are not counted together, or else without its prompts."""
+    if table.times is None:
+        return table
+    is_blank = _coded(table, name)[1]
+    if table.times[is_blank].sum() > totals.KEPT_ROWS:
+        return replace(table, cells=table.cells.drop(name))
+    rows = np.repeat(np.arange(len(table)), np.where(is_blank, table.times, 1))
+    return replace(table, times=np.where(is_blank, 1, table.times)).only(rows)
+
+
+def pairing_of(column: pl.Series) -> Pairing | None:
+    """What a column of pairings says of all the votes. None where it holds other words, or leaves that open."""
+    words = set(as_text(column.unique()).str.strip_chars().str.to_lowercase()) - {key(column.name)}
+    if not words or not words <= {*PAIRINGS, ""}:
+        return None
+    return "adaptive" if "adaptive" in words else None if "" in words else "fixed"
