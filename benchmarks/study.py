@@ -14,7 +14,7 @@ from flask import Flask, request
 from waitress import create_server
 
 from benchmarks.measure import Figure, duration
-from pairrank.assess.intervals.intervals import intervals
+from pairrank.assess.intervals import intervals
 from pairrank.study import judging
 from pairrank.study.export import as_comparisons, vote_table
 from pairrank.study.results import PAUSE_FACTOR

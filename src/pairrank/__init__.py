@@ -11,7 +11,7 @@ from pairrank.version import __version__ as __version__
 if TYPE_CHECKING:
     from pairrank.api import rank
     from pairrank.assess.held_out import Contest, compare
-    from pairrank.assess.intervals.intervals import intervals
+    from pairrank.assess.intervals import intervals
     from pairrank.assess.judges.panel import Panel, judges
     from pairrank.assess.versus import versus
     from pairrank.data.comparisons import Comparisons
@@ -83,7 +83,7 @@ _HOMES = {
     "WinRate": "methods.baselines",
     "collect": "study.collecting.collect",
     "compare": "assess.held_out",
-    "intervals": "assess.intervals.intervals",
+    "intervals": "assess.intervals",
     "judges": "assess.judges.panel",
     "load": "results.saving",
     "plot": "report",

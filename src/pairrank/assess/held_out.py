@@ -15,6 +15,7 @@ from pairrank.data.sources import Votes
 from pairrank.errors import InputError, RankingWarning, warn
 from pairrank.methods import METHODS, as_method
 from pairrank.methods.base import Method
+from pairrank.model.fitting import chance_of_adaptive_pairing
 from pairrank.numerics.arrays import Floats
 from pairrank.options import flag, spelled
 from pairrank.progress import announce, listening, stage
@@ -94,8 +95,8 @@ def compare(votes: Votes, methods: Iterable[str | Method] | None = None, *, seed
     between two methods' orders of the largest group, from all the votes.
 
     Args:
-        votes: As for `rank`. Dependent votes are held out together. Where votes have times, each tenth of the
-            later half is predicted from the votes before it.
+        votes: As for `rank`. Dependent votes are held out together. Where votes have times, or earlier ones
+            chose the pairs, each tenth of the later half is predicted from the votes before it.
         methods: Names, or methods with their options. By default, every method that takes these votes, with
             Plackett-Luce only where they are ballots.
         seed: Fixes the held-out votes, which are the same for all methods.
@@ -115,7 +116,13 @@ def compare(votes: Votes, methods: Iterable[str | Method] | None = None, *, seed
     votes = as_votes(votes, any(method.needs_times for method in entrants.values()))
     entrants = {name: method for name, method in entrants.items() if methods is not None or method.adds_to(votes)}
     drawn = votes.for_drawing(side_bias=any(method.needs_sides for method in entrants.values()))
-    splits = [(fitted, held) for fitted, held in drawn.splits(FOLDS, seed) if len(fitted) and held.outcome.any()]
+    if chance_of_adaptive_pairing(drawn) >= 0.5:
+        drawn = drawn.with_pairing("adaptive")
+    splits = [
+        (fitted, held)
+        for fitted, held in drawn.splits(FOLDS, seed, in_order=True)
+        if len(fitted) and held.outcome.any()
+    ]
     if len(splits) < 2:
         raise InputError("There are too few decided votes, or clusters of them, to hold any out. Collect more.")
     results, scores, skipped, found = {}, {}, {}, list(votes.warnings)

@@ -1,13 +1,13 @@
 """Is one item really better than another?"""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import polars as pl
 from scipy.special import bdtr, ndtr, ndtri, stdtr
 
-from pairrank.assess.intervals.intervals import CONFIDENCE, few_clusters, intervals
+from pairrank.assess.intervals import CONFIDENCE, intervals, scope_warnings
 from pairrank.checks import require_range, require_whole
 from pairrank.data.comparisons import Comparisons
 from pairrank.data.labels import find, positions
@@ -16,8 +16,6 @@ from pairrank.data.sources import Votes
 from pairrank.errors import InputError, warn
 from pairrank.methods import DEFAULT, as_method
 from pairrank.methods.base import Method
-from pairrank.model.covariance import covariance, deviations, firth_corrected, principal_axes
-from pairrank.model.sampling import EXACT_ITEMS
 from pairrank.numerics.arrays import Floats, Ints, holm
 from pairrank.options import option
 from pairrank.readers import as_votes
@@ -28,21 +26,6 @@ MAX_ITEMS_AT_ONCE = 2000
 """For all pairs at once."""
 
 _POWER = 0.8
-
-
-class _Scores(NamedTuple):
-    """In the ranking's order: the scores, and rows whose inner products are their covariance."""
-
-    values: Floats
-    deviations: Floats
-
-    def gaps(self, one: Ints, other: Ints) -> tuple[Floats, Floats]:
-        """Each pair's difference, and its standard error."""
-        rows, difference = self.deviations, self.values[one] - self.values[other]
-        if len(one) <= len(rows):
-            return difference, np.linalg.norm(rows[one] - rows[other], axis=1)
-        inner = rows @ rows.T
-        return difference, np.sqrt(np.maximum(inner[one, one] + inner[other, other] - 2 * inner[one, other], 0))
 
 
 def versus(
@@ -88,13 +71,13 @@ def versus(
     require_whole("seed", seed)
     if not isinstance(votes, Ranking):
         given = as_votes(votes, as_method(method).needs_times)
-        ranking, corrected = _ranked(given, as_method(method), seed)
+        ranking = _ranked(given, as_method(method), seed)
     elif as_method(method) == as_method(DEFAULT):
-        ranking, given, corrected = votes, None, None
+        ranking, given = votes, None
     else:
         raise InputError(f"A ranking was fitted already. Leave out {option('method')}, or give the votes.")
     one, other = _pairs(ranking, first, second)
-    difference, error = _Scores(ranking.scores, ranking.deviations()).gaps(one, other)
+    difference, error = _gaps(ranking, one, other)
     quantile, unit = ndtri((1 + confidence) / 2), ranking.unit or np.nan
     columns: dict[str, Any] = {"first": ranking.items[one].tolist(), "second": ranking.items[other].tolist()}
     columns |= {"difference": difference, "error": error}
@@ -104,7 +87,8 @@ def versus(
         if given is not None and (results := _results(given, positions(given.items, ranking.items))) is not None:
             columns |= _paired(*results, one, other)
         else:
-            columns |= _wald(difference, error, quantile, corrected and corrected.gaps(one, other))
+            score = np.nan_to_num(np.abs(difference) / error, nan=0.0, posinf=np.inf)
+            columns |= {"test": ["wald"] * len(score), "p_value": 2 * ndtr(-score)}
             # A vote between the two adds this much to the precision of their difference.
             information = chance * (1 - chance) / unit**2
             columns |= {"have": 1 / (error**2 * information), "each": 1 / (difference**2 * information)}
@@ -119,39 +103,23 @@ def versus(
     return pl.DataFrame(columns).fill_nan(None).with_columns(pl.col("more").cast(pl.Int64, strict=False))
 
 
-def _ranked(votes: Comparisons, method: Method, seed: int) -> tuple[Ranking, _Scores | None]:
-    """The ranking with its errors; and the scores with Firth's correction, where one side always won some pair."""
+def _ranked(votes: Comparisons, method: Method, seed: int) -> Ranking:
+    """The ranking with its errors. A posterior gives those without the draws that ranks need."""
     solution = method.checked_solve(votes)
-    if solution.fit is None or len(votes.items) > EXACT_ITEMS:
-        return intervals(votes, method, seed=seed), None
-    ranking, fit = method.ranking(votes, solution), solution.fit
-    order, matrix, unit = positions(votes.items, ranking.items), covariance(votes, fit), ranking.unit or 1.0
-    rows = unit * deviations(fit, matrix)[0][order]
-    ranking = replace(ranking, _deviations=rows, warnings=(*ranking.warnings, *few_clusters(votes)))
-    # Without a prior, the test is the textbook's.
-    if (corrected := firth_corrected(fit, matrix) if fit.posterior.prior.ridge else None) is None:
-        return ranking, None
-    variances, directions = principal_axes(corrected, covariance(votes, corrected))
-    return ranking, _Scores(unit * corrected.scores[order], unit * (directions * np.sqrt(variances))[order])
+    if solution.uncertainty is None:
+        return intervals(votes, method, seed=seed)
+    ranking, inference = method.ranking(votes, solution), solution.uncertainty.inference
+    rows = solution.deviations(votes.pairs.groups)[positions(votes.items, ranking.items)]
+    return replace(ranking, _deviations=rows, warnings=(*ranking.warnings, *scope_warnings(votes, inference.learned)))
 
 
-def _wald(
-    difference: Floats, error: Floats, quantile: float, corrected: tuple[Floats, Floats] | None
-) -> dict[str, Any]:
-    """Wald's test loses its power where one side won every vote, since the error then grows faster than the gap.
-
-    Such votes bound a gap from below only. Firth's `corrected` gap and error then give the test and that bound.
-    """
-    score, found = np.nan_to_num(np.abs(difference) / error, nan=0.0, posinf=np.inf), {}
-    if corrected is not None:
-        gap, spread = corrected
-        sign = np.sign(difference)
-        sharper = sign * gap / spread > score
-        score = np.where(sharper, sign * gap / spread, score)
-        near = sign * np.minimum(sign * gap - quantile * spread, np.abs(difference))
-        for name, side in (("low", 1), ("high", -1)):
-            found[name] = np.where(sharper & (sign == side), near, difference - side * quantile * error)
-    return found | {"test": ["wald"] * len(score), "p_value": 2 * ndtr(-score)}
+def _gaps(ranking: Ranking, one: Ints, other: Ints) -> tuple[Floats, Floats]:
+    """Each pair's difference, and its standard error."""
+    rows, difference = ranking.deviations(), ranking.scores[one] - ranking.scores[other]
+    if len(one) <= len(rows):
+        return difference, np.linalg.norm(rows[one] - rows[other], axis=1)
+    inner = rows @ rows.T
+    return difference, np.sqrt(np.maximum(inner[one, one] + inner[other, other] - 2 * inner[one, other], 0))
 
 
 def _pairs(ranking: Ranking, first: object, second: object) -> tuple[Ints, Ints]:

@@ -42,10 +42,13 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "prior_sd": {
         "callback": _number_or_auto,
         "metavar": "auto|X|inf",
-        "help": "bradley-terry, plackett-luce: the prior's width, where inf is maximum likelihood.  "
+        "help": "bradley-terry, plackett-luce: the spread of the scores, which auto learns; inf is maximum likelihood.  "
         "[default: auto]  crowd: that of the consensus, a number.  [default: 2]",
     },
-    "side_bias": {"is_flag": True, "help": "bradley-terry: fit an advantage for the left or home side."},
+    "side_bias": {
+        "help": "bradley-terry: fit an advantage for the left or home side, or none.  "
+        "[default: where the votes can show one]"
+    },
     "weigh_judges": {"is_flag": True, "help": "bradley-terry: learn how far to trust each judge."},
     "scale": {
         "type": click.Choice(["logit", "elo"]),
@@ -108,7 +111,7 @@ def method_options(command: Callable[..., None]) -> Callable[..., None]:
 
     decorated = seed_option(with_method)
     for field, settings in reversed(_OPTIONS.items()):
-        names = "--consensus/--no-consensus" if field == "consensus" else flag(field)
+        names = f"{flag(field)}/{flag(field, False)}" if field in ("consensus", "side_bias") else flag(field)
         decorated = click.option(names, default=None, **settings)(decorated)
     choice = click.Choice(list(METHODS))
     return click.option("--method", type=choice, default=DEFAULT, show_default=True)(decorated)

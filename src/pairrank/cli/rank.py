@@ -91,7 +91,7 @@ def rank(
         if for_judge is not None and votes.categories is not None:
             raise InputError("Categories are for the group's ranking. Leave out either --by or --for-judge.")
         if intervals:
-            from pairrank.assess.intervals import intervals as assess
+            from pairrank.assess import intervals as assess
 
             level = assess.CONFIDENCE if confidence is None else confidence
             ranking: Any = assess.intervals(votes, method, top=top, confidence=level, seed=seed)

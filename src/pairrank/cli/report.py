@@ -50,7 +50,7 @@ def report(
       pairrank report votes.csv -o report.html
       pairrank report votes.csv --top 5 --anonymous -o report.html
     """
-    from pairrank.assess.intervals.intervals import CONFIDENCE
+    from pairrank.assess.intervals import CONFIDENCE
     from pairrank.report import render_report
 
     check_output(output, source.paths)

@@ -118,7 +118,5 @@ def _blocks(result: _Result) -> list[Block]:
         what = "votes between them" if row["test"] == "wald" else f"{result.unit}s"
         lines.append(f"If it is as large as it looks, about {about:,} more {what} would settle it.")
     if result.saved:
-        lines.append(
-            "For benchmark results, or where one side won every vote, the votes give a sharper test than a model."
-        )
+        lines.append("For benchmark results, the results themselves give a sharper test than a saved model.")
     return [TextTable(columns, ["A", "B"]), lines]

@@ -116,7 +116,7 @@ class Ballots(Comparisons):
     metrics: Metrics | None = None
     """The figures from which the ballots were made, where they are models' on tasks. A split or a resample has none."""
     weights: Floats | None = None
-    """For each ballot, the weight of its pairs. Only `by_evidence` sets them, and a part of the ballots has none."""
+    """For each ballot, the weight of its pairs. Only `by_evidence` sets them."""
 
     def __init__(self, entries: Entries, origin: Origin, warnings: tuple[RankingWarning, ...] = ()) -> None:
         vars(self).update(entries=entries, items=entries.items, judges=entries.judges, origin=origin, warnings=warnings)
@@ -245,7 +245,9 @@ class Ballots(Comparisons):
         return resample
 
     def _of(self, entries: Entries) -> "Ballots":
-        return Ballots(entries, self.origin, self.warnings)
+        other = Ballots(entries, self.origin, self.warnings)
+        vars(other)["weights"] = None if self.weights is None else entries.evidence()
+        return other
 
     @cached_property
     def _rows(self) -> Comparisons:

@@ -78,6 +78,8 @@ class Comparisons:
     """1 where the preference was a strong one. It is one win all the same, except in a win rate against a baseline."""
     weight: Floats | None = column("number")
     """Multiplies each of the row's votes in the likelihood. Unlike a count, it does not make them more votes."""
+    design_effect: Floats | None = column("number")
+    """How many times as much each vote adds to the variance as an independent one would. Only a fit sets it."""
     count: Ints = column("count", required=True)
     seconds: Floats | None = column("annotation")
     """How long each row's judge took; NaN where that is not known."""
@@ -199,7 +201,11 @@ class Comparisons:
     def totals(self, *, sided: bool) -> Pairs:
         """The totals of each pair. With `sided`, a pair has a row for each of its two orders."""
         pairs = Pairs.total(len(self.items), self.left, self.right, self.outcome, self.count, sided=sided)
-        return pairs if self.margin is None and self.weight is None else self.totals_on(pairs, sided=sided)
+        return self.totals_on(pairs, sided=sided) if self._is_graded else pairs
+
+    @property
+    def _is_graded(self) -> bool:
+        return any(column is not None for column in (self.margin, self.weight, self.design_effect))
 
     def totals_on(self, pairs: Pairs, *, sided: bool = False) -> Pairs:
         """The totals of these votes, in the rows of some totals that have all their pairs."""
@@ -217,9 +223,10 @@ class Comparisons:
             return values.astype(np.float64) if rows is None else sum_by(rows, values, len(graph))
 
         graded = None
-        if self.margin is not None or self.weight is not None:
+        if self._is_graded:
             share, weight = np.where(signs > 0, self.share, 1 - self.share), 1.0 if self.weight is None else self.weight
-            sums = weight * share, weight * (1 - share), weight**2, 4 * weight**2 * share * (1 - share)
+            squares = weight**2 if self.design_effect is None else weight**2 * self.design_effect
+            sums = weight * share, weight * (1 - share), squares, 4 * squares * share * (1 - share)
             graded = np.array([total(values) for values in sums])
         outcome = signs * self.outcome
         ties = np.broadcast_to(0.0, len(graph)) if outcome.all() else total(outcome == 0)

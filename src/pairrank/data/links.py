@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pairrank.data import mixing
+from pairrank.data.mixing import foregone
 from pairrank.data.pairs import Pairs
 from pairrank.numerics.arrays import Bools, Ints, sum_by
 from pairrank.numerics.laplacian import Laplacian
@@ -13,11 +13,11 @@ from pairrank.numerics.laplacian import Laplacian
 if TYPE_CHECKING:
     from pairrank.data.comparisons import Comparisons
 
+MAX_PAIRS = 500_000
+"""With more pairs than this, the search takes too long."""
+
 _FEW = 25
 _MORE_WITHIN = 4
-# An item that takes or gives less than this share of its points links nothing: its votes are foregone.
-_FOREGONE = 0.02
-_FOREGONE_VOTES = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +35,7 @@ class WeakLink:
 def weak_link(votes: "Comparisons") -> WeakLink | None:
     """A link of 25 votes or clusters at most, and of no more than a quarter of the votes within either part."""
     pairs = votes.pairs
-    if len(pairs) > mixing.MAX_PAIRS:
+    if len(pairs) > MAX_PAIRS:
         return None
     if (apart := foregone(pairs)).any():
         pairs = pairs.only(~(apart[pairs.first] | apart[pairs.second]))
@@ -55,13 +55,6 @@ def weak_link(votes: "Comparisons") -> WeakLink | None:
         if cut[1] <= _FEW:
             return WeakLink(side, cut[1])
     return None
-
-
-def foregone(pairs: Pairs) -> Bools:
-    """The items that nearly always win or nearly always lose, such as a weak baseline. None, unless they matter."""
-    won, lost = pairs.item_points
-    found = (np.minimum(won, lost) < _FOREGONE * (won + lost)) & (won + lost >= _FOREGONE_VOTES)
-    return np.asarray(found & ((won + lost)[found].sum() >= _FOREGONE * won.sum()))
 
 
 def _sparsest_cut(pairs: Pairs, most: float) -> tuple[Bools, int] | None:

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from pairrank.data.mixing import is_well_mixed
+from pairrank.data.mixing import SlowModes, is_well_mixed, slow_modes
 from pairrank.numerics.arrays import Bools, Floats, Ints, is_ones, sum_by
 from pairrank.numerics.cores import in_blocks
 from pairrank.numerics.graph import Graph
@@ -23,7 +23,10 @@ class Pairs(Graph):
     losses: Floats
     ties: Floats
     graded: Floats | None = None
-    """With shares `y` or weights `w`, each pair's sums of `w y`, `w (1 - y)`, `w^2` and `4 w^2 y (1 - y)`."""
+    """With shares `y` or weights `w`, each pair's sums of `w y`, `w (1 - y)`, `d w^2` and `4 d w^2 y (1 - y)`.
+
+    `d` is a vote's design effect.
+    """
 
     @classmethod
     def total(cls, size: int, left: Ints, right: Ints, outcome: Ints, count: Ints, *, sided: bool) -> Self:
@@ -101,11 +104,6 @@ class Pairs(Graph):
         columns = {name: getattr(self, name)[rows] for name in ("first", "second", "wins", "losses", "ties")}
         return replace(self, **columns, graded=None if self.graded is None else self.graded[:, rows])
 
-    def with_ties(self, ties: Floats) -> "Pairs":
-        """These totals and so many more ties in each row."""
-        graded = None if self.graded is None else self.graded + np.outer([0.5, 0.5, 1, 1], ties)
-        return replace(self, ties=self.ties + ties, graded=graded)
-
     def plus(self, factor: float, other: "Pairs") -> "Pairs":
         """These totals and a multiple of other totals of the same pairs."""
         names = ["wins", "losses", "ties"] + ["graded"] * (self.graded is not None)
@@ -128,23 +126,31 @@ class Pairs(Graph):
         won, lost = self.points
         return won + lost
 
-    def variances(self, information: Floats, totals: "Pairs | None" = None) -> Floats:
+    def variances(self, information: Floats, totals: "Pairs | None" = None, *, pooled: bool = False) -> Floats:
         """The variance of each pair's points, where the logistic model expects this much of unweighted clear wins.
 
         A tie or a share lies between a win and a loss, and so scatters less. A row of a single vote cannot show by
-        how much, so with `totals` that is estimated from all the rows of each of their pairs.
+        how much, so with `totals` that is estimated from all the rows of each of their pairs. Pairs of few votes still
+        err towards clear wins, unless their sum is `pooled`: scaled to what all the votes together show.
         """
         if self.graded is None:
-            clear, evenness, one = information, self.ties, 1.0
+            clear, evenness, one = information, self.ties, np.ones(1)
         else:
             votes, squares, evenness = np.maximum(self.votes, 1e-300), *self.graded[2:]
-            clear, one = information * squares / votes, np.maximum(squares / votes, 1e-100) ** 2
-        whole = 4 * clear
-        if totals is not None and np.any(evenness):
+            clear = information * squares / votes
+            one = np.maximum(squares, 1e-200) / np.maximum(self.wins + self.losses + self.ties, 1)
+        if not np.any(evenness):
+            return clear
+        whole, even = 4 * clear, evenness
+        if totals is not None:
             pair, _ = totals.locate(self.first, self.second)
-            whole, evenness = (sum_by(pair, values, len(totals))[pair] for values in (whole, evenness))
-        # One clear win more keeps this above zero.
-        return np.asarray(clear * (np.maximum(whole - evenness, 0) + one) / (whole + one))
+            whole, even = (sum_by(pair, values, len(totals))[pair] for values in (whole, even))
+        # One clear win more keeps each of these above zero.
+        variances = clear * (np.maximum(whole - even, 0) + one) / (whole + one)
+        if pooled:
+            total, least = 4 * clear.sum(), one.mean()
+            variances *= total / 4 * (max(total - evenness.sum(), 0.1 * variances.sum()) + least) / (total + least) / variances.sum()
+        return np.asarray(variances)
 
     @cached_property
     def record(self) -> tuple[Floats, Floats, Floats]:
@@ -164,6 +170,24 @@ class Pairs(Graph):
     def well_mixed(self) -> bool:
         """Whether the items meet much as they would by lot."""
         return is_well_mixed(self)
+
+    @cached_property
+    def slow_modes(self) -> SlowModes | None:
+        """The directions along which they do not."""
+        return slow_modes(self)
+
+    @cached_property
+    def concentration(self) -> Floats:
+        """For each item, the chance that a walk along two random votes returns to it."""
+        inverse = 1 / np.maximum(np.add(*self.item_points), 1e-150)
+        returns = np.empty(len(self))
+
+        def fill(rows: slice) -> None:
+            votes = self.votes[rows]
+            returns[rows] = votes * inverse.take(self.first[rows]) * votes * inverse.take(self.second[rows])
+
+        in_blocks(len(self), fill)
+        return self.per_item(returns, returns)
 
     def upsets(self, scores: Floats) -> float:
         """The share of decided votes whose winner does not have the higher score."""

@@ -10,6 +10,8 @@ from pairrank.errors import InputError, warn
 from pairrank.methods.categories import with_categories
 from pairrank.methods.cautions import warnings_of
 from pairrank.methods.statistics import own_units
+from pairrank.model.fitting import infer
+from pairrank.model.uncertainty import Uncertainty, uncertainty_of
 from pairrank.numerics.cores import blas_for
 from pairrank.options import option
 from pairrank.results.ranking import Ranking
@@ -97,6 +99,10 @@ class Method(ABC):
     def ranking(self, votes: Comparisons, solution: Solution) -> Ranking:
         """A hook: the ranking that a solution gives its votes."""
         return Ranking(**self._fields(votes, solution))
+
+    def learned(self, votes: Comparisons, solution: Solution) -> Uncertainty:
+        """A hook: the posterior with learned variances, without which ranks look surer than they are."""
+        return uncertainty_of(infer(votes))
 
     def for_resample(self, solution: Solution, rng: np.random.Generator) -> Self:
         """A hook: the method for a resample. It keeps what it chose from the votes, and draws any seed anew."""

@@ -10,9 +10,9 @@ import numpy as np
 from pairrank.data.comparisons import Comparisons
 from pairrank.errors import InputError, RankingWarning
 from pairrank.model.covariance import covariance
-from pairrank.model.likelihoods import OfBallots
-from pairrank.model.posterior import Fit, Posterior
-from pairrank.model.priors import Independent
+from pairrank.model.dependence import panel_of_part
+from pairrank.model.fitting import Inference
+from pairrank.model.priors import PRIOR_SD, Independent
 from pairrank.numerics.arrays import Floats, holm
 from pairrank.options import option
 from pairrank.progress import announce, listening
@@ -55,10 +55,12 @@ def with_categories(
         if np.median(own.wins + own.losses + own.ties) < _FEW_VOTES:
             sparse.append(category)
             own = replace(own, warnings=(*own.warnings, _too_few([category])))
-        by[category], parts[category] = own, part
+        by[category], parts[category] = own, number
     found += [_too_few(sparse)] if sparse else []
-    fit, tested = solution.fit, len(by) > 1 and len(votes.items) <= MAX_TESTED_ITEMS
-    differing = _differing(parts, fit) if fit is not None and tested else None
+    inference, differing = solution.uncertainty and solution.uncertainty.inference, None
+    testable = inference and inference.fit.posterior.convex and inference.fit.posterior.prior.centred
+    if inference and testable and len(by) > 1 and len(votes.items) <= MAX_TESTED_ITEMS:
+        differing = _differing(parts, inference)
     return replace(ranking, by=by, differing=differing, warnings=(*ranking.warnings, *found))
 
 
@@ -70,20 +72,18 @@ def _too_few(categories: list[Any]) -> RankingWarning:
     return RankingWarning("small-category", message)
 
 
-def _differing(parts: dict[Any, Comparisons], fit: Fit) -> tuple[dict[str, Any], ...]:
+def _differing(parts: dict[Any, int], inference: Inference) -> tuple[dict[str, Any], ...]:
     """By Cochran's Q on each item's moves from its overall score, with Holm's correction over the items."""
     from scipy.special import chdtrc
 
-    moves, precisions = np.array([_moves(part, fit) for part in parts.values()]).transpose(1, 0, 2)
+    votes = inference.votes
+    found = [_moves(votes.of_category(number), inference) for number in parts.values()]
+    moves, precisions = np.array(found).transpose(1, 0, 2)
     seen = precisions > 0
     mean = (precisions * moves).sum(axis=0) / np.maximum(precisions.sum(axis=0), 1e-300)
     tested = np.flatnonzero(seen.sum(axis=0) > 1)
     chances = holm(chdtrc(seen.sum(axis=0)[tested] - 1, (precisions * (moves - mean) ** 2).sum(axis=0)[tested]))
-    standard, names, items = (
-        (moves - mean) * np.sqrt(precisions),
-        list(parts),
-        next(iter(parts.values())).items.tolist(),
-    )
+    standard, names, items = (moves - mean) * np.sqrt(precisions), list(parts), votes.items.tolist()
     return tuple(
         {
             "item": items[tested[place]],
@@ -96,21 +96,21 @@ def _differing(parts: dict[Any, Comparisons], fit: Fit) -> tuple[dict[str, Any],
     )
 
 
-def _moves(votes: Comparisons, fit: Fit) -> tuple[Floats, Floats]:
+def _moves(votes: Comparisons, inference: Inference) -> tuple[Floats, Floats]:
     """How one Newton step on these votes alone would move the overall scores, and the precision of each move.
 
     Unlike a category's own scores, these are not drawn towards zero by the prior. They are measured from their
     median, so that one item which does differ does not make all the others seem to.
     """
-    design, size = fit.posterior.design.like(votes), len(votes.items)
-    posterior = Posterior(design, Independent(size, fit.posterior.prior.spread if fit.posterior.prior.ridge else 100.0))
-    if isinstance(likelihood := fit.posterior.likelihood, OfBallots):
-        posterior = replace(posterior, likelihood=likelihood.like(votes))
+    size, fit, old = len(votes.items), inference.fit, inference.fit.posterior
+    prior = Independent(size, min(max(old.prior.spread, PRIOR_SD), 100.0))
+    posterior = replace(old.like(votes), prior=prior, dispersion=1.0, imitations=None, held=())
     there = replace(fit, posterior=posterior)
-    gradient = posterior.likelihood.derivatives(design, fit.point, {}).gradient
+    gradient = posterior.likelihood.derivatives(posterior.design, fit.point, {}).gradient
     moves = np.linalg.solve(there.dense_hessian()[0], -gradient)[:size]
     main = posterior.graph.groups == 0
-    variances = np.maximum(covariance(votes, there).diagonal()[:size], 1e-300)
+    variances = covariance(replace(inference, votes=votes).sampled, there).diagonal()[:size]
+    variances = np.maximum(variances + panel_of_part(votes, fit, inference.units), 1e-300)
     # The median has an error of its own.
     variances += (math.pi / 2 - 1) * np.median(variances[main]) / main.sum()
     return moves - np.median(moves[main]), main / variances

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pairrank.data.comparisons import Comparisons, judges_of
+from pairrank.data.comparisons import Comparisons
 from pairrank.data.resampling import judges_within_clusters
 from pairrank.errors import RankingWarning
-from pairrank.model.dominance import dominant_judges
 from pairrank.numerics.arrays import Bools, Floats, Ints
 from pairrank.numerics.convergence import Convergence
 from pairrank.options import option
@@ -18,7 +17,7 @@ from pairrank.text import counted, listed, quoted
 def warnings_of(method: str, votes: Comparisons, solution: Solution) -> tuple[RankingWarning, ...]:
     """Those of reading, then those about the votes, then the solver's."""
     found = [*votes.warnings, *_disconnected(votes), *_unbounded(votes)]
-    found += [*_weak_link(votes, solution.model.scores), *_dominant_judges(votes, solution), *solution.warnings]
+    found += [*_weak_link(votes, solution.model.scores), *solution.warnings]
     if not solution.convergence.converged:
         found.append(_not_converged(method, solution.convergence))
     return tuple(found)
@@ -82,18 +81,6 @@ def _closest(scores: Floats, upper: Bools) -> Iterator[Ints]:
         place = int(gaps.argmin())
         yield left[place : place + 2]
         left = np.delete(left, [place, place + 1])
-
-
-def _dominant_judges(votes: Comparisons, solution: Solution) -> Iterator[RankingWarning]:
-    judges, share = dominant_judges(votes, solution.fit)
-    if len(judges):
-        who = "judge who disagrees" if len(judges) == 1 else "judges who disagree"
-        message = (
-            f"{len(judges)} {who} with the rest cast {share:.0%} of the votes: {listed(judges_of(votes)[judges])}. "
-            "The ranking leans to their taste, and intervals that treat the votes as independent are too narrow. "
-            f"Cluster the votes by judge, by naming the judges' column with {option('cluster')}."
-        )
-        yield RankingWarning("dominant-judges", message)
 
 
 def _not_converged(method: str, convergence: Convergence) -> RankingWarning:

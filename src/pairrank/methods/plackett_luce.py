@@ -9,12 +9,12 @@ from pairrank.data.ballots import Ballots
 from pairrank.data.comparisons import Comparisons
 from pairrank.errors import RankingWarning
 from pairrank.methods.bradley_terry.anchors import require_anchors
-from pairrank.methods.bradley_terry.identification import prior_warnings, require_finite_maximum
+from pairrank.methods.bradley_terry.identification import require_finite_maximum
 from pairrank.methods.bradley_terry.scale import OnLogOdds
 from pairrank.model.choices.likelihood import Choices
-from pairrank.model.design import Design
-from pairrank.model.fitting import PriorSd, fit_design
+from pairrank.model.fitting import PriorSd, infer
 from pairrank.model.posterior import MAX_ITERATIONS, TOLERANCE
+from pairrank.model.uncertainty import uncertainty_of
 from pairrank.results.solution import Solution
 
 _ONLY_PAIRS = RankingWarning(
@@ -70,7 +70,9 @@ class PlackettLuce(OnLogOdds):
             wins = choices.series.wins() if choices and votes.pairs.ties.any() else votes.pairs
             require_finite_maximum(votes.items, wins, self._anchors(votes), ", except in last place" if choices else "")
         # The pairs give the start, and show whether the votes are well mixed.
-        design, held = Design.of(votes, by_evidence=True), self._held(votes)
-        fit = fit_design(design, self.prior_sd, self.tolerance, self.max_iterations, anchors=held, likelihood=choices)
-        found = [*prior_warnings(votes, fit, self.prior_sd), *[_ONLY_PAIRS] * (choices is None)]
-        return Solution(self._model(votes, fit), fit.convergence, tuple(found), fit)
+        observed = choices and (lambda _, design: (design, choices))
+        inference = infer(
+            votes, self.prior_sd, self.tolerance, self.max_iterations, anchors=self._held(votes), observed=observed
+        )
+        found = (_ONLY_PAIRS,) * (choices is None)
+        return Solution(self._model(votes, inference), inference.fit.convergence, found, uncertainty_of(inference))

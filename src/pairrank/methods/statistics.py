@@ -9,18 +9,22 @@ from pairrank.data.columns import take
 from pairrank.data.comparisons import Comparisons, merged
 from pairrank.data.labels import positions
 from pairrank.data.responses import Responses
-from pairrank.model.posterior import Fit
+from pairrank.model.fitting import Inference
+from pairrank.model.likelihoods import Logistic
 from pairrank.numerics.arrays import Bools, Floats, Ints, sum_by, tally
 
 
-def item_fit(votes: Comparisons, fit: Fit, item: Ints | None = None) -> dict[str, Floats]:
+def item_fit(inference: Inference, item: Ints | None = None) -> dict[str, Floats]:
     """Over an item's votes, infit is `sum (y - p)^2 / sum p (1 - p)`, and outfit the mean of their ratios.
 
     Where the votes are between the nodes of a timeline, `item` says whose each node is.
     """
+    votes, fit = inference.votes, inference.fit
     sums = np.zeros((4, len(votes.items)))
     for rows in votes.blocks():
-        leads = np.clip(fit.posterior.design.leads_of(rows, fit.point), -300, 300)
+        leads = np.clip(
+            Logistic(fit.posterior.likelihood.variances).leads(rows, fit.posterior.design, fit.point), -300, 300
+        )
         chance, against = 1 / (1 + np.exp(-leads)), 1 / (1 + np.exp(leads))
         squares, variance = (rows.share * against - (1 - rows.share) * chance) ** 2, chance * against
         for total, values in zip(sums, (squares, variance, squares / variance, 1.0), strict=True):

@@ -1,40 +1,128 @@
-"""The covariance of a fit's unknowns, from the curvature of the posterior and the scatter of the votes."""
+"""The errors of one fit, whose variances are taken as known.
+
+Their covariance is `H^-1 (J + P) H^-1`. `H` is the posterior's curvature, `P` the prior's, and `J` the variance of the
+likelihood's gradient. Where the votes scatter as the likelihood has it, `H = J + P`, which gives the textbook `H^-1`.
+
+If `b` is normal with the covariance `J + P`, then `H^-1 b` has that covariance. So without a dense matrix, each draw takes
+one sparse solve (Papandreou and Yuille, "Gaussian sampling by local perturbations", 2010).
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from pairrank.data.comparisons import Comparisons
-from pairrank.model.posterior import Fit
-from pairrank.model.scatter import Scatter, by_cluster, student_factor
+from pairrank.model.dependence import FEWEST_CLUSTERS
+from pairrank.model.design import Design
+from pairrank.model.posterior import Fit, Posterior
 from pairrank.numerics.arrays import Floats, dot
+from pairrank.numerics.cores import in_threads, processors, quiet_blas
 from pairrank.numerics.matrices import averaged
 from pairrank.numerics.passes import is_large
-from pairrank.progress import listening
 
-# The expansion behind `systematic_gradients` fails for a gap whose variance is much above this.
-_WIDEST_EXPANSION = 8.0
-_MANY_WINS = 5
+
+@dataclass(frozen=True, eq=False)
+class GradientVariance:
+    """`J`, as `X' diag(errors^2) X + C' C`."""
+
+    design: Design
+    errors: Floats
+    clusters: Any = None
+    """`C`: a sparse or dense row for each cluster."""
+
+    @staticmethod
+    def of(votes: Comparisons, posterior: Posterior, point: Floats) -> "GradientVariance":
+        """With clusters, the sum of squares of their gradients, blended with the model's own where that is steadier.
+
+        That sum has a rank no higher than the number of clusters, and the fit absorbs the share of it that an item's
+        own largest clusters hold: all of it, for an item seen in one. So part of it, and the absorbed share, are
+        replaced by the model's variance, times the ratio that the two have over all items.
+        """
+        design, variance = posterior.likelihood.gradient_variance(posterior.design, point)
+        if votes.clusters is None:
+            return GradientVariance(design, np.sqrt(variance) / posterior.dispersion)
+        gradients, shares = posterior.likelihood.by_cluster(votes, posterior.design, point)
+        pairs, clusters = design.pairs, gradients.shape[0]
+        absorbed = (shares**2).sum(axis=0) / np.maximum(shares.sum(axis=0), 1e-100) ** 2
+        expected = float(pairs.per_item(variance, variance) @ np.maximum(1 - absorbed, 0.05))
+        ratio = float((gradients**2).sum(axis=0)[: pairs.size].sum()) / expected
+        blend, factor = min(0.5, pairs.size / (pairs.size + clusters)), _student_factor(clusters)
+        kept = (1 - blend) * (1 - np.maximum(absorbed[pairs.first], absorbed[pairs.second]))
+        errors, scale = np.sqrt(max(1.0, factor * ratio) * (1 - kept) * variance), 1 / posterior.dispersion
+        return GradientVariance(design, scale * errors, gradients * (scale * math.sqrt(factor * (1 - blend))))
+
+    def trace(self) -> float:
+        """Over the scores."""
+        own = 0.0 if self.clusters is None else (self.clusters**2).sum(axis=0)[: self.design.pairs.size].sum()
+        return 2 * dot(self.errors, self.errors) + float(own)
+
+    def along(self, direction: Floats) -> float:
+        """`direction' J direction`."""
+        own = 0.0 if self.clusters is None else ((self.clusters @ direction) ** 2).sum()
+        return dot(self.errors**2, self.design.leads(direction) ** 2) + float(own)
+
+    def dense(self) -> Floats:
+        """The whole matrix."""
+        matrix = self.design.gram(self.errors**2).dense()
+        return matrix if self.clusters is None else np.asarray(matrix + self.clusters.T @ self.clusters)
+
+    def noise(self, rng: np.random.Generator) -> Floats:
+        """A normal vector with this covariance."""
+        noise = self.design.transposed(self.errors * rng.standard_normal(len(self.errors)))
+        return noise if self.clusters is None else noise + rng.standard_normal(self.clusters.shape[0]) @ self.clusters
+
+
+def _student_factor(clusters: int) -> float:
+    """The clusters' scatter is itself estimated, so intervals follow Student's t."""
+    from scipy.special import ndtri, stdtrit
+
+    return float(stdtrit(max(clusters - 1, 1), 0.975) / ndtri(0.975)) ** 2
+
+
+def has_model_variance(votes: Comparisons) -> bool:
+    """Whether these are unweighted, independent, clear wins and losses."""
+    columns = votes.clusters, votes.margin, votes.weight, votes.design_effect
+    return all(column is None for column in columns) and bool(votes.outcome.all())
 
 
 def covariance(votes: Comparisons, fit: Fit) -> Floats:
-    """`H^-1 (J + P) H^-1`, in log-odds, for the scores and then the coefficients.
-
-    `H` is the posterior's curvature, `P` the prior's, and `J` the variance of the likelihood's gradient. For
-    independent wins and losses `H = J + P`, which gives the textbook errors.
-    """
-    design, graph = fit.posterior.design, fit.posterior.graph
+    """In log-odds, for the scores and then the coefficients."""
+    posterior, graph = fit.posterior, fit.posterior.graph
     matrix, raised = fit.dense_hessian()
-    inverse = np.linalg.inv(matrix)
-    inverse[: graph.size, : graph.size] -= graph.group_means() / raised
-    inverse = averaged(averaged(inverse, fit.posterior.held).T, fit.posterior.held)
-    if votes.clusters is None and design.pairs.graded is None and not design.pairs.ties.any():
-        return inverse
-    matrix = inverse @ (Scatter.of(votes, fit).dense() + fit.posterior.precision.dense()) @ inverse
-    if (gap := link_error(votes, fit)) is not None:
+    matrix = np.linalg.inv(matrix)
+    matrix[: graph.size, : graph.size] -= graph.group_means() / raised
+    matrix = averaged(averaged(matrix, posterior.held).T, posterior.held)
+    if not (has_model_variance(votes) and posterior.convex):
+        matrix = matrix @ (GradientVariance.of(votes, posterior, fit.point).dense() + posterior.precision.dense()) @ matrix
+    if (gap := _link_error(votes, fit)) is not None:
         matrix[: graph.size, : graph.size] += np.outer(gap, gap)
     return np.asarray(matrix)
 
 
-def link_error(votes: Comparisons, fit: Fit) -> Floats | None:
+def error_draws(votes: Comparisons, fit: Fit, turns: range, seed: int) -> Iterator[Floats]:
+    """A draw for each turn. Each has a seed of its own, so that they do not depend on how the work is shared out."""
+    posterior, variance, size = fit.posterior, GradientVariance.of(votes, fit.posterior, fit.point), len(fit.scores)
+    gap = _link_error(votes, fit) if posterior.prior.centred else None
+    # A direction is resolved if its curvature, relative to that of the scores in it, is well above this.
+    slowest = 1e-4 if not posterior.prior.centred else 1e-3 if votes.pairs.well_mixed else 1e-7
+    solve, tolerance = posterior.solver(fit.hessian), math.sqrt(slowest / len(fit.point))
+
+    def draw(turn: int) -> Floats:
+        rng = np.random.default_rng([seed, turn])
+        error = solve(averaged(variance.noise(rng) + posterior.prior_noise(rng), posterior.held), tolerance)
+        error[:size] += 0.0 if gap is None else gap * rng.standard_normal()
+        return error
+
+    for start in range(0, len(turns), processors()):
+        with quiet_blas:
+            draws = in_threads(draw, turns[start : start + processors()], 20 * len(fit.point))
+        yield from draws
+
+
+def _link_error(votes: Comparisons, fit: Fit) -> Floats | None:
     """Of `c` clusters across a weak link, the fit absorbs the scatter of one, and this stands in for it.
 
     That cluster may be off by a single vote's error of 2, and by the whole lead that is fitted across the link.
@@ -48,76 +136,24 @@ def link_error(votes: Comparisons, fit: Fit) -> Floats | None:
     return averaged(fit.posterior.graph.centred(error), fit.posterior.held)
 
 
-def coefficient_errors(votes: Comparisons, fit: Fit, tolerance: float | None = None) -> Floats:
+def coefficient_errors(votes: Comparisons, fit: Fit, *, automatic: bool) -> Floats:
     """The coefficients' standard errors, per unit as given and without a dense matrix.
 
-    They are the model's own, as for independent wins and losses, unless the votes have weights or clustered covariates.
+    They are the model's own, unless the votes have weights. Clusters may also differ in a covariate's effect, so it has
+    the largest error that any unit gives it. `automatic` is that of `Comparisons.units`.
     """
-    design, graph = fit.posterior.design, fit.posterior.graph
-    units = np.eye(design.coefficients, len(fit.point), graph.size)
-    if tolerance is None:
-        # The error of a variance is the square of the solve's, unless a slow direction was missed.
-        tolerance = 1e-2 if is_large(design.pairs) and design.imitation.share.min() > 0.3 else 1e-10
-    solve = fit.posterior.solver(fit.hessian)
-    influences = np.array([solve(unit, tolerance) for unit in units])
-    variances = influences[:, graph.size :].diagonal()
-    if votes.weight is not None or (votes.cluster is not None and votes.covariates is not None):
-        scatter = design.variances(fit.information)
-        own = np.array([dot(scatter, design.leads(influence) ** 2) for influence in influences])
-        if votes.cluster is not None:
-            observed = ((by_cluster(votes, fit)[0] @ influences.T) ** 2).sum(axis=0)
-            own = np.maximum(own, observed) * student_factor(votes.clusters or 0)
-        variances = own + [dot(influence, fit.posterior.precision @ influence) for influence in influences]
+    posterior, design, size = fit.posterior, fit.posterior.design, len(fit.scores)
+    # The error of a variance is the square of the solve's, unless a slow direction was missed.
+    rough = is_large(design.pairs) and posterior.prior.centred and design.imitation.share.min() > 0.3
+    tolerance = 1e-2 if rough else 1e-10 if posterior.prior.centred else 1e-4
+    solve = posterior.solver(fit.hessian)
+    influences = np.array([solve(unit, tolerance) for unit in np.eye(design.coefficients, len(fit.point), size)])
+    variances = influences[:, size:].diagonal()
+    units = [*votes.units(automatic).values()] if votes.covariates is not None and posterior.convex else []
+    if votes.weight is not None or units:
+        clusters = [None, *(codes for codes in units if codes.max() + 1 >= FEWEST_CLUSTERS)]
+        kinds = [GradientVariance.of(votes.with_cluster(codes), posterior, fit.point) for codes in clusters]
+        variances = np.array(
+            [max(kind.along(one) for kind in kinds) + dot(one, posterior.precision @ one) for one in influences]
+        )
     return np.asarray(np.sqrt(np.abs(variances)) / design.sizes)
-
-
-def deviations(fit: Fit, matrix: Floats) -> tuple[Floats, tuple[Floats, Floats]]:
-    """A row for each item, whose inner products are the covariance with any systematic errors; and its axes."""
-    variances, directions = principal_axes(fit, matrix)
-    adapted = fit.posterior.prior.adapted
-    systematic = (
-        [(matrix @ systematic_gradients(fit, _gap_variances(fit, matrix)))[: len(directions)]] if adapted else []
-    )
-    return np.column_stack([directions * np.sqrt(variances), *systematic]), (variances, directions)
-
-
-def principal_axes(fit: Fit, matrix: Floats) -> tuple[Floats, Floats]:
-    """The eigenvalues and eigenvectors of the scores' covariance, without each group's mean, which does not vary."""
-    graph = fit.posterior.graph
-    variances, directions = np.linalg.eigh(matrix[: graph.size, : graph.size])
-    fixed = int(graph.groups.max()) + 1 + sum(len(members) - 1 for members in fit.posterior.held)
-    return np.maximum(variances[fixed:], 0), directions[:, fixed:]
-
-
-def systematic_gradients(fit: Fit, variances: Floats) -> Floats:
-    """Two columns that `H^-1` turns into errors which the covariance leaves out, given the variance of each row's gap.
-
-    One is how far the posterior's mean lies from its mode. Where one side nearly always wins, the votes bound a gap
-    from below and hardly from above, so the posterior is skewed. The other is how far the prior has moved the mode,
-    which is in doubt where the prior was itself chosen from the votes.
-    """
-    design = fit.posterior.design
-    third_derivatives = -fit.information * np.tanh(design.leads(fit.point) / 2)
-    skew = -design.transposed(third_derivatives * np.minimum(variances, _WIDEST_EXPANSION)) / 2
-    return np.column_stack([skew, fit.posterior.precision @ fit.point])
-
-
-def firth_corrected(fit: Fit, matrix: Floats) -> Fit | None:
-    """The fit with Firth's correction for pairs of which one side won all of many votes; None where that is negligible.
-
-    Under a wide prior such a gap is large and hardly bounded from above. A Gaussian is as wide below, and would
-    doubt who leads even after 40 wins to none. The correction adds part of a tie: a whole one where no other votes
-    bear on the gap.
-    """
-    pairs = fit.posterior.design.pairs
-    unanimous = (np.minimum(*pairs.points) == 0) & (pairs.wins + pairs.losses >= _MANY_WINS)
-    ties = unanimous * np.minimum(fit.information * _gap_variances(fit, matrix), 1.0)
-    if ties.sum() < 0.1:
-        return None
-    with listening(None):
-        return fit.posterior.with_ties(ties).mode(start=fit.point)
-
-
-def _gap_variances(fit: Fit, matrix: Floats) -> Floats:
-    first, second = fit.posterior.design.pairs.first, fit.posterior.design.pairs.second
-    return matrix[first, first] + matrix[second, second] - 2 * matrix[first, second]

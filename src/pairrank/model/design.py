@@ -9,6 +9,7 @@ The side's advantage is the coefficient of a covariate that is 1, or 0 on neutra
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -23,6 +24,7 @@ from pairrank.numerics.laplacian import Laplacian
 from pairrank.numerics.matrices import Bordered, Matrix
 
 _SAMPLE_ROWS = 20_000
+_UNUSED = ("judge", "cluster", "crossed", "prompt", "category", "seconds")
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,16 +39,10 @@ class Design:
     sizes: Floats | None = None
     """What each column was divided by. Columns of size 1 make the prior and the tolerance independent of units."""
     summed: Pairs | None = None
-    by_evidence: bool = False
-    """Whether the votes come from ballots, each of which counts for the evidence that it holds."""
 
     @staticmethod
-    def of(
-        votes: Comparisons, side_bias: bool = False, sizes: Floats | None = None, *, by_evidence: bool = False
-    ) -> "Design":
+    def of(votes: Comparisons, side_bias: bool = False, sizes: Floats | None = None) -> "Design":
         """The rows that hold these votes. `sizes` are by default the covariates' root mean squares."""
-        if by_evidence and (weighted := votes.by_evidence()) is not votes:
-            return Design(weighted.pairs, by_evidence=True)
         if votes.covariates is None and not side_bias:
             return Design(votes.pairs)
         if votes.covariates is None and votes.neutral is None:
@@ -57,7 +53,7 @@ class Design:
         order = stripe_order(len(rows.items), rows.left, rows.right)
         shared = None if side_bias or order is not None else rows.covariates
         given = covariates_of(rows, side_bias, order) if shared is None else shared
-        rows = replace(rows, covariates=None, judge=None, cluster=None, category=None, seconds=None)
+        rows = replace(rows, covariates=None, **dict.fromkeys(_UNUSED))
         rows = rows if order is None else take(rows, order)
         covariates, sizes = given, _sizes(given, rows.count, side_bias) if sizes is None else sizes
         if (sizes != 1).any():
@@ -67,11 +63,7 @@ class Design:
 
     def like(self, votes: Comparisons) -> "Design":
         """The design of other votes, whose unknowns mean the same."""
-        return Design.of(votes, self.side_bias, self.sizes, by_evidence=self.by_evidence)
-
-    def counted(self, votes: Comparisons) -> Comparisons:
-        """The votes at the weights that they have here."""
-        return votes.by_evidence() if self.by_evidence else votes
+        return Design.of(votes, self.side_bias, self.sizes)
 
     @property
     def totals(self) -> Pairs:
@@ -82,6 +74,12 @@ class Design:
     def coefficients(self) -> int:
         """How many unknowns follow the scores."""
         return 0 if self.covariates is None else self.covariates.shape[1]
+
+    @cached_property
+    def largest_covariate(self) -> float:
+        """In size."""
+        own = self.covariates
+        return 0.0 if own is None else float(max(own.max(initial=0), -own.min(initial=0)))
 
     @cached_property
     def imitation(self) -> Imitation:
@@ -96,7 +94,7 @@ class Design:
             if found.ample.all():
                 return found
         origin, information = np.zeros(self.pairs.size + self.coefficients), np.empty(len(self.pairs))
-        return Imitation.of(self.totals, self.logistic_pass(origin, information)[1])
+        return Imitation.of(self.totals, self.logistic_pass(origin, None, information)[1])
 
     def leads(self, point: Floats, rows: slice = slice(None)) -> Floats:
         """The log-odds that each row's first item wins."""
@@ -105,9 +103,9 @@ class Design:
             leads += np.einsum("rk,k->r", self.covariates[rows], point[self.pairs.size :])
         return leads
 
-    def variances(self, information: Floats) -> Floats:
+    def variances(self, information: Floats, *, pooled: bool) -> Floats:
         """The variance of each row's points, allowing for ties, shares and weights."""
-        return self.pairs.variances(information, self.totals if self.coefficients > self.side_bias else None)
+        return self.pairs.variances(information, self.totals if self.coefficients > self.side_bias else None, pooled=pooled)
 
     def leads_of(self, votes: Comparisons, point: Floats) -> Floats:
         """The log-odds that the left item wins each row of any votes with the same labels and covariates."""
@@ -121,6 +119,15 @@ class Design:
         net = self.pairs.net(values)
         return net if self.covariates is None else np.append(net, np.einsum("rk,r->k", self.covariates, values))
 
+    def sparse(self) -> Any:
+        """`X`, as a SciPy sparse array."""
+        from scipy.sparse import csr_array, hstack
+
+        pairs, rows = self.pairs, np.tile(np.arange(len(self.pairs)), 2)
+        ends = np.repeat([1.0, -1.0], len(pairs)), (rows, np.append(pairs.first, pairs.second))
+        matrix = csr_array(ends, (len(pairs), pairs.size))
+        return matrix if self.covariates is None else csr_array(hstack([matrix, csr_array(self.covariates)]))
+
     def gram(self, weights: Floats) -> Matrix:
         """`X' diag(weights) X`."""
         core, size = Laplacian(self.pairs, weights), self.pairs.size
@@ -129,20 +136,23 @@ class Design:
         border = np.column_stack([self.transposed(weights * column) for column in self.covariates.T])
         return Bordered(core, border[:size], border[size:])
 
-    def logistic_pass(self, point: Floats, information: Floats) -> tuple[Floats, Matrix]:
-        """The logistic loss's gradient and Hessian in one compiled pass, which fills `information`."""
+    def logistic_pass(self, point: Floats, variances: Floats | None, information: Floats) -> tuple[Floats, Matrix]:
+        """The gradient and the Hessian of `Logistic(variances)` in one compiled pass, which fills `information`."""
         from pairrank.model import kernels
 
         size, covariates, (won, lost) = self.pairs.size, self.covariates, self.pairs.points
-        scores = np.exp(point) if covariates is None else passes.frozen(point)
+        plain = covariates is None and variances is None
+        beliefs = np.exp(point) if plain else np.zeros((size, 2))
+        if not plain:
+            beliefs[:, 0], beliefs[:, 1] = point[:size], 0.0 if variances is None else variances
 
         def part(first: Ints, second: Ints, rows: slice, out: Floats) -> None:
             ends = first, second, passes.frozen(won[rows]), passes.frozen(lost[rows])
             if covariates is None:
-                kernels.logistic(*ends, scores, information[rows], out)
+                (kernels.logistic if plain else kernels.averaged_logistic)(*ends, beliefs, information[rows], out)
             else:
                 own, coefficients = passes.frozen(covariates[rows]), tuple(point[size:].tolist())
-                kernels.controlled_logistic(*ends, own, scores, coefficients, information[rows], out)
+                kernels.controlled_logistic(*ends, own, beliefs, coefficients, information[rows], out)
 
         sums = passes.summed(self.pairs, part, (len(point), 2 + self.coefficients))
         core = Laplacian(self.pairs, information, sums[:size, 1].copy())

@@ -1,183 +1,268 @@
-"""From a design to the posterior's mode, under the prior that was asked for or that the votes call for."""
+"""From votes to the model's posterior: its terms, the weight of each vote, and the variances that the votes call for."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
-from pairrank.data import mixing
-from pairrank.data.links import foregone
-from pairrank.data.pairs import Pairs
+from pairrank.data.comparisons import Comparisons
+from pairrank.data.mixing import SlowModes
+from pairrank.model.covariance import GradientVariance, coefficient_errors, has_model_variance
+from pairrank.model.dependence import FEWEST_CLUSTERS, Unit, dependence
 from pairrank.model.design import Design
-from pairrank.model.likelihoods import Likelihood, residuals_and_information
+from pairrank.model.likelihoods import Likelihood, Logistic
 from pairrank.model.posterior import MAX_ITERATIONS, TOLERANCE, Fit, Posterior
-from pairrank.model.priors import PRIOR_SD, Independent, Relaxed
-from pairrank.numerics.arrays import Floats, dot
+from pairrank.model.priors import Independent, Matched, Prior
+from pairrank.model.variances import Evidence, LikelyPrior, plausible_priors
+from pairrank.numerics.arrays import Floats
 
 PriorSd = float | Literal["auto"]
+Observed = Callable[[Comparisons, Design], tuple[Design, Likelihood]]
+"""Gives a likelihood of these votes, and its design, from their design under the logistic likelihood."""
 
 # As good as no prior, and a coefficient without a finite estimate still stops, with a vast error.
 _FLAT_SD = 3e4
-_CONFOUNDED_SD = 1.0
-_WIDEST = 50.0
-_NARROW_SPREADS = np.geomspace(PRIOR_SD, 0.2, 47)
-# Below this first estimate of the spread, the evidence is not worth asking.
-_SURELY_NARROW = 1.6
-_EXACT_ITEMS = 1000
-_RECHECKED_PAIRS = 50_000
-_NEVER_FOREGONE = 3.0
-# Random pairs of ordinary spread stay well above this eigenvalue, though their best and worst items say little.
-_PARTED = 0.05
+_UNASKED_SD = 1.0
+_LEAST_DOUBT = 0.05
+# With fewer decided votes than this for one side, the sides were arranged after the vote.
+_LEAST_FOR_A_SIDE = 0.05
+# The scatter of more votes on ballots takes longer to measure than the fit does, and their weights stand in for it.
+_MEASURED_VOTES = 500_000
 
 
-def fit_design(
-    design: Design,
+@dataclass(frozen=True, eq=False)
+class Inference:
+    """A fit, and what else the posterior holds. Scores, intervals, tests and forecasts are all read from this."""
+
+    votes: Comparisons
+    """At the weights that they have in the fit."""
+    fit: Fit
+    """At the central variances."""
+    learned: bool = False
+    """Whether the spread was learned. If not, the fit is the posterior's mode under a given prior."""
+    units: Mapping[str, Unit] = field(default_factory=dict)
+    rival: Fit | None = None
+    """Where it is in doubt whether earlier votes chose the pairs, the fit under the less probable answer."""
+    rival_chance: float = 0.0
+
+    @cached_property
+    def sampled(self) -> Comparisons:
+        """The votes with clusters only where the model leaves those out, so that the errors must allow for them."""
+        modelled = self.learned and self.votes.origin == "votes" and self.votes.cluster is not None
+        return self.votes.with_cluster(None) if modelled else self.votes
+
+    @cached_property
+    def panel(self) -> Floats | None:
+        """For each item, the variance of the part of its measured score that is owed to these judges and prompts."""
+        return np.sum([unit.panel for unit in self.units.values()], axis=0) if self.units else None
+
+    @cached_property
+    def point(self) -> Floats:
+        """The true scores that are expected, and then the coefficients."""
+        return self.fit.without_panel(self.fit.point)
+
+    @property
+    def scores(self) -> Floats:
+        return self.point[: len(self.fit.scores)]
+
+    @property
+    def variances(self) -> Floats:
+        """Roughly those of the true scores: the opponents' scores are taken as known."""
+        prior = self.fit.posterior.prior
+        if self.panel is None:
+            return self.fit.variances
+        return (1 - prior.panel * prior.ridge) * self.fit.variances + prior.panel_errors(np.sqrt(self.panel)) ** 2
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        return Evidence(self.fit)
+
+    @property
+    def support(self) -> float:
+        """The log of how much more probable the votes are than if all scores were equal."""
+        return self.evidence.support()
+
+    @property
+    def modes(self) -> SlowModes | None:
+        """Those along which the fit's prior lets sets of items differ."""
+        return self.evidence.modes
+
+    def priors(self, number: int) -> list[Prior]:
+        """So many equally probable priors, which carry the doubt about the variances; or the one that was given."""
+        if not self.learned:
+            return [self.fit.posterior.prior]
+        rivals = math.ceil(number * self.rival_chance)
+        return plausible_priors(self.fit, number - rivals) + (
+            plausible_priors(self.rival, rivals) if self.rival else []
+        )
+
+    def under(self, prior: Prior) -> Fit:
+        """The fit under one of the `priors`."""
+        own = self.fit.posterior
+        return self.fit if prior is own.prior else replace(own, prior=prior).mean(self.fit.point)
+
+
+def infer(
+    votes: Comparisons,
     prior_sd: PriorSd = "auto",
     tolerance: float = TOLERANCE,
     max_iterations: int = MAX_ITERATIONS,
     *,
+    side_bias: bool | None = False,
     anchors: Mapping[int, float] | None = None,
-    start: Floats | None = None,
-    likelihood: Likelihood | None = None,
-) -> Fit:
-    """The most probable scores and coefficients.
+    observed: Observed | None = None,
+) -> Inference:
+    """The posterior of fixed scores.
 
-    A number gives the independent prior. `auto` starts from that of `PRIOR_SD`, relaxes it where the votes are not
-    well mixed, and widens it where the scores are further apart. `anchors` hold the gaps between the scores of the
-    items at those positions, within each group. `start` may give scores that are near the result. The
-    likelihood is by default the logistic one.
+    Args:
+        prior_sd: A number gives the mode under that independent prior. `auto` learns the variances.
+        side_bias: Whether the left side has an advantage. None leaves that to the votes, under `auto`.
+        anchors: Hold the gaps between the scores of the items at those positions, within each group.
+        observed: The likelihood, by default the logistic one.
     """
-    posterior = _posterior(design, prior_sd)
-    posterior = posterior if likelihood is None else replace(posterior, likelihood=likelihood)
-    point = posterior.guess() if start is None else np.append(start, np.zeros(design.coefficients))
-    if anchors:
-        items, values = np.array(list(anchors)), np.array(list(anchors.values()))
-        groups = posterior.graph.groups[items]
-        sets = [groups == group for group in np.unique(groups) if np.count_nonzero(groups == group) > 1]
-        for own in sets:
-            point[items[own]] = values[own] - values[own].mean() + point[items[own]].mean()
-        posterior = replace(posterior, held=tuple(items[own] for own in sets))
-    fit = posterior.mode(tolerance, max_iterations, point)
-    if prior_sd != "auto" or not fit.convergence.converged:
-        return fit
-    if (informative := _informative_if_parted(fit)) is not None:
-        fit = replace(posterior, prior=Relaxed(informative, PRIOR_SD)).mode(tolerance, max_iterations, fit.point)
-    return with_likely_spread(fit, max_iterations, narrower=design.by_evidence)
-
-
-def with_likely_spread(fit: Fit, max_iterations: int, *, narrower: bool) -> Fit:
-    """A fit under the spread of `PRIOR_SD`, or else at a wider or, if allowed, a narrower one that is more probable."""
-    if not fit.convergence.converged:
-        return fit
-    if _may_be_wider(fit):
-        return _widened(fit, max_iterations)
-    return _narrowed(fit, max_iterations) if narrower else fit
-
-
-def _informative_if_parted(fit: Fit) -> Pairs | None:
-    """Each pair's votes times `4 p (1 - p)`, if by that measure some sets of items hardly meet.
-
-    A vote whose outcome is foregone says nothing of a gap: two leagues are not joined by an opponent that all beat.
-    """
-    pairs = fit.posterior.design.totals
-    if len(pairs) > min(_RECHECKED_PAIRS, mixing.MAX_PAIRS) or np.ptp(fit.scores) < _NEVER_FOREGONE:
-        return None
-    half = np.maximum(2 * residuals_and_information(Design(pairs), fit.scores)[1], 1e-3 * pairs.votes)
-    # Such an opponent needs a place for itself, and its closest rival gives it one.
-    apart, closest = foregone(pairs), np.full(pairs.size, -np.inf)
-    own, one_apart = np.where(apart[pairs.first], pairs.first, pairs.second), pairs.gaps(apart * 1.0) != 0
-    rivals = -np.abs(pairs.gaps(fit.scores))
-    np.maximum.at(closest, own[one_apart], rivals[one_apart])
-    half[one_apart & (rivals < closest[own] - 1e-6)] *= 1e-3
-    informative = replace(pairs, wins=half, losses=half, ties=np.zeros(len(half)), graded=None)
-    if mixing.is_well_mixed(informative, _PARTED):
-        return None
-    # Where the votes alone part the items that far, the prior is relaxed enough already.
-    return informative if pairs.well_mixed or mixing.is_well_mixed(pairs, _PARTED / 2) else None
-
-
-def _posterior(design: Design, prior_sd: PriorSd) -> Posterior:
-    pairs = design.totals
     if prior_sd != "auto":
-        posterior = Posterior(design, Independent(pairs.size, prior_sd))
-        return replace(posterior, coefficient_sd=_FLAT_SD) if math.isinf(prior_sd) else posterior
-    posterior = Posterior(design, Relaxed(pairs, PRIOR_SD) if relaxes(pairs) else Independent(pairs.size, PRIOR_SD))
-    if not design.coefficients or not (confounded := design.imitation.confounded).any():
-        return posterior
-    # The prior on the scores must not favour one way of sharing a lead between them and a coefficient.
-    widths = np.where(confounded, _CONFOUNDED_SD, posterior.coefficient_sd)
-    return replace(posterior, imitations=design.imitation.scores * confounded, coefficient_sd=widths)
+        return _given(votes, prior_sd, tolerance, max_iterations, bool(side_bias), anchors or {}, observed)
+    votes = votes.by_evidence()
+    design = Design.of(votes, _may_have_side(votes) if side_bias is None else side_bias)
+    unasked = side_bias is None and design.side_bias
+    if unasked and design.imitation.confounded[0]:
+        design, unasked = Design.of(votes), False
+    found = _learned(votes, design, unasked, anchors or {}, observed, max_iterations)
+    # Where the scores can do much of the side's work, a term that the votes do not call for would only blur them.
+    if unasked and design.imitation.share[0] < 0.5 and not _has_clear_side(found):
+        found = _learned(votes, Design.of(votes), False, anchors or {}, observed, max_iterations)
+    return replace(found, fit=found.fit.refined(tolerance, max_iterations))
 
 
-def relaxes(pairs: Pairs) -> bool:
-    """Whether `auto` relaxes the prior on these votes."""
-    return len(pairs) <= mixing.MAX_PAIRS and not pairs.well_mixed
+def _given(
+    votes: Comparisons,
+    prior_sd: float,
+    tolerance: float,
+    max_iterations: int,
+    side_bias: bool,
+    anchors: Mapping[int, float],
+    observed: Observed | None,
+) -> Inference:
+    posterior = Posterior(Design.of(votes, side_bias), Independent(len(votes.items), prior_sd))
+    posterior, start = _anchored(
+        replace(posterior, coefficient_sd=_FLAT_SD) if prior_sd == math.inf else posterior, anchors
+    )
+    if observed is not None:
+        design, likelihood = observed(votes, posterior.design)
+        start = start if likelihood.convex else posterior.mode(tolerance, max_iterations, start).point
+        posterior = replace(posterior, design=design, likelihood=likelihood)
+    fit, units = posterior.mode(tolerance, max_iterations, start), dict[str, Unit]()
+    # One unit's clusters show their own scatter. Several that cross need the model of it.
+    if votes.origin == "votes" and (votes.crossed is not None or 0 < (votes.clusters or 0) < FEWEST_CLUSTERS):
+        votes, units = dependence(votes, fit, automatic=False, balanced=False)
+        votes, fit = votes.with_cluster(None), replace(fit, posterior=posterior.like(votes))
+    return Inference(votes, fit, units=units)
 
 
-def _may_be_wider(fit: Fit) -> bool:
-    """By MacKay's estimate of the spread: the scores' sum of squares over the number of them that the votes fix."""
-    prior = fit.posterior.prior
-    fixed = dot(_free_shares(fit), 1 - prior.ridge / fit.curvature[: len(fit.scores)])
-    return dot(fit.scores, prior @ fit.scores) / prior.ridge > _SURELY_NARROW**2 * max(fixed, 1e-9)
+def _learned(
+    votes: Comparisons,
+    design: Design,
+    unasked_side: bool,
+    anchors: Mapping[int, float],
+    observed: Observed | None,
+    max_iterations: int,
+) -> Inference:
+    """A first fit takes the votes as independent. Its residuals show how far they are not, which the next allows for."""
+    size, plain, adaptive = len(votes.items), votes.origin == "votes", chance_of_adaptive_pairing(votes)
+    modes = None if adaptive == 1 else votes.pairs.slow_modes
+
+    def refit(posterior: Posterior, start: Floats, matched: bool, panel: float) -> Fit:
+        old = posterior.prior
+        between = old.between if isinstance(old, Matched) else 1.0
+        prior = Matched(modes, old.spread, between, panel) if modes and matched else Independent(size, old.spread, panel)
+        return replace(posterior, prior=prior).mean(start, max_iterations, LikelyPrior())
+
+    posterior, start = _anchored(_with_coefficient_priors(Posterior(design, Independent(size, 1.0)), unasked_side), anchors)
+    if plain:
+        even = replace(posterior, likelihood=Logistic(np.zeros(size)))
+        posterior = replace(posterior, dispersion=_dispersion(votes, even, np.zeros(len(start))))
+    fit, units, weighted = refit(posterior, start, adaptive < 0.5, 0.0), dict[str, Unit](), votes
+    posterior = fit.posterior
+    if plain:
+        # Pairs that were chosen from all the votes would give away the outcomes of those that count for less.
+        weighted, units = dependence(votes, fit, automatic=True, balanced=adaptive < 0.5)
+        posterior = posterior if weighted is votes else posterior.like(weighted)
+    if observed is not None:
+        design, likelihood = observed(weighted, posterior.design)
+        fit = refit(replace(posterior, design=design, likelihood=likelihood), fit.point, adaptive < 0.5, 0.0)
+        posterior = fit.posterior
+    panel = sum(float(unit.panel.mean()) for unit in units.values())
+    dispersion = _dispersion(weighted, posterior, fit.point)
+    if panel or posterior is not fit.posterior or abs(dispersion / posterior.dispersion - 1) > 1e-3:
+        fit = refit(replace(posterior, dispersion=dispersion), fit.point, adaptive < 0.5, panel)
+    doubt = min(adaptive, 1 - adaptive)
+    rival = refit(fit.posterior, fit.point, adaptive >= 0.5, panel) if doubt >= _LEAST_DOUBT else None
+    return Inference(weighted, fit, True, units, rival, 0.0 if rival is None else doubt)
 
 
-def _widened(fit: Fit, max_iterations: int) -> Fit:
-    """The fit at the most probable spread, if that is wider. A priori, twice the spread is half as likely."""
+def chance_of_adaptive_pairing(votes: Comparisons) -> float:
+    """Whether earlier votes chose the pairs, where that is not known and would matter; else 0 or 1 as it is known.
 
-    def refit(near: Fit, log_spread: float) -> Fit:
-        posterior = replace(fit.posterior, prior=fit.posterior.prior.widened(math.exp(log_spread)))
-        return posterior.mode(fit.convergence.tolerance, max_iterations, near.point)
-
-    logs, trial = [math.log(PRIOR_SD)], fit
-    heights = [_log_evidence(fit) - logs[0]]
-    # The first step only asks which way the evidence slopes.
-    while len(logs) == 1 or heights[-1] > heights[-2]:
-        if logs[-1] >= math.log(_WIDEST):
-            return trial
-        logs.append(logs[-1] + (0.05 if len(logs) == 1 else 0.3))
-        trial = refit(trial, logs[-1])
-        heights.append(_log_evidence(trial) - logs[-1])
-    if len(logs) == 2:
-        return fit
-    square, linear, _ = np.polyfit(logs[-3:], np.subtract(heights[-3:], heights[-2]), 2)
-    return refit(trial, float(-linear / (2 * square)))
-
-
-def _narrowed(fit: Fit, max_iterations: int) -> Fit:
-    """The fit at the most probable spread, each score taken by itself. A priori, half the spread is half as likely.
-
-    That keeps an item which one person loved from the top of the list.
+    Such pairing matches winners with winners, and the levels of `Matched` would count their wins a second time. But it
+    starts with random pairs, which keeps the slowest eigenvalue above about 0.07, or a little under that of a random
+    graph where votes are very few. Leagues and ladders can lie above that too, so they always keep a chance.
     """
-    first, free, spread = fit.posterior, _free_shares(fit), PRIOR_SD
-    for _ in range(3):
-        curvature = fit.curvature[: len(free)]
-        # Among few items, a centred score is known better than its curvature says.
-        precisions = np.maximum(curvature - spread**-2, 0) / np.maximum(free, 0.5)
-        evidence = (precisions + spread**-2) * fit.scores
-        heights = [
-            dot(evidence**2, 1 / (precisions + one**-2)) - dot(free, np.log1p(precisions * one**2)) + 2 * math.log(one)
-            for one in _NARROW_SPREADS
-        ]
-        likely = float(_NARROW_SPREADS[np.argmax(heights)])
-        if abs(math.log(likely / spread)) < 0.12 or not fit.convergence.converged:
-            break
-        spread, posterior = likely, replace(first, prior=first.prior.with_true_spread(likely))
-        fit = posterior.mode(fit.convergence.tolerance, max_iterations, fit.point)
-    return fit
+    if votes.pairing is not None or (modes := votes.pairs.slow_modes) is None:
+        return float(votes.pairing == "adaptive")
+    each = max(2 * len(votes) / len(votes.items), 2.0)
+    least = min(max(0.4 * (1 - 2 * math.sqrt(each - 1) / each), 0.004), 0.07)
+    odds = min(float(modes.eigenvalues[0] / least) ** 4, 3.0)
+    return odds / (1 + odds)
 
 
-def _log_evidence(fit: Fit) -> float:
-    """By Laplace's approximation. With many items, the Hessian's diagonal stands in for its eigenvalues."""
-    posterior, size = fit.posterior, len(fit.scores)
-    if size <= _EXACT_ITEMS:
-        return fit.laplace()[1]
-    curvature = fit.hessian.diagonal[:size]
-    return -posterior.value(fit.point) - dot(_free_shares(fit), np.log(curvature / posterior.prior.ridge)) / 2
+def _dispersion(votes: Comparisons, posterior: Posterior, point: Floats) -> float:
+    """The variance of the likelihood's gradient over its curvature. Ties lower it, and the pairs of a ballot raise it."""
+    likelihood, design, size = posterior.likelihood, posterior.design, len(votes.items)
+    if votes.origin == "votes":
+        if has_model_variance(votes.with_cluster(None)) or not len(design.pairs):
+            return 1.0
+        variance = 2 * float(likelihood.gradient_variance(design, point)[1].sum())
+    elif (votes.clusters or 0) >= FEWEST_CLUSTERS and (votes.origin == "results" or len(votes) <= _MEASURED_VOTES):
+        variance = GradientVariance.of(votes, replace(posterior, dispersion=1.0), point).trace()
+    else:
+        return 1.0
+    return variance / float(likelihood.derivatives(design, point, {}).hessian.diagonal[:size].sum())
 
 
-def _free_shares(fit: Fit) -> Floats:
-    """How much of a free unknown each score is, given that its group's mean is zero."""
-    groups = fit.posterior.graph.groups
-    return (1 - 1 / np.bincount(groups))[groups]
+def _may_have_side(votes: Comparisons) -> bool:
+    if not votes.sided:
+        return False
+    left, right = (float(votes.count @ (votes.outcome == side)) for side in (1, -1))
+    return min(left, right) > _LEAST_FOR_A_SIDE * (left + right)
+
+
+def _has_clear_side(found: Inference) -> bool:
+    return bool(abs(found.fit.coefficients[0]) > 3 * coefficient_errors(found.votes, found.fit, automatic=True)[0])
+
+
+def _with_coefficient_priors(posterior: Posterior, unasked_side: bool) -> Posterior:
+    """The prior on the scores must not favour one way of sharing a lead between them and a coefficient."""
+    if not (design := posterior.design).coefficients:
+        return posterior
+    confounded = design.imitation.confounded
+    narrow = confounded | (np.arange(design.coefficients) < unasked_side)
+    imitations = design.imitation.scores * confounded if confounded.any() else None
+    return replace(
+        posterior, imitations=imitations, coefficient_sd=np.where(narrow, _UNASKED_SD, posterior.coefficient_sd)
+    )
+
+
+def _anchored(posterior: Posterior, anchors: Mapping[int, float]) -> tuple[Posterior, Floats]:
+    """The posterior that holds the anchors' gaps, and a start that has them."""
+    point = posterior.guess()
+    if not anchors:
+        return posterior, point
+    items, values = np.array(list(anchors)), np.array(list(anchors.values()))
+    groups = posterior.graph.groups[items]
+    sets = [groups == group for group in np.unique(groups) if np.count_nonzero(groups == group) > 1]
+    for own in sets:
+        point[items[own]] = values[own] - values[own].mean() + point[items[own]].mean()
+    return replace(posterior, held=tuple(items[own] for own in sets)), point

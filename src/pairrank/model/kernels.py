@@ -30,6 +30,25 @@ def logistic(
         out[other, 1] += variance
 
 
+@compiled
+def averaged_logistic(
+    first: Ints, second: Ints, won: Floats, lost: Floats, beliefs: Floats, information: Floats, out: Floats
+) -> None:
+    """As `logistic`, where each row of `beliefs` holds a score's mean and its variance."""
+    leads, residuals = np.empty(_BLOCK), np.empty(_BLOCK)
+    # In a short loop, the processor can wait for many items' memory at once.
+    for start in range(0, len(information), _BLOCK):
+        rows = slice(start, start + _BLOCK)
+        ones, others, variances = first[rows], second[rows], information[rows]
+        _gather(ones, others, beliefs, leads, variances)
+        _derivatives(won[rows], lost[rows], leads, residuals, variances)
+        for row in range(len(ones)):
+            out[ones[row], 0] -= residuals[row]
+            out[ones[row], 1] += variances[row]
+            out[others[row], 0] += residuals[row]
+            out[others[row], 1] += variances[row]
+
+
 @vectorised
 def controlled_logistic(
     first: Ints,
@@ -37,32 +56,25 @@ def controlled_logistic(
     won: Floats,
     lost: Floats,
     covariates: Floats,
-    point: Floats,
+    beliefs: Floats,
     coefficients: tuple[float, ...],
     information: Floats,
     out: Floats,
 ) -> None:
-    """As `logistic`, with a row of `out` for each coefficient too, and further columns for the Hessian's border.
+    """As `averaged_logistic`, with a row of `out` for each coefficient, and further columns for the Hessian's border.
 
     The coefficients are a tuple so that their number is known when this is compiled, and the inner loops are unrolled.
     """
     width = len(coefficients)
     tail, leads, residuals = np.zeros((width, 2 + width)), np.empty(_BLOCK), np.empty(_BLOCK)
-    # In a short loop, the processor can wait for many items' memory at once.
     for start in range(0, len(information), _BLOCK):
         rows = slice(start, start + _BLOCK)
         ones, others, own, variances = first[rows], second[rows], covariates[rows], information[rows]
-        wins, losses = won[rows], lost[rows]
+        _gather(ones, others, beliefs, leads, variances)
         for row in range(len(own)):
-            lead = point[ones[row]] - point[others[row]]
             for column in range(width):
-                lead += coefficients[column] * own[row, column]
-            leads[row] = lead
-        for row in range(len(own)):
-            odds = math.exp(min(leads[row], 300.0))
-            lose = 1 / (1 + odds)
-            residuals[row] = (wins[row] - losses[row] * odds) * lose
-            variances[row] = (wins[row] + losses[row]) * odds * lose * lose
+                leads[row] += coefficients[column] * own[row, column]
+        _derivatives(won[rows], lost[rows], leads, residuals, variances)
         for row in range(len(own)):
             one, other, residual, variance = ones[row], others[row], residuals[row], variances[row]
             out[one, 0] -= residual
@@ -77,6 +89,25 @@ def controlled_logistic(
     for column in range(width):
         for other in range(2 + width):
             out[len(out) - width + column, other] = tail[column, other]
+
+
+@compiled
+def _gather(first: Ints, second: Ints, beliefs: Floats, leads: Floats, variances: Floats) -> None:
+    for row in range(len(first)):
+        leads[row] = beliefs[first[row], 0] - beliefs[second[row], 0]
+        variances[row] = beliefs[first[row], 1] + beliefs[second[row], 1]
+
+
+@compiled
+def _derivatives(won: Floats, lost: Floats, leads: Floats, residuals: Floats, variances: Floats) -> None:
+    """Fill in the residuals, and replace the leads' variances by the rows' information."""
+    for row in range(len(won)):
+        variances[row] = 1 / math.sqrt(1 + math.pi / 8 * variances[row])
+    for row in range(len(won)):
+        odds = math.exp(min(variances[row] * leads[row], 300.0))
+        lose = 1 / (1 + odds)
+        residuals[row] = (won[row] - lost[row] * odds) * lose
+        variances[row] *= (won[row] + lost[row]) * odds * lose * lose
 
 
 @vectorised

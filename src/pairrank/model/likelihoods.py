@@ -1,14 +1,15 @@
 """Likelihoods: how probable the votes are, given each row's lead."""
 
+import math
 from abc import ABC, abstractmethod
-from typing import Any, Protocol
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from pairrank.data.comparisons import Comparisons
-from pairrank.data.pairs import Pairs
-from pairrank.model.design import Design
-from pairrank.numerics.arrays import Floats, dot
+from pairrank.model.design import Design, covariates_of
+from pairrank.numerics.arrays import Floats, Ints, dot, sum_by
 from pairrank.numerics.cores import in_blocks
 from pairrank.numerics.newton import Derivatives
 from pairrank.numerics.passes import is_large
@@ -17,66 +18,109 @@ from pairrank.numerics.passes import is_large
 _LARGEST_SCORE = 300
 
 
-class Likelihood(Protocol):
-    """A negative log likelihood. Its members mean what those of `newton.Objective` do."""
-
-    convex: bool
-
-    def value(self, design: Design, point: Floats) -> float: ...
-
-    def derivatives(self, design: Design, point: Floats, scratch: dict[str, Floats]) -> Derivatives: ...
-
-
-class OfBallots(ABC):
-    """A likelihood that holds its own ballots, and reads nothing from the design. These give it analytic intervals."""
-
-    @abstractmethod
-    def like(self, votes: Comparisons) -> Likelihood:
-        """The same likelihood of other ballots."""
-
-    @abstractmethod
-    def with_ties(self, ties: Pairs) -> Likelihood:
-        """The likelihood with these votes too."""
-
-    @abstractmethod
-    def scatter(self, point: Floats) -> tuple[Design, Floats, Any, Any]:
-        """The Hessian as a design and its rows' weights; then each cluster's gradient, and its Hessian's diagonal."""
-
-
-class Logistic:
-    """With `p = logistic(lead)`, a vote whose outcome is the share `y` adds `-y log p - (1 - y) log(1 - p)`."""
+class Likelihood(ABC):
+    """A negative log likelihood. `convex`, `value` and `derivatives` mean what those of `newton.Objective` do."""
 
     convex = True
+    variances: Floats | None = None
+    """Those of the scores, where it is `averaged` over them."""
+
+    @abstractmethod
+    def value(self, design: Design, point: Floats) -> float: ...
+
+    @abstractmethod
+    def derivatives(self, design: Design, point: Floats, scratch: dict[str, Floats]) -> Derivatives: ...
+
+    @abstractmethod
+    def gradient_variance(self, design: Design, point: Floats) -> tuple[Design, Floats]:
+        """For independent votes, the gradient's covariance `X' diag(v) X`, as the design `X` and the variances `v`."""
+
+    @abstractmethod
+    def by_cluster(self, votes: Comparisons, design: Design, point: Floats) -> tuple[Any, Any]:
+        """Sparse or dense tables with a row for each cluster: its gradient, and its information on each item."""
+
+    def like(self, votes: Comparisons, design: Design) -> tuple[Design, "Likelihood"]:
+        """The design and the likelihood of other votes, whose unknowns mean the same."""
+        return design.like(votes), self
+
+    def averaged(self, variances: Floats) -> "Likelihood":
+        """Its mean over scores that are normal about the point with these variances, where that has a closed form."""
+        return self
+
+
+def moderation(variance: Any) -> Any:
+    """`k` such that the mean of `logistic(z)` over a normal `z` is about `logistic(k mean)` (MacKay, 1992)."""
+    return (1 + math.pi / 8 * variance) ** -0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Logistic(Likelihood):
+    """A vote with the lead `z` whose outcome is the share `y` adds `log(1 + exp(k z)) / k - y z`.
+
+    `k` is the `moderation` for the sum of the two scores' `variances`. Without variances it is 1, which gives the usual
+    log loss.
+    """
+
+    variances: Floats | None = None
+
+    def averaged(self, variances: Floats) -> "Logistic":
+        return Logistic(variances)
 
     def value(self, design: Design, point: Floats) -> float:
-        won, lost = design.pairs.points
+        pairs, (won, lost) = design.pairs, design.pairs.points
 
         def loss(rows: slice) -> float:
-            leads = design.leads(point, rows)
-            softplus = np.log1p(np.exp(-np.abs(leads))) + np.maximum(leads, 0)
+            leads, factors = design.leads(point, rows), self._factors(pairs.first[rows], pairs.second[rows])
+            softplus = np.log1p(np.exp(-factors * np.abs(leads))) / factors + np.maximum(leads, 0)
             return dot(won[rows], softplus - leads) + dot(lost[rows], softplus)
 
         return sum(in_blocks(len(won), loss))
 
     def derivatives(self, design: Design, point: Floats, scratch: dict[str, Floats]) -> Derivatives:
-        if not is_large(design.pairs) or np.abs(point).max() > _LARGEST_SCORE:
-            residuals, information = residuals_and_information(design, point)
+        if not is_large(design.pairs) or (self.variances is None and np.abs(point).max() > _LARGEST_SCORE):
+            residuals, information = self.by_row(design, point)
             return Derivatives(-design.transposed(residuals), design.gram(information))
         # Fresh memory of this size would cost as much as the pass.
         information = scratch.setdefault("information", np.empty(len(design.pairs)))
-        return Derivatives(*design.logistic_pass(point, information))
+        return Derivatives(*design.logistic_pass(point, self.variances, information))
 
+    def by_row(self, design: Design, point: Floats) -> tuple[Floats, Floats]:
+        """For each row, the first item's points less those expected, and the curvature along its lead."""
+        pairs, (won, lost) = design.pairs, design.pairs.points
+        residuals, information = np.empty((2, len(won)))
 
-def residuals_and_information(design: Design, point: Floats) -> tuple[Floats, Floats]:
-    """For each row, the first item's points less those that the logistic model expects, and their variance under it."""
-    won, lost = design.pairs.points
-    residuals, information = np.empty((2, len(won)))
+        def fill(rows: slice) -> None:
+            factors = self._factors(pairs.first[rows], pairs.second[rows])
+            odds = np.exp(np.minimum(factors * design.leads(point, rows), _LARGEST_SCORE))
+            lose = 1 / (1 + odds)
+            residuals[rows] = (won[rows] - lost[rows] * odds) * lose
+            information[rows] = factors * pairs.votes[rows] * odds * lose * lose
 
-    def fill(rows: slice) -> None:
-        odds = np.exp(np.clip(design.leads(point, rows), -_LARGEST_SCORE, _LARGEST_SCORE))
-        lose = 1 / (1 + odds)
-        win = odds * lose
-        residuals[rows], information[rows] = won[rows] * lose - lost[rows] * win, (won[rows] + lost[rows]) * win * lose
+        in_blocks(len(won), fill)
+        return residuals, information
 
-    in_blocks(len(won), fill)
-    return residuals, information
+    def leads(self, votes: Comparisons, design: Design, point: Floats) -> Floats:
+        """The log-odds of the left item's expected share, in each row of any votes with the same labels."""
+        return np.asarray(self._factors(votes.left, votes.right) * design.leads_of(votes, point))
+
+    def chances(self, votes: Comparisons, design: Design, point: Floats) -> Floats:
+        """Those shares."""
+        return np.exp(-np.logaddexp(0, -self.leads(votes, design, point)))
+
+    def gradient_variance(self, design: Design, point: Floats) -> tuple[Design, Floats]:
+        factors = self._factors(design.pairs.first, design.pairs.second)
+        return design, factors * design.variances(self.by_row(design, point)[1] / factors, pooled=self.variances is not None)
+
+    def by_cluster(self, votes: Comparisons, design: Design, point: Floats) -> tuple[Any, Any]:
+        gradients, information = votes.by_cluster(lambda rows: self.chances(rows, design, point))
+        if design.sizes is None:
+            return gradients, information
+        from scipy.sparse import csr_array, hstack
+
+        assert votes.cluster is not None
+        residuals = votes.weighted_count * (votes.share - self.chances(votes, design, point))
+        columns = [sum_by(votes.cluster, residuals * own, 0) for own in covariates_of(votes, design.side_bias).T]
+        return csr_array(hstack([gradients, csr_array(np.column_stack(columns) / design.sizes)])), information
+
+    def _factors(self, first: Ints, second: Ints) -> Any:
+        return 1.0 if self.variances is None else moderation(self.variances.take(first) + self.variances.take(second))

@@ -1,25 +1,30 @@
-"""The posterior of the scores and the coefficients, and its mode."""
+"""The posterior of the scores and the coefficients at given variances, and the Gaussian that stands for it."""
 
-import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
-from pairrank.data.pairs import Pairs
+from pairrank.data.comparisons import Comparisons
 from pairrank.model.design import Design
-from pairrank.model.likelihoods import Likelihood, Logistic, OfBallots, residuals_and_information
+from pairrank.model.likelihoods import Likelihood, Logistic, moderation
 from pairrank.model.priors import Prior
 from pairrank.numerics.arrays import Floats, Ints, dot
 from pairrank.numerics.convergence import Convergence
 from pairrank.numerics.graph import Graph
-from pairrank.numerics.linear import conjugate_gradients, regular, solve
-from pairrank.numerics.matrices import Bordered, Matrix, Restricted, averaged
+from pairrank.numerics.linear import conjugate_gradients, is_small, regular, solve
+from pairrank.numerics.matrices import Bordered, Matrix, Restricted, Scaled, averaged
 from pairrank.numerics.newton import Derivatives, Solver, minimise
-from pairrank.numerics.passes import is_large
+from pairrank.progress import announce, listening
 
 TOLERANCE = 1e-6
 MAX_ITERATIONS = 100
+
+_SETTLED = 0.02
+
+Update = Callable[["Fit"], tuple[Prior, float]]
+"""Gives the prior that a fit calls for, and how far that is from its own, in standard errors of the variances."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,18 +34,18 @@ class Posterior:
     design: Design
     prior: Prior
     likelihood: Likelihood = field(default_factory=Logistic)
+    dispersion: float = 1.0
+    """How many times as much the votes scatter as the likelihood has it. It divides the likelihood."""
     coefficient_sd: Floats | float = 10.0
     """Of each coefficient's prior: wide enough to move no estimate, and still finite where one side won every vote."""
     imitations: Floats | None = None
     """For each coefficient, a column of scores whose multiple is added to the scores before the prior sees them."""
     held: tuple[Ints, ...] = ()
-    """Sets of items whose scores move only together, and so keep the gaps that they start with."""
-    mean: Floats | None = None
-    """That of the prior, where it is not zero."""
+    """Sets of scores that move only together, and so keep the gaps that they start with."""
 
     @property
     def graph(self) -> Graph:
-        return self.design.totals if self.prior.graph is None else self.prior.graph
+        return self.design.totals
 
     @property
     def convex(self) -> bool:
@@ -58,20 +63,28 @@ class Posterior:
         return Bordered(self.prior, edge, self.imitations.T @ edge + own)
 
     def value(self, point: Floats) -> float:
-        away = point if self.mean is None else point - self.mean
-        return self.likelihood.value(self.design, point) + dot(away, self.precision @ away) / 2
+        return self.likelihood.value(self.design, point) / self.dispersion + dot(point, self.precision @ point) / 2
 
     def derivatives(self, point: Floats, scratch: dict[str, Floats] | None = None) -> Derivatives:
         gradient, hessian = self.likelihood.derivatives(self.design, point, {} if scratch is None else scratch)
-        gradient = gradient + self.precision @ (point if self.mean is None else point - self.mean)
-        hessian = hessian + self.precision
+        if self.dispersion != 1:
+            gradient, hessian = gradient / self.dispersion, Scaled(hessian, 1 / self.dispersion)
+        gradient, hessian = gradient + self.precision @ point, hessian + self.precision
         return Derivatives(averaged(gradient, self.held), Restricted(hessian, self.held) if self.held else hessian)
 
     def solver(self, hessian: Matrix) -> Solver:
-        if (precondition := self.prior.preconditioner(hessian.diagonal)) is None:
-            return lambda target, tolerance: solve(hessian, self.graph, target, tolerance)[0]
-        iterate = partial(conjugate_gradients, hessian, max_iterations=10_000, precondition=precondition, weighted=True)
-        return lambda target, tolerance: iterate(target, tolerance).solution
+        graph, held, centred = self.graph, self.held, self.prior.centred
+        own = None if centred and is_small(hessian, graph) else self.prior.preconditioner(hessian.diagonal)
+        if own is None and self.convex:
+            return lambda target, tolerance: solve(hessian, graph, target, tolerance)[0]
+        precondition = own and (lambda residual: averaged(own(residual), held))
+
+        def iterate(target: Floats, tolerance: float) -> Floats:
+            target = graph.centred(target) if centred else target
+            solution = conjugate_gradients(hessian, target, tolerance, 10_000, precondition, weighted=True).solution
+            return graph.centred(solution) if centred else solution
+
+        return iterate
 
     def prior_noise(self, rng: np.random.Generator) -> Floats:
         """A normal vector whose covariance is `precision`."""
@@ -81,26 +94,14 @@ class Posterior:
 
     def move(self, step: Floats, enough: float) -> float:
         size = self.graph.size
-        if (bound := float(np.ptp(step[:size]) + self._largest_covariate * np.abs(step[size:]).sum())) <= enough:
+        if (bound := float(np.ptp(step[:size]) + self.design.largest_covariate * np.abs(step[size:]).sum())) <= enough:
             return bound
         return float(np.abs(self.design.leads(step)).max(initial=0.0))
 
-    @cached_property
-    def _largest_covariate(self) -> float:
-        covariates = self.design.covariates
-        return 0.0 if covariates is None else float(max(covariates.max(initial=0), -covariates.min(initial=0)))
-
-    def given(self, pairs: Pairs) -> "Posterior":
-        """The same posterior with other totals in the rows of its design."""
-        return replace(self, design=replace(self.design, pairs=pairs))
-
-    def with_ties(self, ties: Floats) -> "Posterior":
-        """The same posterior with so many more ties in each row of its design."""
-        pairs = self.design.pairs
-        if not isinstance(self.likelihood, OfBallots):
-            return self.given(pairs.with_ties(ties))
-        added = replace(pairs, wins=0 * ties, losses=0 * ties, ties=ties, graded=None)
-        return replace(self, likelihood=self.likelihood.with_ties(added))
+    def like(self, votes: Comparisons) -> "Posterior":
+        """The same model of other votes with the same labels."""
+        design, likelihood = self.likelihood.like(votes, self.design)
+        return replace(self, design=design, likelihood=likelihood)
 
     def mode(
         self, tolerance: float = TOLERANCE, max_iterations: int = MAX_ITERATIONS, start: Floats | None = None
@@ -109,11 +110,31 @@ class Posterior:
         point, hessian, convergence = minimise(
             self, self.guess() if start is None else start, tolerance, max_iterations
         )
-        fit = Fit(self, point, hessian.diagonal, convergence)
-        if self.design.coefficients and is_large(self.design.pairs) and convergence.value <= TOLERANCE:
-            # The coefficients' errors need the Hessian, and so small a step has not changed it.
-            vars(fit)["hessian"] = hessian
-        return fit
+        return Fit(self, point, hessian.diagonal, convergence)
+
+    def mean(self, start: Floats, max_iterations: int = MAX_ITERATIONS, update: Update | None = None) -> "Fit":
+        """Roughly the posterior's mean, by mean-field variational Bayes; with `update`, under a prior that is learned.
+
+        The mean is the mode under a likelihood that is averaged over each score's variance. Newton steps on the scores
+        take turns with updates of the variances, until neither changes by much beside its own uncertainty.
+        """
+        posterior, point, before = self, start, self.likelihood.variances
+        for iteration in range(1, max_iterations + 1):
+            announce(f"Fitting: step {iteration}")
+            with listening(None):
+                fit = posterior.mode(0.0, 1, point)
+            prior, change = (posterior.prior, 0.0) if update is None else update(fit)
+            variances = fit.variances
+            blurring = np.log(moderation(2 * variances) / (1.0 if before is None else moderation(2 * before)))
+            moves = (fit.point - point)[: len(variances)] ** 2 * fit.curvature[: len(variances)]
+            change = max(change, float(np.abs(blurring).max()) * 2, float(moves.mean()) ** 0.5 / 10)
+            if change <= _SETTLED:
+                break
+            posterior = replace(posterior, prior=prior, likelihood=posterior.likelihood.averaged(variances))
+            point, before = fit.point, variances
+        return replace(
+            fit, convergence=Convergence(change <= _SETTLED, iteration, "variances' change", change, _SETTLED)
+        )
 
     def guess(self) -> Floats:
         """The log-odds of each item's record, which are close to its score where opponents are drawn at random."""
@@ -123,7 +144,7 @@ class Posterior:
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """A posterior's mode. Laplace's approximation is the Gaussian that has the same mode and Hessian."""
+    """The Gaussian that is centred on a posterior's mode, and has its Hessian as precision."""
 
     posterior: Posterior
     point: Floats
@@ -145,24 +166,36 @@ class Fit:
         return max(min(self.convergence.value, 1e-6) * 1e-3, 1e-12)
 
     @cached_property
-    def information(self) -> Floats:
-        """The logistic likelihood's curvature along each row's lead."""
-        return residuals_and_information(self.posterior.design, self.point)[1]
+    def variances(self) -> Floats:
+        """Each score's variance if its opponents' scores were known."""
+        return self.posterior.prior.variances(self.curvature, self.posterior.graph)
 
     @cached_property
     def hessian(self) -> Matrix:
         return self.posterior.derivatives(self.point).hessian
+
+    def without_panel(self, values: Floats) -> Floats:
+        """As the prior's, for a point or for columns of them. Scores that are held keep their gaps."""
+        if not (prior := self.posterior.prior).panel:
+            return values
+        scores, values = values[: len(self.scores)], values.copy()
+        values[: len(scores)] -= averaged(scores - prior.without_panel(scores), self.posterior.held)
+        return values
+
+    def panel_errors(self, deviations: Floats) -> Floats:
+        """As the prior's, and centred as the scores are."""
+        errors = averaged(self.posterior.prior.panel_errors(deviations), self.posterior.held)
+        return self.posterior.graph.centred(errors) if self.posterior.prior.centred else errors
+
+    def refined(self, tolerance: float, max_iterations: int) -> "Fit":
+        """A rough fit taken to this tolerance, in so many steps with its own. One that did not converge stays so."""
+        if not self.convergence.converged:
+            return self
+        fit, steps = self.posterior.mode(tolerance, max_iterations, self.point), self.convergence.iterations
+        return replace(fit, convergence=replace(fit.convergence, iterations=fit.convergence.iterations + steps))
 
     def dense_hessian(self) -> tuple[Floats, float]:
         """The Hessian, made regular by raising the curvature of each group's mean, and that raised curvature."""
         size = self.posterior.graph.size
         matrix = regular(self.hessian, self.posterior.graph)
         return matrix, float(matrix[:size, :size].sum()) / size
-
-    def laplace(self) -> tuple[Floats, float]:
-        """The upper Cholesky factor of `dense_hessian`, and the log evidence for the spread, up to a constant."""
-        graph, (matrix, raised) = self.posterior.graph, self.dense_hessian()
-        factor, groups = np.linalg.cholesky(matrix, upper=True), int(graph.groups.max()) + 1
-        volume = float(np.log(factor.diagonal()).sum()) - groups * math.log(raised) / 2
-        width = self.posterior.prior.log_volume(graph.size - groups)
-        return factor, -self.posterior.value(self.point) - width - volume

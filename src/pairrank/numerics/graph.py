@@ -72,8 +72,16 @@ class Graph:
         position[roots[np.argsort(-sizes[roots], kind="stable")]] = np.arange(len(roots))
         return position[root]
 
+    @cached_property
+    def free_shares(self) -> Floats:
+        """How much of a free unknown each score is, given that its group's mean is zero."""
+        return (1 - 1 / np.bincount(self.groups))[self.groups]
+
     def centred(self, values: Floats) -> Floats:
-        """The items' values less their group's mean. Any further values stay as they are."""
+        """The items' values less their group's mean, in a vector or in columns. Any further values stay as they are."""
+        if values.ndim > 1:
+            means = self.group_means()
+            return np.asarray(values - (means * values.sum(axis=0) if isinstance(means, float) else means @ values))
         if len(values) > self.size:
             return np.append(self.centred(values[: self.size]), values[self.size :])
         # The largest group usually holds nearly all items, and needs no look-ups.

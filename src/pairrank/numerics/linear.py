@@ -23,7 +23,6 @@ DENSE_ITEMS = 150
 # Conjugate gradients need tens of steps on a well-mixed graph, and as many as there are items on a chain.
 PATIENCE = 100
 _FACTOR_WORK = 2e10
-_CHEAP_WORK = 30
 
 Operator = Callable[[Floats], Floats]
 
@@ -78,12 +77,10 @@ def solve(
 
     The first unknowns belong to the graph's items. In the target and in the solution, they sum to zero in each group.
     """
-    if _is_small(matrix, graph):
+    if is_small(matrix, graph):
         return np.linalg.solve(regular(matrix, graph), target), 1
     target = graph.centred(target)
-    # Where each product is dear, a factorisation that costs less than a few of them is taken at once.
-    early = _factored(matrix, graph, _CHEAP_WORK * matrix.passes * len(graph)) if matrix.passes > 1 else None
-    solution, iterations, _ = conjugate_gradients(matrix, target, tolerance, min(max_iterations, PATIENCE), early)
+    solution, iterations, _ = conjugate_gradients(matrix, target, tolerance, min(max_iterations, PATIENCE))
     if iterations == PATIENCE < max_iterations:
         residual = graph.centred(target - matrix @ solution)
         tolerance *= (dot(target, target) / (dot(residual, residual) or 1.0)) ** 0.5
@@ -93,14 +90,20 @@ def solve(
 
 
 def solve_each(matrix: Matrix, graph: Graph, targets: Floats, tolerance: float) -> Floats:
-    """The solution for each row of the targets, as `solve` finds it."""
-    if _is_small(matrix, graph):
+    """The solution for each row of the targets, as `solve` finds it, with one factorisation at most."""
+    if is_small(matrix, graph):
         return np.linalg.solve(regular(matrix, graph), targets.T).T
-    return np.array([solve(matrix, graph, target, tolerance)[0] for target in targets])
+    first, iterations = solve(matrix, graph, targets[0], tolerance, PATIENCE)
+    if iterations < PATIENCE:
+        return np.array([first, *(solve(matrix, graph, target, tolerance)[0] for target in targets[1:])])
+    inverse = _factored(matrix, graph)
+    solutions = (conjugate_gradients(matrix, graph.centred(one), tolerance, 10_000, inverse) for one in targets)
+    return np.array([graph.centred(one.solution) for one in solutions])
 
 
-def _is_small(matrix: Matrix, graph: Graph) -> bool:
-    return matrix.quickly_dense and graph.size**2 <= DENSE_ITEMS**2 * matrix.passes
+def is_small(matrix: Matrix, graph: Graph) -> bool:
+    """Whether to factor the whole matrix."""
+    return matrix.quickly_dense and graph.size <= DENSE_ITEMS
 
 
 def regular(matrix: Matrix, graph: Graph) -> Floats:
@@ -110,12 +113,12 @@ def regular(matrix: Matrix, graph: Graph) -> Floats:
     return dense
 
 
-def _factored(matrix: Matrix, graph: Graph, work: float = _FACTOR_WORK) -> Operator | None:
+def _factored(matrix: Matrix, graph: Graph) -> Operator | None:
     from scipy.sparse import csr_array, diags_array
 
     # A Laplacian is singular, and the least of shifts makes it regular.
     shift = np.where(matrix.diagonal > 0, 1e-13 * matrix.diagonal, 1.0)
-    inverse = factor_if_thin(csr_array(matrix.sparse() + diags_array(shift)), work)
+    inverse = factor_if_thin(csr_array(matrix.sparse() + diags_array(shift)))
     return inverse and (lambda residual: graph.centred(inverse(graph.centred(residual))))
 
 

@@ -14,8 +14,6 @@ class Matrix(ABC):
 
     diagonal: Floats
     """The diagonal or an estimate of it, with which to precondition."""
-    passes = 1
-    """How many passes over the pairs a product takes."""
     quickly_dense = True
     """Whether a small matrix is written out in the time of a few products."""
 
@@ -40,6 +38,8 @@ class Matrix(ABC):
 class Implicit(Matrix):
     """The matrix of a function that multiplies by it."""
 
+    quickly_dense = False
+
     def __init__(self, multiply: Callable[[Floats], Floats], diagonal: Floats) -> None:
         self.multiply, self.diagonal = multiply, diagonal
 
@@ -50,7 +50,7 @@ class Implicit(Matrix):
 class _Sum(Matrix):
     def __init__(self, one: Matrix, other: Matrix) -> None:
         self.one, self.other = one, other
-        self.diagonal, self.passes = one.diagonal + other.diagonal, max(one.passes, other.passes)
+        self.diagonal = one.diagonal + other.diagonal
         self.quickly_dense = one.quickly_dense and other.quickly_dense
 
     def __matmul__(self, vector: Floats) -> Floats:
@@ -65,12 +65,30 @@ class _Sum(Matrix):
         return self.one.sparse() + self.other.sparse()
 
 
+class Scaled(Matrix):
+    """A multiple of a matrix."""
+
+    def __init__(self, matrix: Matrix, factor: float) -> None:
+        self.matrix, self.factor = matrix, factor
+        self.diagonal, self.quickly_dense = factor * matrix.diagonal, matrix.quickly_dense
+
+    def __matmul__(self, vector: Floats) -> Floats:
+        image = self.matrix @ vector
+        return np.multiply(image, self.factor, out=image)
+
+    def dense(self) -> Floats:
+        return self.factor * self.matrix.dense()
+
+    def sparse(self) -> Any:
+        return self.factor * self.matrix.sparse()
+
+
 class Restricted(Matrix):
     """A matrix on the vectors that are constant within each of some sets of positions, and the identity on the rest."""
 
     def __init__(self, matrix: Matrix, sets: Sequence[Ints]) -> None:
         self.matrix, self.sets = matrix, sets
-        self.diagonal, self.passes = averaged(matrix.diagonal, sets), matrix.passes
+        self.diagonal = averaged(matrix.diagonal, sets)
 
     def __matmul__(self, vector: Floats) -> Floats:
         within = averaged(vector, self.sets)
@@ -99,7 +117,7 @@ class Bordered(Matrix):
 
     def __init__(self, core: Matrix, edge: Floats, corner: Floats) -> None:
         self.core, self.edge, self.corner = core, edge, corner
-        self.diagonal, self.passes = np.append(core.diagonal, corner.diagonal()), core.passes
+        self.diagonal = np.append(core.diagonal, corner.diagonal())
 
     def __matmul__(self, vector: Floats) -> Floats:
         head, tail = vector[: len(self.edge)], vector[len(self.edge) :]

@@ -11,8 +11,6 @@ import numpy as np
 
 from pairrank.numerics.arrays import Floats, dot
 from pairrank.numerics.convergence import Convergence
-from pairrank.numerics.graph import Graph
-from pairrank.numerics.linear import conjugate_gradients
 from pairrank.numerics.matrices import Matrix
 from pairrank.progress import announce_error
 
@@ -20,7 +18,6 @@ from pairrank.progress import announce_error
 # moves no log-odds by more than this is sure to lower a convex objective.
 _SAFE_MOVE = 1.0
 _LONGEST_MOVE = 8.0
-_STEPS_WHERE_NOT_CONVEX = 200
 
 
 Solver = Callable[[Floats, float], Floats]
@@ -38,10 +35,6 @@ class Objective(Protocol):
     """A smooth function of log-odds, which are linear in the unknowns."""
 
     @property
-    def graph(self) -> Graph:
-        """The first unknowns belong to its items, and stay centred in each of its groups unless `solver` differs."""
-
-    @property
     def convex(self) -> bool:
         """Whether the Hessian is positive semidefinite everywhere."""
 
@@ -52,7 +45,7 @@ class Objective(Protocol):
         """They may be written into arrays that are kept in `scratch`, and so hold only until the next call with it."""
 
     def solver(self, hessian: Matrix) -> Solver:
-        """For a Hessian that is positive semidefinite."""
+        """Where the Hessian is not positive semidefinite, a solution must still lead downhill."""
 
     def move(self, step: Floats, enough: float) -> float:
         """The most that a step changes any log-odds. An upper bound will do where it is no more than `enough`."""
@@ -68,20 +61,13 @@ def minimise(
         iterations += 1
         announce_error(f"Fitting: Newton step {iterations}", size, tolerance)
         # Far from the minimum an exact step is wasted work.
-        step = _step(objective, derivatives, min(0.1, max(size, 1e-3)))
+        step = -objective.solver(derivatives.hessian)(derivatives.gradient, min(0.1, max(size, 1e-3)))
         size, move = float(np.abs(step).max()), objective.move(step, _LONGEST_MOVE)
         if size <= tolerance and move <= _SAFE_MOVE:
             point = point + step
         else:
             point, derivatives = _line_search(objective, point, step, move, scratch)
     return point, derivatives.hessian, Convergence(size <= tolerance, iterations, "step", size, tolerance)
-
-
-def _step(objective: Objective, derivatives: Derivatives, accuracy: float) -> Floats:
-    gradient, hessian = derivatives
-    if objective.convex:
-        return -objective.solver(hessian)(gradient, accuracy)
-    return objective.graph.centred(conjugate_gradients(hessian, -gradient, accuracy, _STEPS_WHERE_NOT_CONVEX).solution)
 
 
 def _line_search(

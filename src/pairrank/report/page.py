@@ -10,7 +10,7 @@ from typing import Any
 
 import jinja2
 
-from pairrank.assess.intervals.intervals import CONFIDENCE, intervals
+from pairrank.assess.intervals import CONFIDENCE, intervals
 from pairrank.assess.judges.panel import judges
 from pairrank.checks import require_path, require_truth
 from pairrank.data.columns import columns_of

@@ -22,8 +22,6 @@ class History:
     times: Labels
     last_seen: Ints
     """Each item's last time up to `at`, as a position among the times; -1 if it has had no vote by then."""
-    variances: Floats
-    """Roughly those of the items' scores at `at`, in squared log-odds, for forecasts."""
     item: Ints
     time: Ints
     scores: Floats

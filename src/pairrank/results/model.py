@@ -36,6 +36,10 @@ class Model:
     """What a unit of each adds to the left item's score."""
     anchors: Mapping[Any, float] = field(default_factory=dict)
     """The scores that were given, by label."""
+    variances: Floats | None = None
+    """Roughly those of the scores, in squared log-odds, for forecasts. None where forecasts take the scores as exact."""
+    spread: float | None = None
+    reliability: float | None = None
     history: History | None = None
     """Where the votes have times. The `scores` are then those of one time."""
 

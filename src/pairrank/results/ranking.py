@@ -14,6 +14,7 @@ from pairrank.data.labels import Index, positions
 from pairrank.data.sequences import common_length, numbers
 from pairrank.data.times import Time, shown
 from pairrank.errors import InputError, RankingWarning
+from pairrank.model.likelihoods import moderation
 from pairrank.numerics.arrays import Floats, Ints, Labels, lock_arrays
 from pairrank.numerics.convergence import Convergence
 from pairrank.options import option
@@ -49,10 +50,13 @@ class Ranking:
         upsets: The share of decided votes that the order contradicts. A tied pair of scores contradicts its votes.
         convergence: How the solver ended.
         warnings: What to know before relying on the ranking.
-        side_bias: The left or home side's advantage, as `value` and `error` on the scores' scale; None unless fitted.
+        side_bias: The left or home side's advantage, as `value` and `error` on the scores' scale. None unless it
+            was asked for, or the votes show it beyond chance.
         trust: Where judges were weighed, the chance that each one's vote follows the scores: 0.5 is a coin.
         covariates: By name, what one unit of each adds to the left item's score, as `value` and `error`.
         anchors: The scores that were given, by item.
+        spread: The standard deviation of the true scores, on their scale; None unless it was learned.
+        reliability: With `spread`, the share of the true scores' variance that these scores capture, from 0 to 1.
         statistics: Further arrays by name, such as `accuracy`, `win_rate`, `infit` or `control_shift`.
         by: Where the votes have categories, the ranking of each.
         differing: The items whose scores differ between categories beyond chance; None where that was not tested.
@@ -61,6 +65,8 @@ class Ranking:
         score_error: Each score's standard error.
         score_low, score_high: Each score's interval.
         rank_low, rank_high: The best and the worst rank in each item's interval.
+        doubt_from_judges: The share of the scores' variance that no further votes by these judges could remove; None
+            where the intervals speak of these judges alone.
         top: The size of the short list, if one was asked for.
         p_top: Each item's chance of belonging on the short list; NaN outside the largest group.
         verdict: `in`, `borderline` or `out`.
@@ -87,6 +93,8 @@ class Ranking:
     trust: Mapping[Any, float] | None = None
     covariates: Mapping[str, Estimate] = field(default_factory=dict)
     anchors: Mapping[Any, float] = field(default_factory=dict)
+    spread: float | None = None
+    reliability: float | None = None
     statistics: Mapping[str, Floats] = field(default_factory=dict)
     by: Mapping[Any, "Ranking"] = field(default_factory=dict)
     differing: tuple[Mapping[str, Any], ...] | None = None
@@ -96,6 +104,7 @@ class Ranking:
     score_high: Floats | None = None
     rank_low: Ints | None = None
     rank_high: Ints | None = None
+    doubt_from_judges: float | None = None
     top: int | None = None
     p_top: Floats | None = None
     verdict: Labels | None = None
@@ -165,7 +174,8 @@ class Ranking:
     ) -> float | Floats:
         """The left item's expected share of a vote: its chance of winning, with a tie as half a win.
 
-        Where scores drift, it allows for their uncertainty, and so is nearer to a half for an item not seen for long.
+        It allows for the scores' uncertainty, and so is nearer to a half for an item with few votes, or none for long.
+        Fixed scores under a numeric `prior_sd` are taken as exact.
 
         Args:
             left, right: Two labels, or two aligned sequences of labels. One label may also meet a sequence.
@@ -310,11 +320,10 @@ class Ranking:
         return self._find_deviations()[self._order]
 
     def expected_share(self, lead: Floats, one: Ints, other: Ints) -> Floats:
-        """For these leads of the items at these places, by MacKay's approximation where the scores drift."""
+        """For these leads of the items at these places, allowing for the scores' variances where the model has them."""
         lead = lead / (self.unit or np.nan)
-        if self._history is not None:
-            variance = self._history.variances[self._order[one]] + self._history.variances[self._order[other]]
-            lead = lead / np.sqrt(1 + np.pi * variance / 8)
+        if self._model is not None and (variances := self._model.variances) is not None:
+            lead = lead * moderation(variances[self._order[one]] + variances[self._order[other]])
         with np.errstate(invalid="ignore"):
             return np.exp(-np.logaddexp(0, -lead))
 

@@ -46,6 +46,10 @@ def summary(ranking: "Ranking") -> dict[str, Any]:
         "convergence": asdict(ranking.convergence),
         "warnings": [warning.to_dict() for warning in ranking.warnings],
     }
+    if ranking.spread is not None:
+        fields |= {"spread": ranking.spread, "reliability": ranking.reliability}
+    if ranking.doubt_from_judges is not None:
+        fields["doubt_from_judges"] = ranking.doubt_from_judges
     if ranking.side_bias is not None:
         fields["side_bias"] = asdict(ranking.side_bias)
     if ranking.covariates:

@@ -2,6 +2,8 @@
 
 The archive holds `format_version`; `header`, the bytes of a JSON object with the labels and the single values; and
 the arrays that the header lists. Every later release must go on reading each version that was released.
+
+Version 1 lacks the `_LEARNED` values, and has `variances` only where scores drift, as `history_variances`.
 """
 
 import io
@@ -34,15 +36,16 @@ from pairrank.results.ranking import Ranking
 from pairrank.results.tastes import Tastes
 from pairrank.text import quoted
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _VALUES = ("method", "comparisons", "upsets", "confidence", "top")
+_LEARNED = ("spread", "reliability", "doubt_from_judges")
 _COLUMNS = ("scores", "ranks", "groups", "wins", "losses", "ties")
 _INTERVALS = ("score_error", "score_low", "score_high", "rank_low", "rank_high", "p_top", "_deviations")
 _FACTORS = ("consensus", "judge_factors", "item_factors", "item_variances", "newcomer", "own")
 _NOT_BY_ITEM = ("judge_factors", "newcomer", "own", "seen_judge", "seen_item")
 _HISTORY_VALUES = ("drift", "at", "upsets")
-_HISTORY_ARRAYS = ("last_seen", "variances", "item", "time", "scores")
+_HISTORY_ARRAYS = ("last_seen", "item", "time", "scores")
 _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, EOFError, OverflowError, RuntimeError, SyntaxError)
 
 
@@ -59,7 +62,7 @@ def save(ranking: Ranking, path: str | os.PathLike[str]) -> None:
 def _packed(ranking: Ranking) -> tuple[dict[str, Any], dict[str, Any]]:
     """The header and the arrays. Those of the ranking of category `n` have names that start with `n.`."""
     model = ranking._model or Model(items=ranking.items, scores=ranking.scores)
-    header: dict[str, Any] = {name: getattr(ranking, name) for name in _VALUES}
+    header: dict[str, Any] = {name: getattr(ranking, name) for name in _VALUES + _LEARNED}
     header |= {
         "items": model.items.tolist(),
         "precision": model.precision,
@@ -77,7 +80,7 @@ def _packed(ranking: Ranking) -> tuple[dict[str, Any], dict[str, Any]]:
     }
     order = positions(model.items, ranking.items)
     arrays = {name.lstrip("_"): getattr(ranking, name) for name in _COLUMNS + _INTERVALS}
-    arrays |= {"order": order, "model_scores": model.scores, **ranking.statistics}
+    arrays |= {"order": order, "model_scores": model.scores, "variances": model.variances, **ranking.statistics}
     if ranking._deviations is None and ranking._find_deviations is not None:
         arrays["deviations"] = ranking.deviations()
     if (history := model.history) is not None:
@@ -148,6 +151,7 @@ def _restored(header: dict[str, Any], all_arrays: dict[str, Any], prefix: str = 
         if array.dtype.kind not in "if" or len(array) not in _lengths(name, array, len(items), arrays):
             raise ValueError(f"The array {name} does not fit the items.")
     fields = {name: header[name] for name in _VALUES} | {name: arrays[name] for name in _COLUMNS}
+    fields |= {name: header.get(name) for name in _LEARNED}
     fields |= {name: arrays.get(name.lstrip("_")) for name in _INTERVALS} | {
         "items": items[arrays["order"]],
         "convergence": Convergence(**header["convergence"]),
@@ -162,6 +166,7 @@ def _restored(header: dict[str, Any], all_arrays: dict[str, Any], prefix: str = 
     shared = {"side_bias": side_bias, "covariates": covariates, "anchors": dict(header["anchors"])}
     fields, model = fields | shared, {"items": items, "scores": arrays["model_scores"], **shared}
     model |= {name: header[name] for name in ("precision", "unit")}
+    model["variances"] = arrays.get("variances", arrays.get("history_variances"))
     if "history" in header:
         past = header["history"] | {name: arrays[f"history_{name}"] for name in _HISTORY_ARRAYS}
         model["history"] = History(**past, times=from_shown(header["times"]), errors=arrays.get("history_errors"))

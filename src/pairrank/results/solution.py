@@ -8,8 +8,7 @@ import numpy as np
 
 from pairrank.data.pairs import Pairs
 from pairrank.errors import RankingWarning
-from pairrank.model.drift.errors import DriftErrors
-from pairrank.model.posterior import Fit
+from pairrank.model.uncertainty import Uncertainty
 from pairrank.numerics.arrays import Floats, Ints
 from pairrank.numerics.convergence import EXACT, Convergence
 from pairrank.results.model import Model
@@ -23,13 +22,16 @@ class Solution:
     model: Model
     convergence: Convergence = EXACT
     warnings: tuple[RankingWarning, ...] = ()
-    fit: Fit | None = None
-    """The posterior's mode, where Laplace's approximation gives the intervals. Without one, they are resampled."""
+    uncertainty: Uncertainty | None = None
+    """Where the method has a posterior, which then gives the intervals. Without one, they are resampled."""
     trust: Mapping[Any, float] | None = None
     statistics: Mapping[str, Floats] = field(default_factory=dict)
     """Further figures for each item, in the order of the votes' labels."""
-    drift_errors: DriftErrors | None = None
-    """Where scores drift, these give the intervals."""
+
+    def deviations(self, groups: Ints) -> Floats:
+        """Those of the `uncertainty`, on the scores' scale and from any anchors."""
+        assert self.uncertainty is not None
+        return self.model.from_anchors(self.uncertainty.deviations() * (self.model.unit or 1.0), groups)
 
 
 def tallied(model: Model, pairs: Pairs, groups: Ints, **statistics: Floats) -> dict[str, Any]:
@@ -57,6 +59,8 @@ def tallied(model: Model, pairs: Pairs, groups: Ints, **statistics: Floats) -> d
         "side_bias": model.side_bias,
         "covariates": model.covariates,
         "anchors": model.anchors,
+        "spread": model.spread,
+        "reliability": model.reliability,
         "statistics": {name: values[order] for name, values in statistics.items()},
         "_model": model,
     }

@@ -7,8 +7,8 @@ import numpy as np
 
 from pairrank.data.pairs import Pairs
 from pairrank.model.design import Design
-from pairrank.model.fitting import fit_design
-from pairrank.model.priors import PRIOR_SD
+from pairrank.model.posterior import Posterior
+from pairrank.model.priors import PRIOR_SD, Independent
 from pairrank.numerics.arrays import Floats, Ints, ones
 
 # Refitting once the votes have grown by a fixed share keeps its cost per vote constant. Among many items it can also
@@ -40,7 +40,7 @@ class Estimates:
         if not len(left):
             return Estimates(np.zeros(size), np.full(size, PRIOR_SD**-2), votes, np.arange(size), steps)
         pairs = Pairs.total(size, left, right, outcome, ones(len(left)), sided=False)
-        fit = fit_design(Design(pairs), PRIOR_SD, tolerance=0.01, max_iterations=50)
+        fit = Posterior(Design(pairs), Independent(size, PRIOR_SD)).mode(tolerance=0.01, max_iterations=50)
         return Estimates(fit.scores, fit.curvature, votes, pairs.groups, steps)
 
     def after(self, left: int, right: int, outcome: int) -> "Estimates":

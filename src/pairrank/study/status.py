@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from pairrank.assess.intervals.intervals import intervals
+from pairrank.assess.intervals import intervals
 from pairrank.assess.judges.panel import judges
 from pairrank.data.comparisons import Comparisons
 from pairrank.errors import RankingWarning

@@ -122,7 +122,7 @@ def _hits(fit: Fit, fitted: Comparisons, held: Comparisons, camp: Ints) -> Float
     own = camp[judge_of_rows(held)]
     design, leads = fit.posterior.design, np.zeros(len(own))
     for one in range(camp.max() + 1):
-        point = quick_refit(fit, design.like(fitted.of_judges(camp == one)))
+        point = quick_refit(fit, design.like(fitted.of_judges(camp == one).by_evidence()))
         leads[own == one] = design.leads_of(take(held, own == one), point)
     return np.asarray((1 + np.sign(leads) * held.outcome) / 2)
 

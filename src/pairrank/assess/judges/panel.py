@@ -9,20 +9,17 @@ import polars as pl
 
 from pairrank.assess.judges.agreement import Record, record_of
 from pairrank.assess.judges.camps import find_camps, fit_tastes
-from pairrank.assess.judges.reliability import scale_separation, split_half
+from pairrank.assess.judges.refits import plain_fit
+from pairrank.assess.judges.reliability import split_half
 from pairrank.checks import require_truth, require_whole
 from pairrank.data.comparisons import Comparisons, judges_of
 from pairrank.data.sources import Votes
 from pairrank.errors import RankingWarning, warn
 from pairrank.methods.bradley_terry.method import BradleyTerry
-from pairrank.model.design import Design
-from pairrank.model.fitting import fit_design
-from pairrank.model.posterior import Fit
 from pairrank.numerics.arrays import Floats, Ints
-from pairrank.progress import listening, stage
+from pairrank.progress import stage
 from pairrank.readers import as_votes
 from pairrank.results.ranking import Ranking
-from pairrank.results.solution import Solution
 from pairrank.results.tastes import Tastes
 from pairrank.text import counted
 
@@ -36,7 +33,7 @@ class Panel:
 
     Attributes:
         split_half: The correlation between the scores from two halves of the judges; None where it cannot be found.
-        ssr: Scale separation reliability. Adaptive pairing inflates it, so read `split_half` beside it.
+        ssr: Scale separation reliability, from the posterior: the default ranking's `reliability`.
         camps: How many groups of taste there are: 1 where there is no real split.
         camp_rankings: Each camp's ranking, from its own votes alone, largest camp first.
         dividing_items: The items on whose score the camps differ most, most first.
@@ -139,14 +136,15 @@ def judges(votes: Votes, *, camps: bool = True, seed: int = 0) -> Panel:
     ends = [0.0, 0.05, 0.35, 0.75, 0.85, 0.9, 1.0] if camps else [0.0, 0.15, 0.15, 0.15, 0.65, 0.65, 1.0]
     with stage("Judges: ranking the items", *ends[0:2]):
         whole = method.solve(votes)
+        fit = plain_fit(votes, whole)
     camp, crowd = np.zeros(len(labels), np.int64), None
     if camps:
         with stage("Judges: learning their tastes", *ends[1:3]):
             crowd = fit_tastes(votes, seed)
         with stage("Judges: looking for camps", *ends[2:4]):
-            camp = find_camps(votes, _fit(whole), crowd, seed)
+            camp = find_camps(votes, fit, crowd, seed)
     with stage("Judges: leaving each out", *ends[3:5]):
-        record = Record(record_of(votes, _in_full(votes, whole), rng), votes.design_effects(), votes.sided)
+        record = Record(record_of(votes, fit, rng), votes.design_effects(), votes.sided)
     within, rankings = record.table.copy(), []
     for one, (start, end) in enumerate(pairwise(np.linspace(ends[4], ends[5], int(camp.max()) + 2))):
         with stage("Judges: ranking for each camp", start, end):
@@ -154,9 +152,9 @@ def judges(votes: Votes, *, camps: bool = True, seed: int = 0) -> Panel:
             solution = method.solve(part) if camp.any() else whole
             rankings.append(method.ranking(part, solution))
             if camp.any():
-                within[:, camp == one] = record_of(part, _in_full(part, solution), rng)
+                within[:, camp == one] = record_of(part, plain_fit(part, solution), rng)
     with stage("Judges: splitting them in halves", *ends[5:7]):
-        halves = split_half(votes, _fit(whole), rng)
+        halves = split_half(votes, fit, rng)
     flags = replace(record, table=within).flags(record)
     table = {
         "judge": labels.tolist(),
@@ -172,7 +170,7 @@ def judges(votes: Votes, *, camps: bool = True, seed: int = 0) -> Panel:
     warn(found)
     return Panel(
         split_half=halves,
-        ssr=scale_separation(_fit(whole)),
+        ssr=whole.model.reliability or 0.0,
         camps=len(rankings),
         camp_rankings=tuple(rankings),
         dividing_items=_dividing_items(rankings),
@@ -180,19 +178,6 @@ def judges(votes: Votes, *, camps: bool = True, seed: int = 0) -> Panel:
         tastes=None if crowd is None else crowd.model,
         _judges=pl.DataFrame(table, schema_overrides={"flags": pl.List(pl.String)}).fill_nan(None),
     )
-
-
-def _fit(solution: Solution) -> Fit:
-    assert solution.fit is not None
-    return solution.fit
-
-
-def _in_full(votes: Comparisons, solution: Solution) -> Fit:
-    """The fit in which each pair of a ballot is a whole vote. A judge's record counts them so too."""
-    if not (fit := _fit(solution)).posterior.design.by_evidence:
-        return fit
-    with listening(None):
-        return fit_design(Design.of(votes), start=fit.scores)
 
 
 def _median_seconds(votes: Comparisons) -> Floats:

@@ -7,14 +7,25 @@ import numpy as np
 from pairrank.data.ballots import Ballots
 from pairrank.data.comparisons import Comparisons
 from pairrank.model.design import Design
-from pairrank.model.posterior import Fit
+from pairrank.model.posterior import Fit, Posterior
 from pairrank.numerics.arrays import Floats
 from pairrank.progress import listening
+from pairrank.results.solution import Solution
 
 # Up to so many votes, ballots are worked on as rows.
 _FEW_VOTES = 500_000
 # To total this many votes on ballots takes as long as to refit one pair.
 _VOTES_PER_PAIR = 10
+
+
+def plain_fit(votes: Comparisons, solution: Solution) -> Fit:
+    """The mode under the solution's prior, with no side and with every vote in full, as a judge's record counts them."""
+    assert solution.uncertainty is not None
+    fit, design = solution.uncertainty.inference.fit, Design.of(votes)
+    with listening(None):
+        return Posterior(design, fit.posterior.prior).mode(
+            1e-4, start=np.append(fit.scores, np.zeros(design.coefficients))
+        )
 
 
 def quick_refit(fit: Fit, design: Design, start: Floats | None = None) -> Floats:
@@ -34,7 +45,7 @@ def has_many_votes(ballots: Ballots) -> bool:
 
 def affordable(votes: Comparisons, fit: Fit, visits: float, fewest: int, most: int) -> int:
     """How many refits visit about so many pairs between them."""
-    each = len(fit.posterior.design.pairs) * fit.posterior.prior.passes
+    each = len(fit.posterior.design.pairs)
     if isinstance(votes, Ballots) and has_many_votes(votes):
         each += len(votes) // _VOTES_PER_PAIR
     return int(np.clip(visits / each, fewest, most))

@@ -6,7 +6,6 @@ from pairrank.assess.judges.refits import affordable, quick_refit
 from pairrank.data.comparisons import Comparisons, judges_of
 from pairrank.data.resampling import deal
 from pairrank.model.posterior import Fit
-from pairrank.model.priors import PRIOR_SD
 from pairrank.numerics.arrays import Bools, Floats
 from pairrank.progress import announce, listening
 
@@ -34,15 +33,5 @@ def split_half(votes: Comparisons, fit: Fit, rng: np.random.Generator) -> float 
 def _half(votes: Comparisons, fit: Fit) -> tuple[Floats, Bools]:
     """The scores from some of a fit's votes, and which items those are on."""
     with listening(None):
-        design = fit.posterior.design.like(votes)
+        design = fit.posterior.design.like(votes.by_evidence())
     return quick_refit(fit, design)[: len(fit.scores)], np.add(*design.totals.item_points) > 0
-
-
-def scale_separation(fit: Fit) -> float:
-    """The share of the scores' variance that is not their squared standard error, and at least 0.
-
-    A prior that was narrowed to the true spread has taken that error out of the variance already.
-    """
-    noise, variance = float(np.mean(1 / fit.curvature[: len(fit.scores)])), float(fit.scores.var(ddof=1))
-    narrowed = fit.posterior.design.by_evidence and fit.posterior.prior.diagonal[0] > PRIOR_SD**-2
-    return 1 - noise / max(variance + narrowed * noise, noise)

@@ -11,11 +11,10 @@ from pairrank.data.comparisons import Comparisons
 from pairrank.data.labels import positions
 from pairrank.data.times import DAYS_A_YEAR, in_drift_units, is_dated, one_time, shown
 from pairrank.errors import InputError, RankingWarning
-from pairrank.methods.bradley_terry.errors import coefficient_estimates, score_deviations
-from pairrank.methods.statistics import item_fit
-from pairrank.model.drift.errors import DriftErrors, Origin
-from pairrank.model.drift.fitting import DriftFit, fit_drift
+from pairrank.methods.bradley_terry.scale import spread_and_reliability
+from pairrank.model.drift.fitting import DriftInference, infer_drift
 from pairrank.model.drift.timeline import Moment, Timeline
+from pairrank.model.drift.uncertainty import DriftUncertainty, Origin
 from pairrank.numerics.arrays import Floats, Ints, Labels
 from pairrank.options import option
 from pairrank.results.history import History
@@ -47,19 +46,17 @@ def over_time(
     fixed: Solution,
     time: Labels,
     drift: float | Literal["auto"],
-    chooses_prior: bool,
     max_iterations: int,
     centre: float,
 ) -> Solution:
     """The solution with the scores of this time, and their history. `centre` is the mean score of a group."""
     assert votes.times is not None
-    assert fixed.fit is not None
+    assert fixed.uncertainty is not None
     if drift != "auto":
         _require_bearable(drift, votes.times)
-    timeline, between = Timeline.of(votes)
-    moment, drifting = timeline.at(float(in_drift_units(time)[0])), None
-    if drift and len(timeline) > len(votes.items):
-        drifting = fit_drift(timeline, between, fixed.fit, drift, chooses_prior, max_iterations)
+    inference, model = fixed.uncertainty.inference, fixed.model
+    timeline, between = Timeline.of(inference.votes)
+    moment = timeline.at(float(in_drift_units(time)[0]))
     history = partial(
         History,
         at=shown(time).tolist()[0],
@@ -68,17 +65,15 @@ def over_time(
         item=timeline.item,
         time=timeline.time,
     )
-    if drifting is None:
-        level = history(
-            drift=0.0,
-            upsets=votes.pairs.upsets(fixed.model.levelled),
-            variances=np.zeros(len(votes.items)),
-            scores=fixed.model.levelled[timeline.item],
-            errors=partial(_fixed_errors, votes.without_times(), fixed, timeline.item),
-        )
-        solution = replace(fixed, model=replace(fixed.model, history=level))
+    if drift and len(timeline) > len(votes.items):
+        drifting = infer_drift(inference, timeline, between, drift, max_iterations)
+        solution = _drifted(fixed, votes.pairs.groups, drifting, moment, history, centre)
     else:
-        solution = _drifted(fixed, votes.pairs.groups, drifting, moment, history, centre, max_iterations)
+        errors = partial(_fixed_errors, fixed, votes.pairs.groups, timeline.item)
+        level = history(
+            drift=0.0, upsets=votes.pairs.upsets(model.levelled), scores=model.levelled[timeline.item], errors=errors
+        )
+        solution = replace(fixed, model=replace(model, history=level))
     return replace(solution, warnings=(*solution.warnings, *_not_seen_lately(solution.model, votes, timeline, time)))
 
 
@@ -95,38 +90,42 @@ def _require_bearable(drift: float, times: Labels) -> None:
 def _drifted(
     fixed: Solution,
     groups: Ints,
-    drifting: DriftFit,
+    drifting: DriftInference,
     moment: Moment,
     history: Callable[..., History],
     centre: float,
-    max_iterations: int,
 ) -> Solution:
     model, fit, item = fixed.model, drifting.fit, drifting.walk.timeline.item
     unit, anchors = model.unit or 1.0, positions(model.items, model.anchors)
-    origin, scores = Origin.of(groups, moment, anchors.tolist()), moment.scores(fit.scores)
-    offset = np.where(np.isin(groups, groups[anchors]), sum(model.anchors.values()), centre) - unit * origin.level(
-        scores
+    origin, scores, given = (
+        Origin.of(groups, moment, anchors.tolist()),
+        moment.scores(drifting.scores),
+        np.full(len(groups), centre),
     )
-    errors, statistics = DriftErrors(drifting, moment, origin, unit), dict(fixed.statistics)
-    if "infit" in statistics:
-        statistics |= item_fit(drifting.votes, fit, item)
-    if "control_shift" in statistics:
-        shift = scores - moment.scores(drifting.without_covariates(max_iterations).scores)
-        statistics["control_shift"] = unit * (shift - origin.level(shift))
+    given[anchors] = list(model.anchors.values())
+    offset, uncertainty = origin.level(given - unit * scores), DriftUncertainty(drifting, moment, origin)
     past = history(
         drift=drifting.walk.drift,
         upsets=fit.posterior.design.totals.upsets(fit.scores),
-        variances=drifting.variances(moment),
-        scores=unit * fit.scores + offset[item],
-        errors=errors.of_nodes,
+        scores=unit * drifting.scores + offset[item],
+        errors=partial(_drift_errors, uncertainty, unit),
     )
-    estimates = coefficient_estimates(drifting.votes, fit, unit, 1e-4)
-    model = replace(model, scores=unit * scores + offset, history=past, **estimates)
-    return Solution(model, fit.convergence, fixed.warnings, statistics=statistics, drift_errors=errors)
+    variances, seen = uncertainty.variances(), moment.seen
+    figures = spread_and_reliability(
+        (scores - Origin.of(groups, moment, []).level(scores))[seen], float(variances[seen].sum()), unit
+    )
+    model = replace(
+        model, scores=unit * scores + offset, variances=variances, history=past, **figures if drifting.learned else {}
+    )
+    return replace(fixed, model=model, convergence=fit.convergence, uncertainty=uncertainty)
 
 
-def _fixed_errors(votes: Comparisons, fixed: Solution, item: Ints) -> Floats:
-    return np.asarray(np.linalg.norm(score_deviations(votes, fixed), axis=1)[item], np.float64)
+def _drift_errors(uncertainty: DriftUncertainty, unit: float) -> Floats:
+    return unit * uncertainty.of_nodes()
+
+
+def _fixed_errors(fixed: Solution, groups: Ints, item: Ints) -> Floats:
+    return np.asarray(np.linalg.norm(fixed.deviations(groups), axis=1)[item], np.float64)
 
 
 def _not_seen_lately(model: Model, votes: Comparisons, timeline: Timeline, time: Labels) -> Iterator[RankingWarning]:

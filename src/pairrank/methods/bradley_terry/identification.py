@@ -1,33 +1,43 @@
-"""What the votes leave to the prior: warnings where there is one, and errors where there is none."""
+"""What the votes say of the coefficients, and what they leave to the prior: warnings, or without one, errors."""
 
 from collections.abc import Collection, Iterator
 from itertools import compress
+from typing import Any
 
 import numpy as np
 
-from pairrank.data import mixing
 from pairrank.data.comparisons import Comparisons
 from pairrank.data.pairs import Pairs
 from pairrank.errors import InputError, RankingWarning
+from pairrank.model.covariance import coefficient_errors
 from pairrank.model.design import Design
-from pairrank.model.fitting import PriorSd
-from pairrank.model.posterior import Fit
+from pairrank.model.fitting import Inference
 from pairrank.numerics.arrays import Bools, Labels
 from pairrank.options import option
+from pairrank.results.model import Estimate
 from pairrank.text import listed
 
+# Without a prior, an error above this belongs to an advantage that has no finite estimate.
+_UNBOUNDED_ERROR = 100.0
+# In standard errors. Chance alone goes further once in a hundred times.
+_BEYOND_CHANCE = 2.58
 
-def prior_warnings(votes: Comparisons, fit: Fit, prior_sd: PriorSd) -> Iterator[RankingWarning]:
-    """A warning for each thing that the prior decides in place of the votes."""
-    design = fit.posterior.design
-    if prior_sd == "auto" and fit.posterior.prior.graph is None and not votes.pairs.well_mixed:
-        message = (
-            "Some sets of items seldom meet the rest, and the prior draws each such set towards the average, "
-            f"so the gaps between them may be too small. It is relaxed only up to {mixing.MAX_PAIRS:,} pairs, and "
-            f"these votes have {len(votes.pairs):,}. Rank a part of the items, or see whether a wider prior such "
-            f"as {option('prior_sd', 20)} changes the order."
-        )
-        yield RankingWarning("prior-not-relaxed", message)
+
+def coefficient_estimates(inference: Inference, unit: float, *, side_asked: bool) -> dict[str, Any]:
+    """The `side_bias` and the `covariates` of a `Model`. A side that nobody asked about is reported only if it is clear."""
+    votes, fit, design, estimates = inference.votes, inference.fit, inference.fit.posterior.design, []
+    if design.sizes is not None:
+        errors = coefficient_errors(votes, fit, automatic=inference.learned)
+        require_estimates(votes, design, errors * design.sizes < _UNBOUNDED_ERROR)
+        values = fit.coefficients / design.sizes
+        estimates = [Estimate(*own) for own in (unit * np.column_stack([values, errors])).tolist()]
+    side = estimates.pop(0) if design.side_bias else None
+    side = side if side and (side_asked or abs(side.value) > _BEYOND_CHANCE * side.error) else None
+    return {"side_bias": side, "covariates": dict(zip(votes.covariate_names, estimates, strict=True))}
+
+
+def prior_warnings(votes: Comparisons, design: Design) -> Iterator[RankingWarning]:
+    """A warning for each coefficient that the prior decides in place of the votes."""
     if design.side_bias and design.imitation.confounded[0]:
         lean = np.abs(design.imitation.scores[:, 0] - np.median(design.imitation.scores[:, 0]))
         apart = votes.items[np.argsort(-lean, kind="stable")[: int((lean > 0.25).sum())]]

@@ -12,10 +12,9 @@ from pairrank.data.labels import positions
 from pairrank.errors import InputError
 from pairrank.methods.base import Method
 from pairrank.methods.bradley_terry.anchors import located, shifted
-from pairrank.methods.bradley_terry.errors import coefficient_estimates, score_deviations
-from pairrank.model.fitting import PriorSd
-from pairrank.model.posterior import Fit
-from pairrank.numerics.arrays import Floats
+from pairrank.model.fitting import Inference, PriorSd
+from pairrank.model.uncertainty import Uncertainty
+from pairrank.numerics.arrays import Floats, dot
 from pairrank.options import option
 from pairrank.results.model import Model
 from pairrank.results.ranking import Ranking
@@ -27,8 +26,6 @@ ELO_PER_LOGIT = 400 / math.log(10)
 
 # Beside the votes, rounding hides a prior that is wider than this.
 _WIDEST_PRIOR = 1e8
-# A saved model holds the errors of this many items even without intervals.
-_SAVED_ERRORS_ITEMS = 2000
 
 
 class OnLogOdds(Method):
@@ -39,12 +36,19 @@ class OnLogOdds(Method):
     anchor: Mapping[Any, float] | None
 
     def ranking(self, votes: Comparisons, solution: Solution) -> Ranking:
-        later = None
-        if solution.drift_errors is not None and solution.drift_errors.is_affordable:
-            later = solution.drift_errors.deviations
-        elif solution.fit is not None and len(votes.items) <= _SAVED_ERRORS_ITEMS:
-            later = partial(score_deviations, votes, solution)
+        affordable = solution.uncertainty is not None and solution.uncertainty.is_affordable
+        later = partial(solution.deviations, votes.pairs.groups) if affordable else None
         return Ranking(**self._fields(votes, solution), _find_deviations=later)
+
+    def learned(self, votes: Comparisons, solution: Solution) -> Uncertainty:
+        if self.prior_sd != "auto":
+            # The spread is learned, and no other term is added.
+            method: Any = self
+            options = {"side_bias": self.needs_sides} if hasattr(self, "side_bias") else {}
+            votes = votes.with_cluster(None) if votes.clusters is None else votes
+            solution = replace(method, prior_sd="auto", **options).solve(votes)
+        assert solution.uncertainty is not None
+        return solution.uncertainty
 
     def for_part(self, votes: Comparisons) -> Self:
         if not self.anchor:
@@ -74,17 +78,32 @@ class OnLogOdds(Method):
     def _held(self, votes: Comparisons) -> dict[int, float]:
         return {item: score / self._unit for item, score in self._anchors(votes).items()}
 
-    def _scores(self, votes: Comparisons, fit: Fit) -> Floats:
-        scores = self._unit * fit.scores + self._centre
+    def _scores(self, votes: Comparisons, inference: Inference) -> Floats:
+        scores = self._unit * inference.scores + self._centre
         return shifted(scores, votes.pairs.groups, self._anchors(votes)) if self.anchor else scores
 
-    def _model(self, votes: Comparisons, fit: Fit) -> Model:
-        unit = self._unit
+    def _model(self, votes: Comparisons, inference: Inference) -> Model:
+        """Without the coefficients."""
+        unit, fit = self._unit, inference.fit
+        learned = (
+            spread_and_reliability(inference.scores, inference.evidence.total_variance(), unit) if inference.learned else {}
+        )
         return Model(
             items=votes.items,
-            scores=self._scores(votes, fit),
+            scores=self._scores(votes, inference),
             precision=unit * (fit.precision if fit.posterior.convex else 1e-7),
             unit=unit,
-            **coefficient_estimates(votes, fit, unit),
             anchors={votes.items[[item]].tolist()[0]: score for item, score in self._anchors(votes).items()},
+            variances=None if fit.posterior.likelihood.variances is None else inference.variances,
+            **learned,
         )
+
+
+def spread_and_reliability(scores: Floats, variance: float, unit: float) -> dict[str, Any]:
+    """Those fields of a `Model`, from centred scores and the sum of their variances."""
+    squares = dot(scores, scores)
+    total = squares + variance
+    return {
+        "spread": unit * math.sqrt(total / max(len(scores) - 1, 1)),
+        "reliability": squares / total if total else 0.0,
+    }

@@ -8,8 +8,7 @@ import numpy as np
 from pairrank.data.comparisons import Comparisons, judges_of
 from pairrank.methods.crowd.selection import Choice
 from pairrank.methods.crowd.solution import CrowdSolution
-from pairrank.model.design import Design
-from pairrank.model.fitting import PriorSd, fit_design
+from pairrank.model.fitting import PriorSd, infer
 from pairrank.model.posterior import MAX_ITERATIONS, TOLERANCE
 from pairrank.model.priors import PRIOR_SD
 from pairrank.model.tastes.cells import CellLoss, cell_loss
@@ -70,15 +69,15 @@ def refit_tastes(votes: Comparisons, choice: Choice, tolerance: float, rng: np.r
 def fit_consensus(votes: Comparisons, prior_sd: float, tolerance: float, max_iterations: int) -> CrowdSolution:
     """Bradley-Terry's scores for everybody: by its default prior, unless `prior_sd` was changed."""
     prior: PriorSd = "auto" if prior_sd == PRIOR_SD else prior_sd
-    design = Design.of(votes, by_evidence=True)
-    fit = fit_design(design, prior, min(tolerance, TOLERANCE), min(max_iterations, MAX_ITERATIONS))
+    inference = infer(votes.by_evidence(), prior, min(tolerance, TOLERANCE), min(max_iterations, MAX_ITERATIONS))
+    fit, scores = inference.fit, inference.scores
     loss, none = cell_loss(votes), np.zeros((len(votes.items), 0))
     tastes = Tastes(
         items=votes.items,
-        scores=fit.scores,
+        scores=scores,
         unit=1.0,
         precision=fit.precision,
-        consensus=fit.scores,
+        consensus=scores,
         judge_factors=np.zeros((len(judges_of(votes)), 0)),
         item_factors=none,
         item_variances=none,
@@ -87,7 +86,7 @@ def fit_consensus(votes: Comparisons, prior_sd: float, tolerance: float, max_ite
         seen=loss.cells,
     )
     convergence = replace(fit.convergence, converged=fit.convergence.value <= tolerance, tolerance=tolerance)
-    penalty = _like_penalty(votes, loss, fit.scores[loss.cells.item])
+    penalty = _like_penalty(votes, loss, scores[loss.cells.item])
     return CrowdSolution(tastes, convergence, objective=fit.posterior.value(fit.point), penalty=penalty)
 
 

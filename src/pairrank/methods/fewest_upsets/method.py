@@ -13,8 +13,8 @@ from pairrank.data.comparisons import Comparisons
 from pairrank.errors import RankingWarning
 from pairrank.methods.base import Method
 from pairrank.model.design import Design
-from pairrank.model.fitting import fit_design
-from pairrank.model.priors import PRIOR_SD
+from pairrank.model.posterior import Posterior
+from pairrank.model.priors import PRIOR_SD, Independent
 from pairrank.numerics.arrays import Floats, Ints, sum_by
 from pairrank.numerics.convergence import Convergence
 from pairrank.options import option
@@ -59,7 +59,7 @@ class FewestUpsets(Method):
 
     def solve(self, votes: Comparisons) -> Solution:
         pairs = votes.pairs
-        strength = level_ties(fit_design(Design(pairs), PRIOR_SD).scores, 1e-9)
+        strength = level_ties(Posterior(Design(pairs), Independent(pairs.size, PRIOR_SD)).mode().scores, 1e-9)
         # Shares are rounded so that their sums are exact, as those of whole votes are.
         margins = pairs.matrix(np.round(np.subtract(*pairs.points) / _LEAST_MARGIN) * _LEAST_MARGIN)
         leads = csr_array((margins - margins.T).maximum(0))

@@ -5,7 +5,6 @@ the worst has `-s` in place of `s`. The value, the gradient and a product with t
 to the ballots' lengths.
 """
 
-import copy
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
@@ -18,7 +17,7 @@ from pairrank.data.comparisons import Comparisons
 from pairrank.data.pairs import Pairs
 from pairrank.model.choices.series import Series
 from pairrank.model.design import Design
-from pairrank.model.likelihoods import Logistic, OfBallots
+from pairrank.model.likelihoods import Likelihood
 from pairrank.numerics.arrays import Floats, Ints, dot
 from pairrank.numerics.graph import Graph
 from pairrank.numerics.laplacian import Laplacian
@@ -31,49 +30,40 @@ _PAIRS_AT_ONCE = 2**22
 _PLAIN_ENTRIES = 2**15
 
 
-class Choices(OfBallots):
+class Choices(Likelihood):
     """The likelihood of these ballots."""
-
-    convex = True
-    ties: Design | None = None
-    """Further ties of two items, which `with_ties` adds."""
 
     def __init__(self, entries: Entries) -> None:
         self.series = Series(entries)
         self._chosen = self.series.by_slot(self.series.chosen)
 
-    def like(self, votes: Comparisons) -> "Choices":
+    def like(self, votes: Comparisons, design: Design) -> tuple[Design, "Choices"]:
         assert isinstance(votes, Ballots)
-        return Choices(votes.entries)
-
-    def with_ties(self, ties: Pairs) -> "Choices":
-        other = copy.copy(self)
-        other.ties = Design(ties)
-        return other
-
-    def scatter(self, point: Floats) -> tuple[Design, Floats, Any, Any]:
-        from scipy.sparse import csr_array
-
-        series, hessian = self.series, _Hessian(self.series, point)
-        graph, (worst, item) = hessian.laplacian.graph, np.divmod(series.slot, series.size)
-        pairs = Pairs(series.size, graph.first, graph.second, *np.broadcast_to(0.0, (3, len(graph))))
-        _, _, expected, information = hessian.by_entry.T
-        cells, shape = (series.cluster, item), (int(series.cluster.max()) + 1, series.size)
-        gradients = csr_array(((1 - 2 * worst) * (series.chosen - expected), cells), shape)
-        return Design(pairs), hessian.laplacian.weights, gradients, csr_array((information, cells), shape)
+        return design.like(votes), Choices(votes.entries)
 
     def value(self, design: Design, point: Floats) -> float:
         series, scores = self.series, _relative(self.series, point)
-        own = dot(series.chosen, np.log(series.over_sets(np.exp(scores))) - scores)
-        return own if self.ties is None else own + Logistic().value(self.ties, point)
+        return dot(series.chosen, np.log(series.over_sets(np.exp(scores))) - scores)
 
     def derivatives(self, design: Design, point: Floats, scratch: dict[str, Floats]) -> Derivatives:
         hessian = _Hessian(self.series, point, scratch)
-        gradient = _by_item(hessian.expected - self._chosen)
-        if self.ties is None:
-            return Derivatives(gradient, hessian)
-        added = Logistic().derivatives(self.ties, point, scratch)
-        return Derivatives(gradient + added.gradient, hessian + added.hessian)
+        return Derivatives(_by_item(hessian.expected - self._chosen), hessian)
+
+    def gradient_variance(self, design: Design, point: Floats) -> tuple[Design, Floats]:
+        laplacian = _Hessian(self.series, point).laplacian
+        graph = laplacian.graph
+        return Design(
+            Pairs(graph.size, graph.first, graph.second, *np.broadcast_to(0.0, (3, len(graph))))
+        ), laplacian.weights
+
+    def by_cluster(self, votes: Comparisons, design: Design, point: Floats) -> tuple[Any, Any]:
+        from scipy.sparse import csr_array
+
+        series, (worst, item) = self.series, np.divmod(self.series.slot, self.series.size)
+        _, _, expected, information = _Hessian(series, point).by_entry.T
+        cells, shape = (series.cluster, item), (int(series.cluster.max()) + 1, series.size)
+        gradients = csr_array(((1 - 2 * worst) * (series.chosen - expected), cells), shape)
+        return gradients, csr_array((information, cells), shape)
 
 
 class _Hessian(Matrix):

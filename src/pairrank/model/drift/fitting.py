@@ -1,73 +1,140 @@
-"""From votes with times, and the fit of fixed scores to them, to the most probable histories."""
+"""From the posterior of fixed scores to that of their histories, with the drift learned from the votes.
 
+Near a fit, the votes act as a Gaussian measurement of each node. A Kalman filter along an item's history then gives
+that item's evidence for each drift. Most items share one drift. A few have their own, so that one item's sudden fall
+shows as a fall, and does not loosen all the other scores.
+"""
+
+import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
+from scipy.interpolate import CubicSpline
 
 from pairrank.data.comparisons import Comparisons, merged
-from pairrank.model.design import Design
+from pairrank.model.drift import kernels
 from pairrank.model.drift.prior import RandomWalk
-from pairrank.model.drift.timeline import Moment, Timeline
-from pairrank.model.posterior import Fit, Posterior
-from pairrank.numerics.arrays import Floats
+from pairrank.model.drift.timeline import Timeline
+from pairrank.model.fitting import Inference
+from pairrank.model.likelihoods import Logistic
+from pairrank.model.posterior import Fit
+from pairrank.model.priors import Prior
+from pairrank.model.variances import Distribution, Evidence, Overrelaxation, log_hyperprior, strata
 
 _MERGED_ROWS = 500_000
+# Of the standard deviation of a score's change over the whole time.
+_LOG_CHANGES = np.linspace(math.log(0.005), math.log(40), 19)
+_FIRST_CHANGE = 0.7
+_SHARE_WITH_OWN_DRIFT = 0.05
 
 
-@dataclass(frozen=True, eq=False)
-class DriftFit:
-    """A fit whose scores are those of a timeline's nodes."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class DriftInference(Inference):
+    """Its scores are those of a timeline's nodes, and its votes are between nodes."""
 
-    fit: Fit
-    walk: RandomWalk
-    votes: Comparisons
-    """The votes, as ones between nodes."""
+    fixed: Inference
+    learns_drift: bool
 
-    def variances(self, moment: Moment) -> Floats:
-        """Roughly those of the items' scores at one time: the opponents' scores are taken as known."""
-        return moment.scores(self.walk.variances(self.fit.curvature)) + self.walk.drift**2 * moment.free_time
+    @property
+    def evidence(self) -> Evidence:  # type: ignore[override]
+        """That for the spreads of the first scores."""
+        return self.fixed.evidence
 
-    def without_covariates(self, max_iterations: int) -> Fit:
-        """The fit under the same prior, with only the side's advantage if that was fitted."""
-        old, side_bias = self.fit.posterior, self.fit.posterior.design.side_bias
-        kept = slice(len(self.walk.timeline) + side_bias)
-        design = Design.of(self.votes.without_covariates(), side_bias)
-        posterior = Posterior(design, self.walk, mean=None if old.mean is None else old.mean[kept])
-        return posterior.mode(self.fit.convergence.tolerance, max_iterations, self.fit.point[kept])
+    @property
+    def walk(self) -> RandomWalk:
+        assert isinstance(self.fit.posterior.prior, RandomWalk)
+        return self.fit.posterior.prior
+
+    def priors(self, number: int) -> list[Prior]:
+        walk = self.walk
+        if not (self.learned or self.learns_drift):
+            return [walk]
+        entries = self.fixed.priors(number) if self.learned else [walk.entry] * number
+        if not self.learns_drift:
+            return [walk.with_entry(entry) for entry in entries]
+        evidence = _DriftEvidence(self.fit)
+        changes = evidence.change.quantiles(strata(number, 2)).tolist()
+        return [evidence.walk_with(change).with_entry(entry) for change, entry in zip(changes, entries, strict=True)]
 
 
-def fit_drift(
-    timeline: Timeline,
-    votes: Comparisons,
-    fixed: Fit,
-    drift: float | Literal["auto"],
-    chooses_prior: bool,
-    max_iterations: int,
-) -> DriftFit | None:
-    """The fit to votes between the timeline's nodes; None where `auto` finds no drift.
+def infer_drift(
+    fixed: Inference, timeline: Timeline, between: Comparisons, drift: float | Literal["auto"], max_iterations: int
+) -> DriftInference:
+    """`between` are the votes of the fixed scores' inference, as ones between the timeline's nodes.
 
-    An item's first score has the prior of the fixed scores. With `auto` and `chooses_prior`, forecasts choose that
-    prior's spread, and how far newcomers start below the others.
+    An item's first score has the prior of the fixed scores. Where that was learned, newcomers may start on another level.
     """
+    old, item, tolerance = fixed.fit.posterior, timeline.item, fixed.fit.convergence.tolerance
+    rate = _FIRST_CHANGE / math.sqrt(timeline.span) if drift == "auto" else drift
     # Merged rows make even the random draws independent of the order of the rows.
-    design = fixed.posterior.design.like(merged(votes) if len(votes.left) <= _MERGED_ROWS else votes)
-    entry, handicap = fixed.posterior.prior, 0.0
-    if drift == "auto":
-        from pairrank.model.drift.forecasts import best_setting
-
-        if (setting := best_setting(timeline, design, fixed, None if chooses_prior else entry.spread)) is None:
-            return None
-        drift, handicap = setting.drift, setting.handicap
-        entry = entry.with_true_spread(setting.spread) if chooses_prior else entry
-    walk, imitations = RandomWalk(timeline, drift, entry), fixed.posterior.imitations
-    means = -handicap * timeline.newcomers
+    posterior = old.like(merged(between) if len(between.left) <= _MERGED_ROWS else between)
     posterior = replace(
-        fixed.posterior,
-        design=design,
-        prior=walk,
-        imitations=None if imitations is None else imitations[timeline.item],
-        mean=np.append(means[timeline.item], np.zeros(design.coefficients)) if means.any() else None,
+        posterior,
+        prior=RandomWalk(timeline, rate, old.prior, newcomers_differ=fixed.learned),
+        likelihood=Logistic() if isinstance(posterior.likelihood, Logistic) else posterior.likelihood,
+        imitations=None if old.imitations is None else old.imitations[item],
+        held=tuple(np.flatnonzero(np.isin(item, anchors)) for anchors in old.held),
     )
-    start = np.append((fixed.scores + means.mean())[timeline.item], fixed.coefficients)
-    return DriftFit(posterior.mode(fixed.convergence.tolerance, max_iterations, start), walk, votes)
+    start = np.append(fixed.fit.scores[item], fixed.fit.coefficients)
+    if fixed.learned or drift == "auto":
+        fit = posterior.mean(start, max_iterations, _LikelyWalk() if drift == "auto" else None)
+        fit = fit.refined(tolerance, max_iterations)
+    else:
+        fit = posterior.mode(tolerance, max_iterations, start)
+    own = between, fit, fixed.learned, fixed.units
+    return DriftInference(*own, fixed=fixed, learns_drift=drift == "auto")
+
+
+class _LikelyWalk:
+    """The `Update` that takes the drifts to the centre of their posterior."""
+
+    def __init__(self) -> None:
+        self._steps = Overrelaxation()
+
+    def __call__(self, fit: Fit) -> tuple[Prior, float]:
+        evidence = _DriftEvidence(fit)
+        old, now = evidence.walk, evidence.walk.drift * math.sqrt(evidence.walk.timeline.span)
+        walk = evidence.walk_with(min(self._steps.next(now, evidence.change.centre), math.exp(_LOG_CHANGES[-1])))
+        # A drift matters less closely than a spread does, and each step is dearer.
+        return walk, max(evidence.change.distance(now), float(np.abs(np.log(walk.drifts / old.drifts)).max())) / 5
+
+
+class _DriftEvidence:
+    """What the votes say of the drifts, by the measurements near one fit.
+
+    Attributes:
+        by_item: Each item's log evidence for each of the `_LOG_CHANGES`.
+    """
+
+    def __init__(self, fit: Fit) -> None:
+        posterior, walk, scores = fit.posterior, fit.posterior.prior, fit.scores
+        assert isinstance(walk, RandomWalk)
+        self.walk, timeline = walk, walk.timeline
+        gradient = posterior.likelihood.derivatives(posterior.design, fit.point, {}).gradient[: len(scores)]
+        free, variance = np.maximum(timeline.free_shares, 0.5), 1 / max(walk.ridge, 1e-4)
+        precisions = np.maximum(fit.curvature[: len(scores)] - walk.diagonal, 0) / free[timeline.item]
+        values, first = precisions * scores - gradient / posterior.dispersion, scores[timeline.first]
+        beliefs = np.zeros((len(first), len(_LOG_CHANGES), 3))
+        beliefs[:, :, 0], beliefs[:, :, 1] = (first - variance * walk.times_entry(first))[:, None], variance
+        rates = np.exp(2 * _LOG_CHANGES) / timeline.span
+        kernels.evidence(timeline.item, timeline.gaps, precisions, values, free, rates, beliefs)
+        self.by_item = beliefs[:, :, 2] - beliefs[:, :, 2].max(axis=1, keepdims=True)
+        chances = np.exp(log_hyperprior(_LOG_CHANGES, 1.2, 5))
+        own = np.exp(self.by_item) * (chances / chances.sum() * _SHARE_WITH_OWN_DRIFT)
+        self._own, self._own_squares = own.sum(axis=1), own @ np.exp(2 * _LOG_CHANGES)
+
+    @cached_property
+    def change(self) -> Distribution:
+        """The shared drift, as the change over the whole time."""
+        total = np.log((1 - _SHARE_WITH_OWN_DRIFT) * np.exp(self.by_item) + self._own[:, None]).sum(axis=0)
+        logs = np.linspace(_LOG_CHANGES[0], _LOG_CHANGES[-1], 500)
+        return Distribution(logs, CubicSpline(_LOG_CHANGES, total)(logs) + log_hyperprior(logs, 1.0, 3))
+
+    def walk_with(self, change: float) -> RandomWalk:
+        """The walk with this shared drift, in which each item's variance is its posterior mean."""
+        shares = CubicSpline(_LOG_CHANGES, np.eye(len(_LOG_CHANGES)))(math.log(change))
+        shared = (1 - _SHARE_WITH_OWN_DRIFT) * np.exp(np.minimum(self.by_item @ shares, 1.0))
+        squares, span = (shared * change**2 + self._own_squares) / (shared + self._own), self.walk.timeline.span
+        return self.walk.with_drifts(change / math.sqrt(span), np.sqrt(squares / span))

@@ -80,53 +80,19 @@ def add_to_runs(starts: Ints, counts: Ints, values: Floats, vector: Floats) -> N
 
 
 @compiled
-def forecast_loss(items: Ints, rows: Floats, rate: float, beliefs: Floats) -> float:
-    """The log loss of forecasting each row from those before it, with an independent Gaussian belief in each score.
+def evidence(
+    item: Ints, gaps: Floats, precisions: Floats, values: Floats, free: Floats, rates: Floats, beliefs: Floats
+) -> None:
+    """A Kalman filter for each item and each rate at which its variance may grow, over a measurement of each node.
 
-    A row holds its time, the first item's points, the second's, and what covariates add to the lead. A belief holds
-    a mean, a variance and the time to which they apply. The variance grows by `rate` in a unit of time.
+    `values` are weighted by their `precisions`. A belief holds a mean, a variance and the log evidence so far, in which
+    the volume counts for the item's `free` share.
     """
-    loss = 0.0
-    for row in range(len(rows)):
-        one, other = beliefs[items[row, 0]], beliefs[items[row, 1]]
-        time, votes, offset = rows[row, 0], rows[row, 1] + rows[row, 2], rows[row, 3]
-        one[1], other[1] = one[1] + rate * (time - one[2]), other[1] + rate * (time - other[2])
-        one[2] = other[2] = time
-        prior, variance, share = one[0] - other[0] + offset, one[1] + other[1], rows[row, 1] / votes
-        own, lead, left = _first_vote(prior, variance, share, min(votes, 1.0))
-        if votes > 1:
-            rest, lead, left = _further_votes(lead, left, share, votes - 1)
-            own += rest
-        loss, move, learnt = loss + own, (lead - prior) / variance, (variance - left) / variance**2
-        one[0], other[0] = one[0] + move * one[1], other[0] - move * other[1]
-        one[1], other[1] = one[1] * (1 - learnt * one[1]), other[1] * (1 - learnt * other[1])
-    return loss
-
-
-@compiled
-def _first_vote(lead: float, variance: float, share: float, weight: float) -> tuple[float, float, float]:
-    """The loss, and the lead's mean and variance afterwards, from the forecast `logistic(z / sqrt(1 + pi v / 8))`."""
-    slope = 1 / math.sqrt(1 + math.pi * variance / 8)
-    chance = 1 / (1 + math.exp(-slope * lead))
-    left = variance - weight * (variance * slope) ** 2 * chance * (1 - chance)
-    return weight * _log_loss(slope * lead, share), lead + weight * variance * slope * (share - chance), left
-
-
-@compiled
-def _further_votes(lead: float, variance: float, share: float, votes: float) -> tuple[float, float, float]:
-    """As `_first_vote`, by Laplace's approximation, which takes any number of votes at once."""
-    move, widening = 0.0, 1.0
-    for _ in range(50):
-        chance = 1 / (1 + math.exp(-lead - move))
-        widening = 1 + variance * votes * chance * (1 - chance)
-        step = (variance * votes * (share - chance) - move) / widening
-        move += min(max(step, -1.0), 1.0)
-        if abs(step) < 1e-3:
-            break
-    loss = votes * _log_loss(lead + move, share) + (move * move / variance + math.log(widening)) / 2
-    return loss, lead + move, variance / widening
-
-
-@compiled
-def _log_loss(lead: float, share: float) -> float:
-    return math.log1p(math.exp(-abs(lead))) + max(lead, 0.0) - share * lead
+    for node in range(len(item)):
+        own, precision, value = beliefs[item[node]], precisions[node], values[node]
+        for rate in range(len(rates)):
+            mean, variance = own[rate, 0], own[rate, 1] + rates[rate] * gaps[node]
+            surprise, gain = value - precision * mean, 1 + precision * variance
+            own[rate, 0], own[rate, 1] = mean + surprise * variance / gain, variance / gain
+            fitted = surprise**2 * variance / gain + mean * (value + surprise)
+            own[rate, 2] += (fitted - free[item[node]] * math.log(gain)) / 2

@@ -24,6 +24,8 @@ class Timeline:
     first: Ints
     """Each item's first node."""
     last: Ints
+    free_shares: Floats
+    """Those of the items' graph."""
 
     @staticmethod
     def of(votes: Comparisons) -> tuple["Timeline", Comparisons]:
@@ -41,11 +43,19 @@ class Timeline:
         kernels.link(item, previous, first, last)
         left, right = node[:rows].astype(np.int32), node[rows : 2 * rows].astype(np.int32)
         between = replace(votes.without_times(), items=np.broadcast_to(0, len(keys)), left=left, right=right)
-        return Timeline(item, time, in_drift_units(votes.times), previous, first, last), between
+        return Timeline(
+            item, time, in_drift_units(votes.times), previous, first, last, votes.pairs.free_shares
+        ), between
 
     def __len__(self) -> int:
         return len(self.item)
 
+    @property
+    def span(self) -> float:
+        """From the first node to the last."""
+        return float(self.clock[self.time[-1]] - self.clock[self.time[0]])
+
+    @cached_property
     def gaps(self) -> Floats:
         """The time from the previous node to each."""
         return self.clock[self.time] - self.clock[self.time[self.previous]]
@@ -56,7 +66,7 @@ class Timeline:
         nodes = slice(None, None, len(self) // 100_000 + 1)
         gaps = self.clock[self.time[nodes]] - self.clock[self.time[self.previous[nodes]]]
         usual = np.quantile(gaps[gaps > 0], 0.95) if gaps.any() else 0.0
-        return float(max(2 * usual, (self.clock[self.time[-1]] - self.clock[self.time[0]]) / 50))
+        return float(max(2 * usual, self.span / 50))
 
     @property
     def newcomers(self) -> Bools:

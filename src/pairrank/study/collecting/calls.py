@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pairrank.assess.intervals.intervals import intervals
+from pairrank.assess.intervals import intervals
 from pairrank.data.comparisons import Comparisons
 from pairrank.errors import InputError, RankingWarning
 from pairrank.numerics.arrays import Bools

@@ -8,7 +8,7 @@ import numpy as np
 
 from pairrank.data.comparisons import Comparisons, Resampler
 from pairrank.methods.base import Method
-from pairrank.model.sampling import affordable_draws
+from pairrank.model.uncertainty import affordable_draws
 from pairrank.numerics.arrays import Floats
 from pairrank.numerics.cores import in_threads, processors, quiet_blas
 from pairrank.progress import announce, listening

@@ -1,0 +1,246 @@
+"""Intervals on scores and on ranks, and the short list."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtri
+
+from pairrank.assess.bootstrap import bootstrap
+from pairrank.checks import require_whole
+from pairrank.data.comparisons import Comparisons
+from pairrank.data.labels import positions
+from pairrank.data.sources import Votes
+from pairrank.errors import InputError, RankingWarning, warn
+from pairrank.methods import DEFAULT, as_method
+from pairrank.methods.base import Method
+from pairrank.methods.categories import with_categories
+from pairrank.methods.cautions import cluster_noun
+from pairrank.methods.statistics import own_units
+from pairrank.model.dependence import FEWEST_CLUSTERS
+from pairrank.model.fitting import Inference
+from pairrank.numerics.arrays import Floats, Ints, row_blocks
+from pairrank.numerics.cores import blas_for
+from pairrank.options import option
+from pairrank.readers import as_votes
+from pairrank.results.model import Estimate
+from pairrank.results.ranking import Ranking
+from pairrank.results.solution import Solution
+from pairrank.text import counted
+
+MAX_ITEMS = 1_000_000
+"""Each item takes a few hundred draws, in several arrays."""
+FEW_CLUSTERS = 20
+CONFIDENCE = 0.95
+
+# In log likelihood, against all scores being equal. Coin tosses reach it in about one run of forty.
+_LEAST_SUPPORT = 2.0
+
+
+def intervals(
+    votes: Votes,
+    method: str | Method = DEFAULT,
+    *,
+    top: int | None = None,
+    confidence: float = CONFIDENCE,
+    seed: int = 0,
+) -> Ranking:
+    """The ranking that `rank` gives, with an interval for each score and each rank.
+
+    They come from the posterior for Bradley-Terry and Plackett-Luce, and from the bootstrap too otherwise. Each holds
+    for its own item, not for all items at once. They speak of other judges and prompts like those that gave the votes.
+
+    Args:
+        votes: As for `rank`. To say which votes depend on each other, see `cluster` in `read`.
+        method: As for `rank`.
+        top: The size of a short list. Each item then gets its chance of belonging on it, and a verdict: `in` where
+            that chance reaches the confidence, `out` where the opposite chance does, else `borderline`.
+        confidence: How often an interval should hold the truth.
+        seed: The same seed gives the same intervals.
+
+    Returns:
+        A `Ranking` with `score_low`, `score_high`, `rank_low`, `rank_high` and, with `top`, `p_top` and `verdict`.
+
+    Raises:
+        InputError: As for `rank`; or an option is out of range, or there are more than a million items.
+
+    Example:
+        >>> first = pairrank.intervals("examples/committee.csv", top=4)["Haddad"]
+        >>> first.rank_low, first.rank_high, first.verdict
+        (1, 1, 'in')
+    """
+    method = as_method(method)
+    votes = as_votes(votes, method.needs_times)
+    _check(len(votes.items), top, confidence, seed)
+
+    def rank(part: Comparisons) -> Ranking:
+        own = method.for_part(part)
+        return _with_intervals(
+            part, own, own.solve(part), top if top and top < len(part.items) else None, confidence, seed
+        )
+
+    with blas_for(len(votes.items)):
+        solution = method.checked_solve(votes)
+        overall = _with_intervals(votes, method, solution, top, confidence, seed)
+        ranking = with_categories(overall, votes, solution, rank)
+    warn(ranking.warnings)
+    return ranking
+
+
+def _with_intervals(
+    votes: Comparisons, method: Method, solution: Solution, top: int | None, confidence: float, seed: int
+) -> Ranking:
+    ranking, rng = method.ranking(votes, solution), np.random.default_rng(seed)
+    order, learned = positions(votes.items, ranking.items), method.learned(votes, solution)
+    draws, found = [learned.draws(rng)], list(_cautions(votes, solution, learned.inference))
+    if solution.uncertainty is None:
+        refits, unfinished = bootstrap(_by_main_unit(votes, learned.inference), method, solution, seed)
+        low, high = np.quantile(refits, [(1 - confidence) / 2, (1 + confidence) / 2], axis=0)[:, order]
+        noise = refits - refits.mean(axis=0)
+        deviations, estimates = noise.T[order] / np.sqrt(len(noise) - 1), {}
+        # Each resample serves both ways. The method's own order has errors that the model's draws do not show.
+        draws.append(solution.model.scores + np.vstack([noise, -noise]))
+        found += _not_converged(unfinished, len(refits))
+    else:
+        deviations = solution.deviations(votes.pairs.groups)[order]
+        reach = ndtri((1 + confidence) / 2) * np.linalg.norm(deviations, axis=1)
+        low, high = ranking.scores - reach, ranking.scores + reach
+        estimates = _estimates(ranking, solution.uncertainty.coefficient_errors())
+    errors = np.linalg.norm(deviations, axis=1).astype(np.float64)
+    ranks = [_ranks_within_groups(own, order, ranking.groups, rng) for own in draws]
+    tail = (1 - confidence) / 2
+    bounds = np.quantile(np.vstack(ranks), [tail, 1 - tail], axis=0, method="inverted_cdf", overwrite_input=True)
+    best, worst = bounds.astype(np.int64)
+    units = own_units(votes, ranking.anchors, confidence)
+    return replace(
+        ranking,
+        confidence=float(confidence),
+        score_error=errors,
+        score_low=np.minimum(low, ranking.scores),
+        score_high=np.maximum(high, ranking.scores),
+        rank_low=np.minimum(best, ranking.ranks),
+        rank_high=np.maximum(worst, ranking.ranks),
+        doubt_from_judges=_doubt_from_judges(learned.inference),
+        statistics={name: values[order] for name, values in (units | dict(solution.statistics)).items()},
+        _find_deviations=None,
+        warnings=(*ranking.warnings, *found),
+        _deviations=deviations,
+        **estimates,
+        **({} if top is None else _short_list(ranking, ranks, int(top), confidence)),
+    )
+
+
+def _by_main_unit(votes: Comparisons, inference: Inference) -> Comparisons:
+    """The votes as the bootstrap is to draw them: by the unit that matters most, if it was named or matters enough."""
+    if not inference.units:
+        return votes.with_cluster(None) if votes.origin == "votes" else votes
+    main = max(inference.units, key=lambda noun: inference.units[noun].design_effect)
+    matters = votes.cluster is not None or inference.units[main].design_effect >= 1.2
+    return votes.with_cluster(votes.units(True)[main] if matters else None)
+
+
+def _estimates(ranking: Ranking, errors: Floats | None) -> dict[str, Any]:
+    """The ranking's coefficients with these errors, of which the covariates' come last."""
+    if errors is None:
+        return {}
+    errors = (ranking.unit or 1.0) * errors
+    own = zip(ranking.covariates.items(), errors[len(errors) - len(ranking.covariates) :].tolist(), strict=True)
+    return {
+        "side_bias": ranking.side_bias and Estimate(ranking.side_bias.value, float(errors[0])),
+        "covariates": {name: Estimate(estimate.value, error) for (name, estimate), error in own},
+    }
+
+
+def _doubt_from_judges(inference: Inference) -> float | None:
+    """With endless votes, the score that this panel gives would be known exactly, and its own part in that would not."""
+    if (judge := inference.units.get("judge")) is None:
+        return None
+    prior, own = inference.fit.posterior.prior, float(judge.panel.mean())
+    return min(own * prior.spread**2 / (own + prior.spread**2) / float(inference.variances.mean()), 1.0)
+
+
+def _check(items: int, top: object, confidence: object, seed: object) -> None:
+    require_whole("seed", seed)
+    if not isinstance(confidence, Real) or not 0.5 <= float(confidence) <= 0.999:
+        raise InputError(f"The confidence must be from 0.5 to 0.999, such as 0.95, not {confidence!r}.")
+    if top is not None and (not isinstance(top, Integral) or isinstance(top, bool) or not 0 < int(top) < items):
+        raise InputError(
+            f"A short list of {items:,} items has from 1 to {items - 1:,} places, not {top!r}. Change {option('top')}."
+        )
+    if items > MAX_ITEMS:
+        raise InputError(
+            f"Intervals take at most {MAX_ITEMS:,} items, and these votes have {items:,}. Rank them without "
+            "intervals, then ask for intervals on the votes among the items that matter."
+        )
+
+
+def _ranks_within_groups(draws: Floats, items: Ints, groups: Ints, rng: np.random.Generator) -> Ints:
+    """Each draw's ranks of these items, with ties broken by lot. Their groups are sorted."""
+    ranks, ends = np.empty((len(draws), len(items)), np.int32), np.cumsum(np.bincount(groups)[1:])
+    lot = 1e-10 * (float(max(draws.max(), -draws.min())) or 1.0)
+    for rows in row_blocks(*draws.shape):
+        scores = draws[rows][:, items] + rng.random(ranks[rows].shape) * lot
+        for start, end in zip([0, *ends[:-1]], ends, strict=True):
+            order = np.argsort(-scores[:, start:end], axis=1)
+            np.put_along_axis(ranks[rows, start:end], order, np.arange(1, end - start + 1, dtype=np.int32), axis=1)
+    return ranks
+
+
+def _short_list(ranking: Ranking, ranks: list[Ints], top: int, confidence: float) -> dict[str, Any]:
+    """Where several models have a say, the chance is that of all their draws, and a verdict needs them all."""
+    chances = np.where(ranking.groups == 1, [(own <= top).mean(axis=0) for own in ranks], np.nan)
+    verdict = np.full(len(ranking), "borderline", object)
+    verdict[(chances >= confidence).all(axis=0) & (ranking.ranks <= top)] = "in"
+    verdict[(1 - chances >= confidence).all(axis=0) & (ranking.ranks > top)] = "out"
+    return {"top": top, "p_top": np.average(chances, 0, [len(own) for own in ranks]), "verdict": verdict}
+
+
+def _cautions(votes: Comparisons, solution: Solution, learned: Inference) -> Iterator[RankingWarning]:
+    """What to know before relying on the intervals."""
+    own_fit = None if solution.uncertainty is None else solution.uncertainty.inference
+    if (solution.model.reliability or 0.0) < 0.5 and learned.support < _LEAST_SUPPORT:
+        message = (
+            "The votes do not tell the items apart: coin tosses could well have given them. Do not rely on the order."
+        )
+        yield RankingWarning("indistinguishable", message)
+    yield from scope_warnings(votes, own_fit is None or own_fit.learned)
+    if (modes := learned.modes) is not None and not modes.complete:
+        message = (
+            f"The items fall into more sets that seldom meet than the {len(modes):,} that can be allowed for among so "
+            "many. The gaps between neighbouring sets may be too small, and too sure. Rank a part of the items."
+        )
+        yield RankingWarning("poorly-mixed", message)
+    elif modes is not None and (own_fit is None or (not own_fit.learned and own_fit.fit.posterior.prior.ridge)):
+        message = (
+            "Some sets of items seldom meet the rest: in leagues, on a ladder, or by chance where votes are few. These "
+            "scores may understate the gaps between such sets, and their intervals do not allow for that. The ranks' "
+            f"intervals and the verdicts do. Use bradley-terry with {option('prior_sd', 'auto')}."
+        )
+        yield RankingWarning("poorly-mixed", message)
+
+
+def scope_warnings(votes: Comparisons, automatic: bool) -> Iterator[RankingWarning]:
+    """Where clusters are too few for the intervals to speak of others like them. `automatic` is that of `units`."""
+    if votes.origin == "votes":
+        for noun, codes in votes.units(automatic).items():
+            if (number := int(codes.max(initial=0)) + 1) < FEWEST_CLUSTERS:
+                own = f"this one {noun}" if number == 1 else f"these two {noun}s"
+                message = f"The intervals speak of {own} alone. It takes {FEWEST_CLUSTERS} to show how far other {noun}s would differ."
+                yield RankingWarning("few-clusters", message)
+    elif votes.clusters is not None and votes.clusters < FEW_CLUSTERS:
+        noun = cluster_noun(votes)
+        message = (
+            f"The intervals rest on {counted(votes.clusters, noun)}, and with fewer than {FEW_CLUSTERS} they are rough. "
+            f"Add more {noun}s before relying on them."
+        )
+        yield RankingWarning("few-clusters", message)
+
+
+def _not_converged(unfinished: int, total: int) -> list[RankingWarning]:
+    message = (
+        f"{unfinished:,} of {total:,} fits to resampled votes did not converge, so the intervals are not "
+        f"final. Raise {option('max_iterations')}, or loosen {option('tolerance')}."
+    )
+    return [RankingWarning("not-converged", message)] if unfinished else []

@@ -1,1 +1,0 @@
-"""Intervals on scores and on ranks, and the short list."""

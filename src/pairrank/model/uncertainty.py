@@ -1,0 +1,162 @@
+"""What the true scores might be: a mixture of the fits under equally probable variances."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from pairrank.model.covariance import covariance, error_draws
+from pairrank.model.fitting import Inference
+from pairrank.model.posterior import Fit
+from pairrank.numerics.arrays import Floats
+from pairrank.numerics.matrices import averaged
+from pairrank.progress import announce, listening
+
+DENSE_ITEMS = 3000
+"""Up to here, the covariance of fixed scores is found as a dense matrix."""
+DRAWS = 4000
+
+# With more scores than this the variances are known closely, and a few values of them are enough.
+_MANY_SCORES = 500
+# A saved model holds the errors of this many items even without intervals.
+_SAVED_ITEMS = 2000
+
+
+def affordable_draws(size: int, most: int = 1000) -> int:
+    """How many draws of so many scores to take. With 200, a standard error is found to within 5%."""
+    return min(max(40_000_000 // size, 200), most)
+
+
+class Uncertainty(ABC):
+    """In log-odds, and in the order of the votes' labels. Everything is found when it is first asked for."""
+
+    inference: Inference
+
+    @property
+    @abstractmethod
+    def is_affordable(self) -> bool:
+        """Whether to find the deviations for a saved model that has no intervals."""
+
+    @abstractmethod
+    def deviations(self) -> Floats:
+        """A row for each item, whose inner products are the mean products of the fitted scores' errors."""
+
+    @abstractmethod
+    def draws(self, rng: np.random.Generator) -> Floats:
+        """Rows of scores that might be the true ones."""
+
+    def coefficient_errors(self) -> Floats | None:
+        """Per unit as given. None where they are just those of the central fit."""
+        return None
+
+
+def fits_of(inference: Inference, number: int) -> Iterator[tuple[Fit, int]]:
+    """The fits under up to so many priors, each with the number of those."""
+    with listening(None):
+        priors = inference.priors(number)
+    for prior in priors:
+        with listening(None):
+            fit = inference.under(prior)
+        yield fit, len(priors)
+
+
+def posterior_draws(inference: Inference, fits: int, number: int, seed: int) -> Iterator[Floats]:
+    """So many draws of all the unknowns, by sparse solves."""
+    for done, (fit, total) in enumerate(fits_of(inference, fits)):
+        turns = range(number * done // total, number * (done + 1) // total)
+        rng, panel = np.random.default_rng([seed, done, 0]), inference.panel
+        for turn, error in zip(turns, error_draws(inference.sampled, fit, turns, seed), strict=True):
+            announce(f"Intervals: draw {turn + 1:,} of {number:,}", turn, number)
+            draw = fit.without_panel(np.add(error, fit.point, out=error))
+            if panel is not None:
+                draw[: len(fit.scores)] += fit.panel_errors(np.sqrt(panel) * rng.standard_normal(len(panel)))
+            yield draw
+
+
+def uncertainty_of(inference: Inference) -> Uncertainty:
+    """That of fixed scores."""
+    return (_Dense if len(inference.fit.scores) <= DENSE_ITEMS else _Sampled)(inference)
+
+
+@dataclass(frozen=True, eq=False)
+class _Dense(Uncertainty):
+    inference: Inference
+
+    @property
+    def is_affordable(self) -> bool:
+        return len(self.inference.fit.scores) <= _SAVED_ITEMS
+
+    @cached_property
+    def _mixture(self) -> tuple[Floats, list[tuple[Floats, Floats]]]:
+        """The mean square error; and for each fit, its scores and a factor of their covariance."""
+        inference, size = self.inference, len(self.inference.scores)
+        squares, parts = np.zeros((len(inference.point),) * 2), []
+        for done, (fit, total) in enumerate(fits_of(inference, 4 if size > _MANY_SCORES else 16)):
+            announce("Intervals: the scores' covariance", done, total)
+            point, matrix = fit.without_panel(fit.point), covariance(inference.sampled, fit)
+            if inference.panel is not None:
+                matrix, errors = fit.without_panel(fit.without_panel(matrix).T), fit.panel_errors(np.diag(inference.panel**0.5))
+                matrix[:size, :size] += errors @ errors.T
+            squares += (matrix + np.outer(point - inference.point, point - inference.point)) / total
+            parts.append((point[:size], _factor(matrix[:size, :size], fit).astype(np.float32)))
+        return squares, parts
+
+    def deviations(self) -> Floats:
+        fit = self.inference.fit
+        return _factor(self._mixture[0][: len(fit.scores), : len(fit.scores)], fit)
+
+    def draws(self, rng: np.random.Generator) -> Floats:
+        parts = self._mixture[1]
+        shape = DRAWS // len(parts), len(parts[0][0])
+        return np.vstack([scores + rng.standard_normal(shape, np.float32) @ factor.T for scores, factor in parts])
+
+    def coefficient_errors(self) -> Floats | None:
+        fit = self.inference.fit
+        sizes = fit.posterior.design.sizes
+        return None if sizes is None else np.sqrt(self._mixture[0].diagonal()[len(fit.scores) :]) / sizes
+
+
+def _factor(matrix: Floats, fit: Fit) -> Floats:
+    """`R` with `R R'` the matrix, which is singular along each group's mean and between scores that are held."""
+    graph, least = fit.posterior.graph, 1e-12 * float(matrix.diagonal().max()) or 1e-300
+    try:
+        factor = np.linalg.cholesky(
+            matrix + matrix.diagonal().mean() * graph.group_means() + least * np.eye(len(matrix))
+        )
+    except np.linalg.LinAlgError:
+        variances, directions = np.linalg.eigh(matrix)
+        factor = directions * np.sqrt(np.maximum(variances, 0))
+    return averaged(graph.centred(factor), fit.posterior.held)
+
+
+@dataclass(frozen=True, eq=False)
+class _Sampled(Uncertainty):
+    inference: Inference
+
+    @property
+    def is_affordable(self) -> bool:
+        return False
+
+    @cached_property
+    def _errors(self) -> Floats:
+        """A row for each draw, less the central fit."""
+        centre = self.inference
+        errors = np.empty((affordable_draws(len(centre.scores)), len(centre.point)), np.float32)
+        for row, draw in enumerate(posterior_draws(self.inference, 4, len(errors), 0)):
+            errors[row] = draw - centre.point
+        return errors
+
+    def deviations(self) -> Floats:
+        return self._errors[:, : len(self.inference.fit.scores)].T / np.float32(math.sqrt(len(self._errors)))
+
+    def draws(self, rng: np.random.Generator) -> Floats:
+        scores = self.inference.scores
+        return self._errors[:, : len(scores)] + scores.astype(np.float32)
+
+    def coefficient_errors(self) -> Floats | None:
+        fit = self.inference.fit
+        sizes = fit.posterior.design.sizes
+        return None if sizes is None else np.sqrt((self._errors[:, len(fit.scores) :] ** 2).mean(axis=0)) / sizes

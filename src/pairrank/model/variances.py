@@ -1,0 +1,223 @@
+"""The spreads of the scores' prior, learned from the votes.
+
+Near a fit, the votes act as independent Gaussian measurements of the scores: one along each slow mode, and one of each
+item apart from those modes. A measurement with the precision `h` and the precision-weighted value `b`, of a number whose
+prior has the variance `v`, adds to the log evidence
+
+    (b^2 / (h + 1 / v) - log(1 + h v)) / 2
+
+So one fit gives the evidence for all spreads near its own, with no matrix to factor.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from pairrank.data.mixing import SlowModes
+from pairrank.model.posterior import Fit
+from pairrank.model.priors import Independent, Matched, Prior
+from pairrank.numerics.arrays import Floats, dot, sum_by
+
+_WIDEST = 50.0
+# A fit says little of spreads that are more than this many times its own.
+_FARTHEST = 6.0
+_LOG_BETWEEN = np.linspace(math.log(1e-4), math.log(1e4), 93)
+_GRID = np.linspace(0, 1, 41)
+_BINS = 256
+# In log probability. Spreads that are less probable than the best by this much are left out.
+_NEGLIGIBLE = 5.0
+
+
+def log_hyperprior(logs: Floats, scale: float, freedom: float) -> Floats:
+    """The density of a standard deviation's logarithm, where the deviation is half Student's t (Gelman, 2006).
+
+    It is flat near zero, so that no spread is too small to be found, and its tail rules out no large one.
+    """
+    return np.asarray(logs - (freedom + 1) / 2 * np.log1p(np.exp(2 * logs) / (freedom * scale**2)))
+
+
+@dataclass(frozen=True, eq=False)
+class Distribution:
+    """Of a standard deviation, on an even grid of its logarithm."""
+
+    logs: Floats
+    log_density: Floats
+
+    @cached_property
+    def weights(self) -> Floats:
+        weights = np.exp(self.log_density - self.log_density.max())
+        return np.asarray(weights / weights.sum())
+
+    @cached_property
+    def centre(self) -> float:
+        """The geometric mean, which is never zero."""
+        return math.exp(dot(self.weights, self.logs))
+
+    @cached_property
+    def error(self) -> float:
+        """The standard deviation of the logarithm, which the grid cannot show to be under half its step."""
+        squares = dot(self.weights, (self.logs - math.log(self.centre)) ** 2)
+        return max(math.sqrt(squares), float(self.logs[1] - self.logs[0]) / 2)
+
+    def distance(self, value: float) -> float:
+        """From the centre, in errors."""
+        return abs(math.log(value / self.centre)) / self.error
+
+    def quantiles(self, shares: Floats) -> Floats:
+        return np.exp(np.interp(shares, np.cumsum(self.weights) - self.weights / 2, self.logs))
+
+
+def strata(number: int, shuffle: int = 0) -> Floats:
+    """The middles of so many equally probable strata, in a fixed order for each `shuffle`: a Latin hypercube's axis."""
+    return np.asarray((np.random.default_rng(shuffle).permutation(number) + 0.5) / number)
+
+
+class Evidence:
+    """What the votes say of the spreads, by the measurements near one fit."""
+
+    def __init__(self, fit: Fit) -> None:
+        posterior, prior, graph = fit.posterior, fit.posterior.prior, fit.posterior.design.totals
+        self.prior, own = prior, fit.scores
+        if posterior.imitations is not None:
+            own = own + posterior.imitations @ fit.coefficients
+        information, free = np.maximum(fit.curvature[: graph.size] - prior.ridge, 0), graph.free_shares
+        self.modes: SlowModes | None = prior.modes if isinstance(prior, Matched) else None
+        if isinstance(prior, Matched):
+            vectors, tail = prior.modes.vectors, np.zeros(posterior.design.coefficients)
+            hessian = posterior.likelihood.derivatives(posterior.design, fit.point, {}).hessian
+            curvatures = [dot(mode, (hessian @ np.append(mode, tail))[: graph.size]) for mode in vectors.T]
+            levels, self._slow = own @ vectors, np.maximum(curvatures, 0) / posterior.dispersion
+            self._slow_squares = (levels * (self._slow + prior.along_modes)) ** 2
+            own, usual = own - vectors @ levels, np.einsum("ik,ik,i->k", vectors, vectors, information)
+            information = information * (1 - prior.modes.squares(np.minimum(self._slow / (usual + 1e-300), 1)))
+            free = np.maximum(free - prior.modes.squares(np.ones(len(levels))), 0)
+        # Precisions vary about an item's own, by as much as its votes depend on a few uncertain opponents.
+        unevenness = free * np.sqrt(np.clip(graph.concentration * free - (1 - free), 0, 0.5))
+        columns = [free, information, own**2, unevenness]
+        if graph.size > _BINS:
+            logs = np.log(information / np.maximum(free, 1e-9) + 1e-6 * prior.ridge)
+            bins = ((logs - logs.min()) * (_BINS / max(float(np.ptp(logs)), 1e-3))).astype(np.intp)
+            columns = [sum_by(bins, column, 0) for column in columns]
+        self._free, information, squares, unevenness = (column[columns[0] > 1e-9] for column in columns)
+        self._precisions, self._unevenness = information / self._free, unevenness / self._free
+        self._squares = squares * (self._precisions + prior.ridge) ** 2
+
+    def log_evidence(self, logs: Floats) -> Floats:
+        """A row for each log spread, and a column for each spread between levels. A constant is left out."""
+        variances = np.exp(2 * logs)[:, None] + self.prior.panel
+        gains = variances * self._precisions
+        volumes = np.log((1 + gains) ** 2 - (gains * self._unevenness) ** 2) @ self._free / 2
+        total = ((variances / (1 + gains)) @ self._squares - volumes)[:, None]
+        if self.modes is not None:
+            variances = variances[:, :, None] + np.exp(2 * _LOG_BETWEEN)[:, None] * self.modes.variances
+            gains = 1 + variances * self._slow
+            total = total + (variances / gains) @ self._slow_squares - np.log(gains).sum(axis=2)
+        return np.asarray(total / 2)
+
+    def _log_posterior(self, logs: Floats) -> Floats:
+        joint = self.log_evidence(logs) + log_hyperprior(logs, 2.5, 3)[:, None]
+        return joint if self.modes is None else joint + log_hyperprior(_LOG_BETWEEN, 1.0, 1)
+
+    def log_marginal(self, logs: Floats) -> Floats:
+        """The posterior density of these log spreads, up to a constant."""
+        joint = self._log_posterior(logs)
+        peak = joint.max(axis=1)
+        return np.asarray(peak + np.log(np.exp(joint - peak[:, None]).sum(axis=1)))
+
+    @cached_property
+    def spread(self) -> Distribution:
+        """On a grid that closes in on the spreads that are probable."""
+        low = math.log(0.02 / math.sqrt(max(1.0, self._precisions.max(initial=0.0) * self._free.sum() ** 0.5)))
+        high = math.log(min(_WIDEST, _FARTHEST * self.prior.spread))
+        low = min(low, high - 3)
+        while True:
+            logs = low + (high - low) * _GRID
+            density = self.log_marginal(logs)
+            kept = np.flatnonzero(density > density.max() - 2 * _NEGLIGIBLE)
+            if kept[-1] - kept[0] >= 8 or high - low < 1e-3:
+                return Distribution(logs, density)
+            low, high = logs[max(kept[0] - 1, 0)], logs[min(kept[-1] + 1, len(logs) - 1)]
+
+    def between(self, spread: float) -> Distribution:
+        """The spread between levels, given that within them."""
+        return Distribution(_LOG_BETWEEN, self._log_posterior(np.log([spread]))[0])
+
+    def prior_with(self, spread: float, share: float | None = None) -> Prior:
+        """The prior of this spread, and of the central spread between levels or else that quantile of it."""
+        if self.modes is None:
+            return Independent(len(self.prior.diagonal), spread, self.prior.panel)
+        between = self.between(spread)
+        chosen = between.centre if share is None else float(between.quantiles(np.array([share]))[0])
+        return Matched(self.modes, spread, chosen, self.prior.panel)
+
+    def total_variance(self) -> float:
+        """The sum of the true scores' posterior variances, at the fit's own spreads."""
+        prior = self.prior
+
+        def variances(measured: Floats, precision: Floats | float) -> Floats:
+            kept = 1 - prior.panel * precision
+            return np.asarray(kept**2 / (measured + precision) + kept * prior.panel)
+
+        own = dot(self._free, variances(self._precisions, prior.ridge))
+        return own + (float(variances(self._slow, prior.along_modes).sum()) if isinstance(prior, Matched) else 0.0)
+
+    def support(self) -> float:
+        """The log of how much more probable the votes are under the fit's spread than if all true scores were equal."""
+        evidence = self.log_evidence(np.array([math.log(self.prior.spread), -50.0]))
+        return float(evidence[0].max() - evidence[1, 0])
+
+
+class Overrelaxation:
+    """Lengthens the steps of a fixed-point iteration on a positive number, for as long as they keep their direction."""
+
+    def __init__(self) -> None:
+        self._gain, self._last = 1.0, 0.0
+
+    def next(self, value: float, target: float) -> float:
+        step = math.log(target / value)
+        slow = self._last != 0 and step / self._last > 0.4
+        self._gain, self._last = min(1.5 * self._gain, 8.0) if slow else max(self._gain / 2, 1.0), step
+        return value * math.exp(step * max(1.0, min(self._gain, 0.3 / max(abs(step), 1e-9))))
+
+
+class LikelyPrior:
+    """The `Update` that takes each spread to the centre of its posterior."""
+
+    def __init__(self) -> None:
+        self._steps = Overrelaxation()
+
+    def __call__(self, fit: Fit) -> tuple[Prior, float]:
+        evidence, old = Evidence(fit), fit.posterior.prior
+        prior = evidence.prior_with(min(self._steps.next(old.spread, evidence.spread.centre), _WIDEST))
+        change = evidence.spread.distance(old.spread)
+        if isinstance(old, Matched):
+            change = max(change, evidence.between(old.spread).distance(old.between))
+        return prior, change
+
+
+def plausible_priors(fit: Fit, number: int) -> list[Prior]:
+    """So many equally probable priors, from the posterior of the spreads."""
+    evidence = Evidence(fit)
+    spread = evidence.spread if evidence.spread.error < 0.03 else _spread_by_refits(fit, evidence.spread.error)
+    spreads = spread.quantiles(strata(number)).tolist()
+    return [evidence.prior_with(*own) for own in zip(spreads, strata(number, 1).tolist(), strict=True)]
+
+
+def _spread_by_refits(fit: Fit, error: float) -> Distribution:
+    """A fit's measurements hold only near its own spread, so this integrates the slopes that several fits give."""
+    step, slopes = min(1.2 * error, 0.8), {}
+    for sign in (1, -1):
+        near, height, best, last = fit, 0.0, 0.0, None
+        while True:
+            evidence, log = Evidence(near), math.log(near.posterior.prior.spread)
+            slopes[log] = slope = float(np.diff(evidence.log_marginal(np.array([log - 0.01, log + 0.01])))[0]) / 0.02
+            height += 0.0 if last is None else sign * step * (slope + last) / 2
+            best, last = max(best, height), slope
+            if height < best - _NEGLIGIBLE or sign * log > math.log(_WIDEST if sign > 0 else 1e12):
+                break
+            near = replace(fit.posterior, prior=evidence.prior_with(math.exp(log + sign * step))).mean(near.point)
+    known = sorted(slopes)
+    logs = np.linspace(known[0], known[-1], 400)
+    return Distribution(logs, np.cumsum(np.interp(logs, known, [slopes[log] for log in known])) * (logs[1] - logs[0]))
