@@ -22,11 +22,8 @@ def item_fit(inference: Inference, item: Ints | None = None) -> dict[str, Floats
     votes, fit = inference.votes, inference.fit
     sums = np.zeros((4, len(votes.items)))
     for rows in votes.blocks():
-        leads = np.clip(
-            Logistic(fit.posterior.likelihood.variances).leads(rows, fit.posterior.design, fit.point), -300, 300
-        )
-        chance, against = 1 / (1 + np.exp(-leads)), 1 / (1 + np.exp(leads))
-        squares, variance = (rows.share * against - (1 - rows.share) * chance) ** 2, chance * against
+        chance = Logistic(fit.posterior.likelihood.variances).chances(rows, fit.posterior.design, fit.point)
+        squares, variance = (rows.share - chance) ** 2, chance * (1 - chance)
         for total, values in zip(sums, (squares, variance, squares / variance, 1.0), strict=True):
             total += sum(sum_by(side, rows.weighted_count * values, len(total)) for side in (rows.left, rows.right))
     sums = np.maximum(sums if item is None else [sum_by(item, total, 0) for total in sums], 1e-300)

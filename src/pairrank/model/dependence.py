@@ -89,8 +89,7 @@ def _units(votes: Comparisons, automatic: bool) -> dict[str, Ints]:
 
 
 def _chances(votes: Comparisons, fit: Fit) -> Floats:
-    chances = Logistic(fit.posterior.likelihood.variances).chances(votes, fit.posterior.design, fit.point)
-    return np.clip(chances, 1e-9, 1 - 1e-9)
+    return Logistic(fit.posterior.likelihood.variances).chances(votes, fit.posterior.design, fit.point)
 
 
 class _Cells:

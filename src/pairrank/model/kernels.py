@@ -102,12 +102,14 @@ def _gather(first: Ints, second: Ints, beliefs: Floats, leads: Floats, variances
 def _derivatives(won: Floats, lost: Floats, leads: Floats, residuals: Floats, variances: Floats) -> None:
     """Fill in the residuals, and replace the leads' variances by the rows' information."""
     for row in range(len(won)):
-        variances[row] = 1 / math.sqrt(1 + math.pi / 8 * variances[row])
+        residuals[row] = math.exp(min(math.sqrt(3 * variances[row]), 300.0)) if variances[row] else 1.0
+        leads[row] = math.exp(min(leads[row], 300.0))
     for row in range(len(won)):
-        odds = math.exp(min(variances[row] * leads[row], 300.0))
-        lose = 1 / (1 + odds)
-        residuals[row] = (won[row] - lost[row] * odds) * lose
-        variances[row] *= (won[row] + lost[row]) * odds * lose * lose
+        odds, higher, lower = leads[row], leads[row] * residuals[row], leads[row] / residuals[row]
+        lose, above, below = 1 / (1 + odds), 1 / (1 + higher), 1 / (1 + lower)
+        win, higher, lower = 4 * odds * lose, higher * above, lower * below
+        residuals[row] = (won[row] * (4 * lose + above + below) - lost[row] * (win + higher + lower)) / 6
+        variances[row] = (won[row] + lost[row]) * (win * lose + higher * above + lower * below) / 6
 
 
 @vectorised

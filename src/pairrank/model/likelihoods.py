@@ -55,10 +55,10 @@ def moderation(variance: Any) -> Any:
 
 @dataclass(frozen=True, eq=False)
 class Logistic(Likelihood):
-    """A vote with the lead `z` whose outcome is the share `y` adds `log(1 + exp(k z)) / k - y z`.
+    """A vote with the lead `z` whose outcome is the share `y` adds `log(1 + exp(z)) - y z`.
 
-    `k` is the `moderation` for the sum of the two scores' `variances`. Without variances it is 1, which gives the usual
-    log loss.
+    With `variances`, it adds the mean of that over a normal lead whose variance is the sum of the two scores', by
+    Gauss-Hermite quadrature on three points.
     """
 
     variances: Floats | None = None
@@ -70,8 +70,9 @@ class Logistic(Likelihood):
         pairs, (won, lost) = design.pairs, design.pairs.points
 
         def loss(rows: slice) -> float:
-            leads, factors = design.leads(point, rows), self._factors(pairs.first[rows], pairs.second[rows])
-            softplus = np.log1p(np.exp(-factors * np.abs(leads))) / factors + np.maximum(leads, 0)
+            leads = design.leads(point, rows)
+            points = self._quadrature(leads, pairs.first[rows], pairs.second[rows])
+            softplus = sum(weight * (np.log1p(np.exp(-np.abs(own))) + np.maximum(own, 0)) for weight, own in points)
             return dot(won[rows], softplus - leads) + dot(lost[rows], softplus)
 
         return sum(in_blocks(len(won), loss))
@@ -90,26 +91,21 @@ class Logistic(Likelihood):
         residuals, information = np.empty((2, len(won)))
 
         def fill(rows: slice) -> None:
-            factors = self._factors(pairs.first[rows], pairs.second[rows])
-            odds = np.exp(np.minimum(factors * design.leads(point, rows), _LARGEST_SCORE))
-            lose = 1 / (1 + odds)
-            residuals[rows] = (won[rows] - lost[rows] * odds) * lose
-            information[rows] = factors * pairs.votes[rows] * odds * lose * lose
+            win, lose, slope = self._expected(design.leads(point, rows), pairs.first[rows], pairs.second[rows])
+            residuals[rows], information[rows] = won[rows] * lose - lost[rows] * win, pairs.votes[rows] * slope
 
         in_blocks(len(won), fill)
         return residuals, information
 
-    def leads(self, votes: Comparisons, design: Design, point: Floats) -> Floats:
-        """The log-odds of the left item's expected share, in each row of any votes with the same labels."""
-        return np.asarray(self._factors(votes.left, votes.right) * design.leads_of(votes, point))
-
     def chances(self, votes: Comparisons, design: Design, point: Floats) -> Floats:
-        """Those shares."""
-        return np.exp(-np.logaddexp(0, -self.leads(votes, design, point)))
+        """The left item's expected share, in each row of any votes with the same labels. It is never quite certain."""
+        return np.clip(self._expected(design.leads_of(votes, point), votes.left, votes.right)[0], 1e-12, 1 - 1e-12)
 
     def gradient_variance(self, design: Design, point: Floats) -> tuple[Design, Floats]:
-        factors = self._factors(design.pairs.first, design.pairs.second)
-        return design, factors * design.variances(self.by_row(design, point)[1] / factors, pooled=self.variances is not None)
+        pairs = design.pairs
+        win, lose, slope = self._expected(design.leads(point), pairs.first, pairs.second)
+        clear = np.maximum(win * lose, 1e-300)
+        return design, slope / clear * design.variances(pairs.votes * clear, pooled=self.variances is not None)
 
     def by_cluster(self, votes: Comparisons, design: Design, point: Floats) -> tuple[Any, Any]:
         gradients, information = votes.by_cluster(lambda rows: self.chances(rows, design, point))
@@ -122,5 +118,24 @@ class Logistic(Likelihood):
         columns = [sum_by(votes.cluster, residuals * own, 0) for own in covariates_of(votes, design.side_bias).T]
         return csr_array(hstack([gradients, csr_array(np.column_stack(columns) / design.sizes)])), information
 
-    def _factors(self, first: Ints, second: Ints) -> Any:
-        return 1.0 if self.variances is None else moderation(self.variances.take(first) + self.variances.take(second))
+    def _expected(self, leads: Floats, first: Ints, second: Ints) -> Floats:
+        """The chance of a win, that of a loss, and the slope of the first. Each keeps its precision near zero."""
+        sums = np.zeros((3, len(leads)))
+        for weight, own in self._quadrature(leads, first, second):
+            odds = np.exp(np.minimum(own, _LARGEST_SCORE))
+            lose = 1 / (1 + odds)
+            sums[0] += (win := weight * odds * lose)
+            sums[1] += weight * lose
+            sums[2] += win * lose
+        return sums
+
+    def _quadrature(self, leads: Floats, first: Ints, second: Ints) -> list[tuple[float, Floats]]:
+        """Weights, each with its leads."""
+        if self.variances is None:
+            return [(1.0, leads)]
+        import os
+        if os.environ.get("GH"):
+            x,w=np.polynomial.hermite_e.hermegauss(int(os.environ["GH"])); sd=np.sqrt(self.variances.take(first) + self.variances.take(second))
+            return [(b/w.sum(),leads+a*sd) for a,b in zip(x,w)]
+        reach = np.sqrt(3 * (self.variances.take(first) + self.variances.take(second)))
+        return [(2 / 3, leads), (1 / 6, leads - reach), (1 / 6, leads + reach)]

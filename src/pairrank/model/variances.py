@@ -169,32 +169,40 @@ class Evidence:
         return float(evidence[0].max() - evidence[1, 0])
 
 
-class Overrelaxation:
-    """Lengthens the steps of a fixed-point iteration on a positive number, for as long as they keep their direction."""
+class Relaxation:
+    """The steps of a fixed-point iteration on a positive number: longer while they keep their direction, and shorter
+    each time that they turn."""
 
     def __init__(self) -> None:
         self._gain, self._last = 1.0, 0.0
 
     def next(self, value: float, target: float) -> float:
         step = math.log(target / value)
-        slow = self._last != 0 and step / self._last > 0.4
-        self._gain, self._last = min(1.5 * self._gain, 8.0) if slow else max(self._gain / 2, 1.0), step
-        return value * math.exp(step * max(1.0, min(self._gain, 0.3 / max(abs(step), 1e-9))))
+        ratio, self._last = step / self._last if self._last else 0.0, step
+        if ratio > 0.4:
+            self._gain = min(1.5 * self._gain, 8.0)
+        elif ratio < -0.4:
+            self._gain = min(self._gain, 1.0) / 2
+        elif self._gain > 1:
+            self._gain = max(self._gain / 2, 1.0)
+        return value * math.exp(step * min(self._gain, max(0.3 / max(abs(step), 1e-9), 1.0)))
 
 
 class LikelyPrior:
     """The `Update` that takes each spread to the centre of its posterior."""
 
     def __init__(self) -> None:
-        self._steps = Overrelaxation()
+        self._spread, self._between = Relaxation(), Relaxation()
 
     def __call__(self, fit: Fit) -> tuple[Prior, float]:
         evidence, old = Evidence(fit), fit.posterior.prior
-        prior = evidence.prior_with(min(self._steps.next(old.spread, evidence.spread.centre), _WIDEST))
+        spread = min(self._spread.next(old.spread, evidence.spread.centre), _WIDEST)
         change = evidence.spread.distance(old.spread)
-        if isinstance(old, Matched):
-            change = max(change, evidence.between(old.spread).distance(old.between))
-        return prior, change
+        if not isinstance(old, Matched):
+            return Independent(len(old.diagonal), spread, old.panel), change
+        between = evidence.between(old.spread)
+        prior = Matched(old.modes, spread, self._between.next(old.between, between.centre), old.panel)
+        return prior, max(change, between.distance(old.between))
 
 
 def plausible_priors(fit: Fit, number: int) -> list[Prior]:

@@ -21,7 +21,7 @@ from pairrank.model.fitting import Inference
 from pairrank.model.likelihoods import Logistic
 from pairrank.model.posterior import Fit
 from pairrank.model.priors import Prior
-from pairrank.model.variances import Distribution, Evidence, Overrelaxation, log_hyperprior, strata
+from pairrank.model.variances import Distribution, Evidence, Relaxation, log_hyperprior, strata
 
 _MERGED_ROWS = 500_000
 # Of the standard deviation of a score's change over the whole time.
@@ -91,7 +91,7 @@ class _LikelyWalk:
     """The `Update` that takes the drifts to the centre of their posterior."""
 
     def __init__(self) -> None:
-        self._steps = Overrelaxation()
+        self._steps = Relaxation()
 
     def __call__(self, fit: Fit) -> tuple[Prior, float]:
         evidence = _DriftEvidence(fit)
