@@ -95,8 +95,9 @@ def covariance(votes: Comparisons, fit: Fit) -> Floats:
     matrix = np.linalg.inv(matrix)
     matrix[: graph.size, : graph.size] -= graph.group_means() / raised
     matrix = averaged(averaged(matrix, posterior.held).T, posterior.held)
-    if not (has_model_variance(votes) and posterior.convex):
-        matrix = matrix @ (GradientVariance.of(votes, posterior, fit.point).dense() + posterior.precision.dense()) @ matrix
+    if posterior.heavy_tails or not (has_model_variance(votes) and posterior.convex):
+        variance = GradientVariance.of(votes, posterior, fit.point).dense() + posterior.prior_variance(fit.point)
+        matrix = matrix @ variance @ matrix
     if (gap := _link_error(votes, fit)) is not None:
         matrix[: graph.size, : graph.size] += np.outer(gap, gap)
     return np.asarray(matrix)
@@ -112,7 +113,7 @@ def error_draws(votes: Comparisons, fit: Fit, turns: range, seed: int) -> Iterat
 
     def draw(turn: int) -> Floats:
         rng = np.random.default_rng([seed, turn])
-        error = solve(averaged(variance.noise(rng) + posterior.prior_noise(rng), posterior.held), tolerance)
+        error = solve(averaged(variance.noise(rng) + posterior.prior_noise(fit.point, rng), posterior.held), tolerance)
         error[:size] += 0.0 if gap is None else gap * rng.standard_normal()
         return error
 

@@ -180,7 +180,8 @@ def _learned(
         prior = Matched(modes, old.spread, between, panel) if modes and matched else Independent(size, old.spread, panel)
         return replace(posterior, prior=prior).mean(start, max_iterations, LikelyPrior())
 
-    posterior, start = _anchored(_with_coefficient_priors(Posterior(design, Independent(size, 1.0)), unasked_side), anchors)
+    posterior = Posterior(design, Independent(size, 1.0), heavy_tails=True)
+    posterior, start = _anchored(_with_coefficient_priors(posterior, unasked_side), anchors)
     if plain:
         even = replace(posterior, likelihood=Logistic(np.zeros(size)))
         posterior = replace(posterior, dispersion=_dispersion(votes, even, np.zeros(len(start))))

@@ -133,9 +133,5 @@ class Logistic(Likelihood):
         """Weights, each with its leads."""
         if self.variances is None:
             return [(1.0, leads)]
-        import os
-        if os.environ.get("GH"):
-            x,w=np.polynomial.hermite_e.hermegauss(int(os.environ["GH"])); sd=np.sqrt(self.variances.take(first) + self.variances.take(second))
-            return [(b/w.sum(),leads+a*sd) for a,b in zip(x,w)]
         reach = np.sqrt(3 * (self.variances.take(first) + self.variances.take(second)))
         return [(2 / 3, leads), (1 / 6, leads - reach), (1 / 6, leads + reach)]

@@ -40,6 +40,8 @@ class Posterior:
     """Of each coefficient's prior: wide enough to move no estimate, and still finite where one side won every vote."""
     imitations: Floats | None = None
     """For each coefficient, a column of scores whose multiple is added to the scores before the prior sees them."""
+    heavy_tails: bool = False
+    """Whether the errors allow for true scores with heavier tails than the prior's."""
     held: tuple[Ints, ...] = ()
     """Sets of scores that move only together, and so keep the gaps that they start with."""
 
@@ -86,11 +88,32 @@ class Posterior:
 
         return iterate
 
-    def prior_noise(self, rng: np.random.Generator) -> Floats:
-        """A normal vector whose covariance is `precision`."""
+    def own_scores(self, point: Floats) -> Floats:
+        """The scores as the prior sees them."""
+        scores, coefficients = point[: self.graph.size], point[self.graph.size :]
+        return scores if self.imitations is None else scores + self.imitations @ coefficients
+
+    def prior_noise(self, point: Floats, rng: np.random.Generator) -> Floats:
+        """A normal vector whose covariance is `prior_variance`."""
         noise = self.prior.noise(rng)
-        own = rng.standard_normal(self.design.coefficients) / self.coefficient_sd
-        return np.append(noise, own if self.imitations is None else own + noise @ self.imitations)
+        if self.heavy_tails:
+            noise += self.prior.tail_noise(self.own_scores(point), rng.standard_normal(len(noise)))
+        noise = self._with_coefficients(noise)
+        noise[self.graph.size :] += rng.standard_normal(self.design.coefficients) / self.coefficient_sd
+        return noise
+
+    def prior_variance(self, point: Floats) -> Floats:
+        """That of the prior's gradient, as a dense matrix. Without `heavy_tails` it is the `precision`."""
+        if not self.heavy_tails:
+            return self.precision.dense()
+        tails = self._with_coefficients(self.prior.tail_noise(self.own_scores(point), np.eye(self.graph.size)))
+        return np.asarray(self.precision.dense() + tails @ tails.T)
+
+    def _with_coefficients(self, gradients: Floats) -> Floats:
+        """From the prior's gradient in the scores to that in all the unknowns, in a vector or in columns."""
+        if self.imitations is None:
+            return np.concatenate([gradients, np.zeros((self.design.coefficients, *gradients.shape[1:]))])
+        return np.concatenate([gradients, self.imitations.T @ gradients])
 
     def move(self, step: Floats, enough: float) -> float:
         size = self.graph.size

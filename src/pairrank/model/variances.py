@@ -79,9 +79,7 @@ class Evidence:
 
     def __init__(self, fit: Fit) -> None:
         posterior, prior, graph = fit.posterior, fit.posterior.prior, fit.posterior.design.totals
-        self.prior, own = prior, fit.scores
-        if posterior.imitations is not None:
-            own = own + posterior.imitations @ fit.coefficients
+        self.prior, own = prior, posterior.own_scores(fit.point)
         information, free = np.maximum(fit.curvature[: graph.size] - prior.ridge, 0), graph.free_shares
         self.modes: SlowModes | None = prior.modes if isinstance(prior, Matched) else None
         if isinstance(prior, Matched):
@@ -117,8 +115,8 @@ class Evidence:
         return np.asarray(total / 2)
 
     def _log_posterior(self, logs: Floats) -> Floats:
-        joint = self.log_evidence(logs) + log_hyperprior(logs, 2.5, 3)[:, None]
-        return joint if self.modes is None else joint + log_hyperprior(_LOG_BETWEEN, 1.0, 1)
+        joint = self.log_evidence(logs) + (logs + log_hyperprior(logs, 4.0, 4))[:, None]
+        return joint if self.modes is None else joint + log_hyperprior(_LOG_BETWEEN, 4.0, 1)
 
     def log_marginal(self, logs: Floats) -> Floats:
         """The posterior density of these log spreads, up to a constant."""

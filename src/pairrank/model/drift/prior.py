@@ -76,6 +76,11 @@ class RandomWalk(Prior):
         pulls[self.timeline.first] += first - level * self._pull
         return np.asarray(pulls)
 
+    def tail_noise(self, scores: Floats, normals: Floats) -> Floats:
+        noise, first = np.zeros(len(scores)), self.timeline.first
+        noise[first] = self.times_entry(normals[first] * self.times_entry(scores[first])) * self.spread**2
+        return noise
+
     def preconditioner(self, curvature: Floats) -> Operator:
         """Solves for each item's history as if its opponents' were known, and for the level of all scores over time.
 
