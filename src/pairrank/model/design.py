@@ -24,6 +24,7 @@ from pairrank.numerics.laplacian import Laplacian
 from pairrank.numerics.matrices import Bordered, Matrix
 
 _SAMPLE_ROWS = 20_000
+_ONE_NODE = np.array([[0.0, 1.0]])
 _UNUSED = ("judge", "cluster", "crossed", "prompt", "category", "seconds")
 
 
@@ -94,7 +95,7 @@ class Design:
             if found.ample.all():
                 return found
         origin, information = np.zeros(self.pairs.size + self.coefficients), np.empty(len(self.pairs))
-        return Imitation.of(self.totals, self.logistic_pass(origin, None, information)[1])
+        return Imitation.of(self.totals, self.logistic_pass(origin, information)[1])
 
     def leads(self, point: Floats, rows: slice = slice(None)) -> Floats:
         """The log-odds that each row's first item wins."""
@@ -136,7 +137,9 @@ class Design:
         border = np.column_stack([self.transposed(weights * column) for column in self.covariates.T])
         return Bordered(core, border[:size], border[size:])
 
-    def logistic_pass(self, point: Floats, variances: Floats | None, information: Floats) -> tuple[Floats, Matrix]:
+    def logistic_pass(
+        self, point: Floats, information: Floats, variances: Floats | None = None, rule: Floats = _ONE_NODE
+    ) -> tuple[Floats, Matrix]:
         """The gradient and the Hessian of `Logistic(variances)` in one compiled pass, which fills `information`."""
         from pairrank.model import kernels
 
@@ -148,11 +151,13 @@ class Design:
 
         def part(first: Ints, second: Ints, rows: slice, out: Floats) -> None:
             ends = first, second, passes.frozen(won[rows]), passes.frozen(lost[rows])
-            if covariates is None:
-                (kernels.logistic if plain else kernels.averaged_logistic)(*ends, beliefs, information[rows], out)
+            if plain:
+                kernels.logistic(*ends, beliefs, information[rows], out)
+            elif covariates is None:
+                kernels.averaged_logistic(*ends, beliefs, rule, information[rows], out)
             else:
                 own, coefficients = passes.frozen(covariates[rows]), tuple(point[size:].tolist())
-                kernels.controlled_logistic(*ends, own, beliefs, coefficients, information[rows], out)
+                kernels.controlled_logistic(*ends, own, beliefs, rule, coefficients, information[rows], out)
 
         sums = passes.summed(self.pairs, part, (len(point), 2 + self.coefficients))
         core = Laplacian(self.pairs, information, sums[:size, 1].copy())

@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -53,18 +54,30 @@ def moderation(variance: Any) -> Any:
     return (1 + math.pi / 8 * variance) ** -0.5
 
 
+@cache
+def _hermite_rule(each_side: int) -> Floats:
+    nodes, weights = np.polynomial.hermite_e.hermegauss(2 * each_side + 1)
+    return np.column_stack([nodes, weights / weights.sum()])[each_side:]
+
+
 @dataclass(frozen=True, eq=False)
 class Logistic(Likelihood):
     """A vote with the lead `z` whose outcome is the share `y` adds `log(1 + exp(z)) - y z`.
 
     With `variances`, it adds the mean of that over a normal lead whose variance is the sum of the two scores', by
-    Gauss-Hermite quadrature on three points.
+    Gauss-Hermite quadrature.
     """
 
     variances: Floats | None = None
 
     def averaged(self, variances: Floats) -> "Logistic":
         return Logistic(variances)
+
+    @cached_property
+    def rule(self) -> Floats:
+        """The nodes from zero upwards, each beside its weight. Wider leads need more of them."""
+        widest = 0.0 if self.variances is None else float(self.variances.max(initial=0.0))
+        return _hermite_rule(0 if widest == 0 else 1 if widest < 2 else 4)
 
     def value(self, design: Design, point: Floats) -> float:
         pairs, (won, lost) = design.pairs, design.pairs.points
@@ -83,7 +96,7 @@ class Logistic(Likelihood):
             return Derivatives(-design.transposed(residuals), design.gram(information))
         # Fresh memory of this size would cost as much as the pass.
         information = scratch.setdefault("information", np.empty(len(design.pairs)))
-        return Derivatives(*design.logistic_pass(point, self.variances, information))
+        return Derivatives(*design.logistic_pass(point, information, self.variances, self.rule))
 
     def by_row(self, design: Design, point: Floats) -> tuple[Floats, Floats]:
         """For each row, the first item's points less those expected, and the curvature along its lead."""
@@ -133,5 +146,6 @@ class Logistic(Likelihood):
         """Weights, each with its leads."""
         if self.variances is None:
             return [(1.0, leads)]
-        reach = np.sqrt(3 * (self.variances.take(first) + self.variances.take(second)))
-        return [(2 / 3, leads), (1 / 6, leads - reach), (1 / 6, leads + reach)]
+        deviations = np.sqrt(self.variances.take(first) + self.variances.take(second))
+        sides = [(weight, leads + sign * node * deviations) for node, weight in self.rule[1:] for sign in (-1, 1)]
+        return [(self.rule[0, 1], leads), *sides]

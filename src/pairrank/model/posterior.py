@@ -22,6 +22,8 @@ TOLERANCE = 1e-6
 MAX_ITERATIONS = 100
 
 _SETTLED = 0.02
+# After so many steps the scores' variances move only part of the way, since large ones can swing to and fro.
+_UNDAMPED = 5
 
 Update = Callable[["Fit"], tuple[Prior, float]]
 """Gives the prior that a fit calls for, and how far that is from its own, in standard errors of the variances."""
@@ -153,6 +155,8 @@ class Posterior:
             change = max(change, float(np.abs(blurring).max()) * 2, float(moves.mean()) ** 0.5 / 10)
             if change <= _SETTLED:
                 break
+            if before is not None and iteration > _UNDAMPED:
+                variances = before + (variances - before) * (_UNDAMPED / iteration)
             posterior = replace(posterior, prior=prior, likelihood=posterior.likelihood.averaged(variances))
             point, before = fit.point, variances
         return replace(
