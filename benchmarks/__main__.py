@@ -18,6 +18,8 @@ SUITES = (
     "uncertainty",
     "coverage",
     "calibration",
+    "real_votes",
+    "hard_cases",
     "controls",
     "drift",
     "study",

@@ -4,24 +4,19 @@ A run is the `outcome` of one design. The other functions take a list of runs, o
 """
 
 import math
-import os
 import warnings
 from collections import defaultdict
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import combinations
-from multiprocessing import get_context
 from typing import NamedTuple
-from unittest.mock import patch
 
 import numpy as np
 
 import pairrank
-from benchmarks.measure import Figure
+from benchmarks.measure import Figure, worker_pool
 from benchmarks.random_designs import LEVELS, draw
 
 RUNS, COIN_RUNS, SPREAD_RUNS = 2400, 400, 60
-WORKERS = 2
 WIDE = 0.99
 CLOSE_FIELD = 0.5
 """Below this spread few verdicts are given, so the wrong ones are counted against the items."""
@@ -88,7 +83,7 @@ def outcome(design):
         "wrong": int((verdict == np.where(place <= design.top, "out", "in")).sum()),
         "any in": bool((verdict == "in").any()),
         "squared correlation": float(squared_correlation),
-        "reliability": getattr(ranking, "reliability", None),
+        "reliability": ranking.reliability,
     }
 
 
@@ -185,7 +180,7 @@ def coin_figures(runs):
 def reliability_figures(runs):
     """At each spread, from the `outcome` of designs drawn with `LARGE`."""
     for spread in LEVELS["spread"]:
-        chosen = [run for run in runs if run["levels"]["spread"] == spread and run["reliability"] is not None]
+        chosen = [run for run in runs if run["levels"]["spread"] == spread]
         if chosen:
             gap = mean(run["reliability"] - run["squared correlation"] for run in chosen)
             true = mean(run["squared correlation"] for run in chosen).value
@@ -194,11 +189,7 @@ def reliability_figures(runs):
 
 
 def figures():
-    # A new process reads these as it starts. Polars does not survive a fork.
-    with (
-        patch.dict(os.environ, OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1"),
-        ProcessPoolExecutor(WORKERS, get_context("spawn")) as pool,
-    ):
+    with worker_pool() as pool:
 
         def measured(runs, measure=outcome, **fixed):
             return list(pool.map(partial(simulated_run, measure=measure, **fixed), range(runs)))

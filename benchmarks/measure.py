@@ -1,9 +1,17 @@
 """Timing, peak memory, and the row in which a benchmark reports."""
 
+import os
 import subprocess
 import sys
 import time
+import warnings
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
+from multiprocessing import get_context
+from unittest.mock import patch
+
+from pairrank import RankingWarning
 
 
 @dataclass(frozen=True)
@@ -54,3 +62,13 @@ def in_new_process(code):
     run = subprocess.run([sys.executable, "-c", code + report], stdout=subprocess.PIPE, text=True, check=True)
     printed, _, peak = run.stdout.strip().rpartition("\n")
     return printed, int(peak) * 1024
+
+
+@contextmanager
+def worker_pool(workers=2):
+    """Processes for simulations, each on one thread. They are spawned, since Polars does not survive a fork."""
+    with (
+        patch.dict(os.environ, OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1"),
+        ProcessPoolExecutor(workers, get_context("spawn"), warnings.simplefilter, ("ignore", RankingWarning)) as pool,
+    ):
+        yield pool

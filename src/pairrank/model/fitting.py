@@ -3,21 +3,21 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal
 
 import numpy as np
 
 from pairrank.data.comparisons import Comparisons
 from pairrank.data.mixing import SlowModes
-from pairrank.model.covariance import GradientVariance, coefficient_errors, has_model_variance
+from pairrank.model.covariance import GradientVariance, has_model_variance
 from pairrank.model.dependence import FEWEST_CLUSTERS, Unit, dependence
 from pairrank.model.design import Design
 from pairrank.model.likelihoods import Likelihood, Logistic
 from pairrank.model.posterior import MAX_ITERATIONS, TOLERANCE, Fit, Posterior
 from pairrank.model.priors import Independent, Matched, Prior
 from pairrank.model.variances import Evidence, LikelyPrior, plausible_priors
-from pairrank.numerics.arrays import Floats
+from pairrank.numerics.arrays import Floats, dot
 
 PriorSd = float | Literal["auto"]
 Observed = Callable[[Comparisons, Design], tuple[Design, Likelihood]]
@@ -46,7 +46,6 @@ class Inference:
     units: Mapping[str, Unit] = field(default_factory=dict)
     rival: Fit | None = None
     """Where it is in doubt whether earlier votes chose the pairs, the fit under the less probable answer."""
-    rival_chance: float = 0.0
 
     @cached_property
     def sampled(self) -> Comparisons:
@@ -94,10 +93,9 @@ class Inference:
         """So many equally probable priors, which carry the doubt about the variances; or the one that was given."""
         if not self.learned:
             return [self.fit.posterior.prior]
-        rivals = math.ceil(number * self.rival_chance)
-        return plausible_priors(self.fit, number - rivals) + (
-            plausible_priors(self.rival, rivals) if self.rival else []
-        )
+        # Intervals must hold under either answer, so both count equally.
+        fits = [self.fit] if self.rival is None else [self.fit, self.rival]
+        return [prior for fit in fits for prior in plausible_priors(fit, number // len(fits))]
 
     def under(self, prior: Prior) -> Fit:
         """The fit under one of the `priors`."""
@@ -126,14 +124,16 @@ def infer(
     if prior_sd != "auto":
         return _given(votes, prior_sd, tolerance, max_iterations, bool(side_bias), anchors or {}, observed)
     votes = votes.by_evidence()
-    design = Design.of(votes, _may_have_side(votes) if side_bias is None else side_bias)
-    unasked = side_bias is None and design.side_bias
-    if unasked and design.imitation.confounded[0]:
-        design, unasked = Design.of(votes), False
-    found = _learned(votes, design, unasked, anchors or {}, observed, max_iterations)
-    # Where the scores can do much of the side's work, a term that the votes do not call for would only blur them.
-    if unasked and design.imitation.share[0] < 0.5 and not _has_clear_side(found):
-        found = _learned(votes, Design.of(votes), False, anchors or {}, observed, max_iterations)
+    learned = partial(_learned, votes, anchors=anchors or {}, observed=observed, max_iterations=max_iterations)
+    if side_bias is not None or not _may_have_side(votes):
+        found = learned(Design.of(votes, bool(side_bias)), False)
+    elif (sided := Design.of(votes, True)).imitation.share[0] >= 0.5:
+        found = learned(sided, True)
+    else:
+        # The scores can do most of the side's work, so a term that the votes do not call for would only blur them.
+        found = learned(Design.of(votes), False)
+        if not sided.imitation.confounded[0] and _calls_for_side(found, sided):
+            found = learned(sided, True)
     return replace(found, fit=found.fit.refined(tolerance, max_iterations))
 
 
@@ -201,7 +201,7 @@ def _learned(
         fit = refit(replace(posterior, dispersion=dispersion), fit.point, adaptive < 0.5, panel)
     doubt = min(adaptive, 1 - adaptive)
     rival = refit(fit.posterior, fit.point, adaptive >= 0.5, panel) if doubt >= _LEAST_DOUBT else None
-    return Inference(weighted, fit, True, units, rival, 0.0 if rival is None else doubt)
+    return Inference(weighted, fit, True, units, rival)
 
 
 def chance_of_adaptive_pairing(votes: Comparisons) -> float:
@@ -209,13 +209,17 @@ def chance_of_adaptive_pairing(votes: Comparisons) -> float:
 
     Such pairing matches winners with winners, and the levels of `Matched` would count their wins a second time. But it
     starts with random pairs, which keeps the slowest eigenvalue above about 0.07, or a little under that of a random
-    graph where votes are very few. Leagues and ladders can lie above that too, so they always keep a chance.
+    graph where votes are very few. Leagues and ladders can lie above that too, so they always keep a chance. It also
+    mixes the items by degrees, whereas two leagues give the slowest mode just two values. Only then is its kurtosis no
+    more than 1 above its squared skewness (Pearson's inequality).
     """
     if votes.pairing is not None or (modes := votes.pairs.slow_modes) is None:
         return float(votes.pairing == "adaptive")
     each = max(2 * len(votes) / len(votes.items), 2.0)
     least = min(max(0.4 * (1 - 2 * math.sqrt(each - 1) / each), 0.004), 0.07)
-    odds = min(float(modes.eigenvalues[0] / least) ** 4, 3.0)
+    slowest = modes.vectors[:, 0] / modes.vectors[:, 0].std()
+    gradual = float(np.mean(slowest**4) - np.mean(slowest**3) ** 2 - 1)
+    odds = min(float(modes.eigenvalues[0] / least) ** 4, 3.0) * min(4 * gradual, 1.0) ** 2
     return odds / (1 + odds)
 
 
@@ -240,8 +244,12 @@ def _may_have_side(votes: Comparisons) -> bool:
     return min(left, right) > _LEAST_FOR_A_SIDE * (left + right)
 
 
-def _has_clear_side(found: Inference) -> bool:
-    return bool(abs(found.fit.coefficients[0]) > 3 * coefficient_errors(found.votes, found.fit, automatic=True)[0])
+def _calls_for_side(found: Inference, sided: Design) -> bool:
+    """A score test on the part of the side that no scores can imitate, so that their prior has no say in it."""
+    fit, coefficients = found.fit, found.fit.coefficients
+    residuals, information = Logistic(fit.variances).by_row(sided, np.concatenate([fit.scores, [0], coefficients]))
+    left = sided.leads(np.concatenate([-sided.imitation.scores[:, 0], [1], 0 * coefficients]))
+    return dot(residuals, left) ** 2 > 3**2 * fit.posterior.dispersion * dot(information, left**2)
 
 
 def _with_coefficient_priors(posterior: Posterior, unasked_side: bool) -> Posterior:

@@ -53,19 +53,25 @@ class Uncertainty(ABC):
         return None
 
 
-def fits_of(inference: Inference, number: int) -> Iterator[tuple[Fit, int]]:
-    """The fits under up to so many priors, each with the number of those."""
+def fits_of(inference: Inference, number: int) -> Iterator[tuple[Fit, float, int]]:
+    """The fits under up to so many priors, each with its weight in the scores' errors and the number of fits.
+
+    Where the votes leave the spread in doubt, a small one is the cautious choice for the order, and a large one for the
+    errors. So the fits are equally probable under a prior that is flat in the spread, and the weights, whose mean is 1,
+    make it flat in the variance. Intervals then hold at each true spread, not only on average (Morris and Tang, 2011).
+    """
     with listening(None):
         priors = inference.priors(number)
-    for prior in priors:
+    spreads = np.array([min(prior.spread, 1e100) for prior in priors])
+    for prior, weight in zip(priors, spreads / spreads.mean(), strict=True):
         with listening(None):
             fit = inference.under(prior)
-        yield fit, len(priors)
+        yield fit, weight, len(priors)
 
 
-def posterior_draws(inference: Inference, fits: int, number: int, seed: int) -> Iterator[Floats]:
-    """So many draws of all the unknowns, by sparse solves."""
-    for done, (fit, total) in enumerate(fits_of(inference, fits)):
+def posterior_draws(inference: Inference, fits: int, number: int, seed: int) -> Iterator[tuple[Floats, float]]:
+    """So many draws of all the unknowns, by sparse solves, each with the weight of its fit."""
+    for done, (fit, weight, total) in enumerate(fits_of(inference, fits)):
         turns = range(number * done // total, number * (done + 1) // total)
         rng, panel = np.random.default_rng([seed, done, 0]), inference.panel
         for turn, error in zip(turns, error_draws(inference.sampled, fit, turns, seed), strict=True):
@@ -73,7 +79,7 @@ def posterior_draws(inference: Inference, fits: int, number: int, seed: int) -> 
             draw = fit.without_panel(np.add(error, fit.point, out=error))
             if panel is not None:
                 draw[: len(fit.scores)] += fit.panel_errors(np.sqrt(panel) * rng.standard_normal(len(panel)))
-            yield draw
+            yield draw, weight
 
 
 def uncertainty_of(inference: Inference) -> Uncertainty:
@@ -94,13 +100,13 @@ class _Dense(Uncertainty):
         """The mean square error; and for each fit, its scores and a factor of their covariance."""
         inference, size = self.inference, len(self.inference.scores)
         squares, parts = np.zeros((len(inference.point),) * 2), []
-        for done, (fit, total) in enumerate(fits_of(inference, 4 if size > _MANY_SCORES else 16)):
+        for done, (fit, weight, total) in enumerate(fits_of(inference, 4 if size > _MANY_SCORES else 16)):
             announce("Intervals: the scores' covariance", done, total)
             point, matrix = fit.without_panel(fit.point), covariance(inference.sampled, fit)
             if inference.panel is not None:
                 matrix, errors = fit.without_panel(fit.without_panel(matrix).T), fit.panel_errors(np.diag(inference.panel**0.5))
                 matrix[:size, :size] += errors @ errors.T
-            squares += (matrix + np.outer(point - inference.point, point - inference.point)) / total
+            squares += (matrix + np.outer(point - inference.point, point - inference.point)) * (weight / total)
             parts.append((point[:size], _factor(matrix[:size, :size], fit).astype(np.float32)))
         return squares, parts
 
@@ -142,10 +148,10 @@ class _Sampled(Uncertainty):
 
     @cached_property
     def _errors(self) -> Floats:
-        """A row for each draw, less the central fit."""
+        """A row for each draw, less the central fit. Among so many scores the fits' weights hardly differ."""
         centre = self.inference
         errors = np.empty((affordable_draws(len(centre.scores)), len(centre.point)), np.float32)
-        for row, draw in enumerate(posterior_draws(self.inference, 4, len(errors), 0)):
+        for row, (draw, _) in enumerate(posterior_draws(self.inference, 4, len(errors), 0)):
             errors[row] = draw - centre.point
         return errors
 

@@ -115,7 +115,7 @@ class Evidence:
         return np.asarray(total / 2)
 
     def _log_posterior(self, logs: Floats) -> Floats:
-        joint = self.log_evidence(logs) + (logs + log_hyperprior(logs, 4.0, 4))[:, None]
+        joint = self.log_evidence(logs) + log_hyperprior(logs, 3.0, 3)[:, None]
         return joint if self.modes is None else joint + log_hyperprior(_LOG_BETWEEN, 4.0, 1)
 
     def log_marginal(self, logs: Floats) -> Floats:

@@ -77,8 +77,12 @@ class RandomWalk(Prior):
         return np.asarray(pulls)
 
     def tail_noise(self, scores: Floats, normals: Floats) -> Floats:
-        noise, first = np.zeros(len(scores)), self.timeline.first
-        noise[first] = self.times_entry(normals[first] * self.times_entry(scores[first])) * self.spread**2
+        """Each item's drift is in such doubt too."""
+        noise, timeline = np.empty(len(scores)), self.timeline
+        kernels.walk_product(timeline.previous, self.steps, np.ascontiguousarray(scores), noise)
+        noise *= normals[timeline.last][timeline.item]
+        own = normals[timeline.first] * self.times_entry(scores[timeline.first]) * self.spread**2
+        noise[timeline.first] += self.times_entry(own)
         return noise
 
     def preconditioner(self, curvature: Floats) -> Operator:

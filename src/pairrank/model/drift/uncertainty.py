@@ -47,17 +47,18 @@ class DriftUncertainty(Uncertainty):
         return len(self.inference.fit.scores) <= _SAVED_NODES
 
     def deviations(self) -> Floats:
-        return self._errors[0].T / np.float32(math.sqrt(len(self._errors[0])))
+        errors, weights, _ = self._errors
+        return errors.T * np.sqrt(weights / len(weights), dtype=np.float32)
 
     def draws(self, rng: np.random.Generator) -> Floats:
         errors, scores = self._errors[0], self.moment.scores(self.inference.scores).astype(np.float32)
         if affordable_draws(len(scores), DRAWS) == DRAWS:
-            errors = rng.standard_normal((DRAWS, len(errors)), np.float32) @ self.deviations().T
+            errors = rng.standard_normal((DRAWS, len(errors)), np.float32) @ errors / np.float32(math.sqrt(len(errors)))
         return errors + scores
 
     def of_nodes(self) -> Floats:
         """The standard error of each score in the items' histories."""
-        return self._errors[1]
+        return self._errors[2]
 
     @cached_property
     def _free(self) -> Floats:
@@ -72,14 +73,16 @@ class DriftUncertainty(Uncertainty):
         return self.moment.scores(self.inference.variances) + self._free**2
 
     @cached_property
-    def _errors(self) -> tuple[Floats, Floats]:
+    def _errors(self) -> tuple[Floats, Floats, Floats]:
+        """A row of errors at the moment for each draw, the draws' weights, and each node's root mean square error."""
         centre, item, rng = self.inference.point, self.inference.walk.timeline.item, np.random.default_rng(0)
         number = affordable_draws(2 * len(item), 512)
         rows, squares = np.empty((number, len(self._free)), np.float32), np.zeros(len(item))
-        for row, draw in enumerate(posterior_draws(self.inference, 8, number, 0)):
+        weights = np.empty(number)
+        for row, (draw, weight) in enumerate(posterior_draws(self.inference, 8, number, 0)):
             draw -= centre
             errors = self.moment.scores(draw) + self._free * rng.standard_normal(len(self._free))
             level = self.origin.level(errors)
-            rows[row] = errors - level
-            squares += (draw[: len(item)] - level[item]) ** 2
-        return rows, np.sqrt(squares / number)
+            rows[row], weights[row] = errors - level, weight
+            squares += weight * (draw[: len(item)] - level[item]) ** 2
+        return rows, weights, np.sqrt(squares / number)
