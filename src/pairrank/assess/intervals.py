@@ -94,7 +94,7 @@ def _with_intervals(
 ) -> Ranking:
     ranking, rng = method.ranking(votes, solution), np.random.default_rng(seed)
     order, learned = positions(votes.items, ranking.items), method.learned(votes, solution)
-    draws, found = [learned.draws(rng)], list(_cautions(votes, solution, learned.inference))
+    draws, found = learned.draws(rng), list(_cautions(votes, solution, learned.inference))
     if solution.uncertainty is None:
         refits, unfinished = bootstrap(_by_main_unit(votes, learned.inference), method, solution, seed)
         low, high = np.quantile(refits, [(1 - confidence) / 2, (1 + confidence) / 2], axis=0)[:, order]

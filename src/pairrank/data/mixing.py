@@ -109,7 +109,6 @@ def _laplacian(pairs: "Pairs") -> Laplacian:
     votes, played = pairs.votes, np.add(*pairs.item_points)
     if (apart := foregone(pairs)).any():
         votes = votes * np.where(apart[pairs.first] | apart[pairs.second], _FOREGONE, 1.0)
-        played = pairs.per_item(votes, votes)
     half, weights = 0.5 / np.maximum(played, 1e-300), np.empty(len(pairs))
 
     def fill(rows: slice) -> None:

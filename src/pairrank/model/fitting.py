@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from pairrank.data.comparisons import Comparisons
-from pairrank.data.mixing import SlowModes
+from pairrank.data.mixing import SlowModes, foregone
 from pairrank.model.covariance import GradientVariance, has_model_variance
 from pairrank.model.dependence import FEWEST_CLUSTERS, Unit, dependence
 from pairrank.model.design import Design
@@ -90,12 +90,18 @@ class Inference:
         return self.evidence.modes
 
     def priors(self, number: int) -> list[Prior]:
-        """So many equally probable priors, which carry the doubt about the variances; or the one that was given."""
+        """So many equally probable priors, which carry the doubt about the variances; or the one that was given.
+
+        Half of them are the rival's, if there is one, so that intervals hold under either answer.
+        """
         if not self.learned:
             return [self.fit.posterior.prior]
-        # Intervals must hold under either answer, so both count equally.
         fits = [self.fit] if self.rival is None else [self.fit, self.rival]
         return [prior for fit in fits for prior in plausible_priors(fit, number // len(fits))]
+
+    def by_answer(self, draws: Floats) -> list[Floats]:
+        """Draws in the order of the `priors`: those of the fit, and then any of its rival. A verdict needs both."""
+        return np.array_split(draws, 1 if self.rival is None else 2)
 
     def under(self, prior: Prior) -> Fit:
         """The fit under one of the `priors`."""
@@ -215,11 +221,15 @@ def chance_of_adaptive_pairing(votes: Comparisons) -> float:
     """
     if votes.pairing is not None or (modes := votes.pairs.slow_modes) is None:
         return float(votes.pairing == "adaptive")
+    # An item that nearly always wins or loses is a mode by itself, under any pairing.
+    shared = np.flatnonzero((modes.vectors[foregone(votes.pairs)] ** 2).sum(axis=0) < 0.5)
+    if not len(shared):
+        return 0.0
     each = max(2 * len(votes) / len(votes.items), 2.0)
     least = min(max(0.4 * (1 - 2 * math.sqrt(each - 1) / each), 0.004), 0.07)
-    slowest = modes.vectors[:, 0] / modes.vectors[:, 0].std()
+    slowest = modes.vectors[:, shared[0]] * math.sqrt(len(votes.items))
     gradual = float(np.mean(slowest**4) - np.mean(slowest**3) ** 2 - 1)
-    odds = min(float(modes.eigenvalues[0] / least) ** 4, 3.0) * min(4 * gradual, 1.0) ** 2
+    odds = min(float(modes.eigenvalues[shared[0]] / least) ** 4, 3.0) * min(4 * gradual, 1.0) ** 2
     return odds / (1 + odds)
 
 

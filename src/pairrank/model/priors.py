@@ -20,6 +20,7 @@ class Prior(Matrix):
 
     Attributes:
         spread: The standard deviation of each item's own part of its score.
+        whole_spread: That of its true score, with any part that it shares with other items.
         panel: The variance of a further part, which is owed to these judges and prompts, and is no part of the item's
             true score. See `dependence.py`.
     """
@@ -28,7 +29,7 @@ class Prior(Matrix):
     """Whether the most probable scores have mean zero in each group."""
 
     def __init__(self, size: int, spread: float, panel: float = 0.0) -> None:
-        self.spread, self.panel = spread, panel
+        self.spread, self.whole_spread, self.panel = spread, spread, panel
         self.ridge = min(math.hypot(max(spread, 1e-100), math.sqrt(panel)) ** -2.0, 1e200)
         self.diagonal = np.broadcast_to(self.ridge, size)
 
@@ -88,7 +89,7 @@ class Matched(Prior):
 
     def __init__(self, modes: SlowModes, spread: float, between: float, panel: float = 0.0) -> None:
         super().__init__(len(modes.vectors), spread, panel)
-        self.modes, self.between = modes, between
+        self.modes, self.between, self.whole_spread = modes, between, math.hypot(spread, between)
         self.along_modes = 1 / (spread**2 + panel + between**2 * modes.variances)
         """The precision along each mode."""
 

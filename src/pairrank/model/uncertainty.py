@@ -45,8 +45,8 @@ class Uncertainty(ABC):
         """A row for each item, whose inner products are the mean products of the fitted scores' errors."""
 
     @abstractmethod
-    def draws(self, rng: np.random.Generator) -> Floats:
-        """Rows of scores that might be the true ones."""
+    def draws(self, rng: np.random.Generator) -> list[Floats]:
+        """Rows of scores that might be the true ones, `by_answer`."""
 
     def coefficient_errors(self) -> Floats | None:
         """Per unit as given. None where they are just those of the central fit."""
@@ -62,8 +62,8 @@ def fits_of(inference: Inference, number: int) -> Iterator[tuple[Fit, float, int
     """
     with listening(None):
         priors = inference.priors(number)
-    spreads = np.array([min(prior.spread, 1e100) for prior in priors])
-    for prior, weight in zip(priors, spreads / spreads.mean(), strict=True):
+    spreads = inference.by_answer(np.array([min(prior.whole_spread, 1e100) for prior in priors]))
+    for prior, weight in zip(priors, np.concatenate([own / own.mean() for own in spreads]), strict=True):
         with listening(None):
             fit = inference.under(prior)
         yield fit, weight, len(priors)
@@ -114,10 +114,11 @@ class _Dense(Uncertainty):
         fit = self.inference.fit
         return _factor(self._mixture[0][: len(fit.scores), : len(fit.scores)], fit)
 
-    def draws(self, rng: np.random.Generator) -> Floats:
+    def draws(self, rng: np.random.Generator) -> list[Floats]:
         parts = self._mixture[1]
         shape = DRAWS // len(parts), len(parts[0][0])
-        return np.vstack([scores + rng.standard_normal(shape, np.float32) @ factor.T for scores, factor in parts])
+        draws = [scores + rng.standard_normal(shape, np.float32) @ factor.T for scores, factor in parts]
+        return self.inference.by_answer(np.vstack(draws))
 
     def coefficient_errors(self) -> Floats | None:
         fit = self.inference.fit
@@ -158,9 +159,9 @@ class _Sampled(Uncertainty):
     def deviations(self) -> Floats:
         return self._errors[:, : len(self.inference.fit.scores)].T / np.float32(math.sqrt(len(self._errors)))
 
-    def draws(self, rng: np.random.Generator) -> Floats:
+    def draws(self, rng: np.random.Generator) -> list[Floats]:
         scores = self.inference.scores
-        return self._errors[:, : len(scores)] + scores.astype(np.float32)
+        return self.inference.by_answer(self._errors[:, : len(scores)] + scores.astype(np.float32))
 
     def coefficient_errors(self) -> Floats | None:
         fit = self.inference.fit

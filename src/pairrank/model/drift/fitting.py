@@ -84,7 +84,7 @@ def infer_drift(
     else:
         fit = posterior.mode(tolerance, max_iterations, start)
     own = between, fit, fixed.learned, fixed.units
-    return DriftInference(*own, fixed=fixed, learns_drift=drift == "auto")
+    return DriftInference(*own, fixed.rival, fixed=fixed, learns_drift=drift == "auto")
 
 
 class _LikelyWalk:

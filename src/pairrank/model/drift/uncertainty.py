@@ -50,11 +50,13 @@ class DriftUncertainty(Uncertainty):
         errors, weights, _ = self._errors
         return errors.T * np.sqrt(weights / len(weights), dtype=np.float32)
 
-    def draws(self, rng: np.random.Generator) -> Floats:
-        errors, scores = self._errors[0], self.moment.scores(self.inference.scores).astype(np.float32)
-        if affordable_draws(len(scores), DRAWS) == DRAWS:
-            errors = rng.standard_normal((DRAWS, len(errors)), np.float32) @ errors / np.float32(math.sqrt(len(errors)))
-        return errors + scores
+    def draws(self, rng: np.random.Generator) -> list[Floats]:
+        sets = self.inference.by_answer(self._errors[0] + self.moment.scores(self.inference.scores).astype(np.float32))
+        if affordable_draws(sets[0].shape[1], DRAWS) < DRAWS:
+            return sets
+        # Further draws with the same mean and covariance cost no solves.
+        normals = rng.standard_normal((DRAWS // len(sets), len(sets[0])), np.float32) / np.float32(len(sets[0]) ** 0.5)
+        return [own.mean(axis=0) + normals[:, : len(own)] @ (own - own.mean(axis=0)) for own in sets]
 
     def of_nodes(self) -> Floats:
         """The standard error of each score in the items' histories."""
