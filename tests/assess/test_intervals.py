@@ -7,12 +7,12 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pairrank.assess.intervals.draws import refitted
 from scipy.special import expit, ndtr
 
 import pairrank
 from pairrank import BradleyTerry, Comparisons, InputError
 from pairrank.assess.intervals import bootstrap
-from pairrank.assess.intervals.draws import refitted
 from pairrank.methods import METHODS
 from pairrank.methods.base import Method
 from pairrank.model.covariance import covariance

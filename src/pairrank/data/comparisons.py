@@ -196,7 +196,14 @@ class Comparisons:
     @cached_property
     def pairs(self) -> Pairs:
         """The totals of each pair, whichever sides its items were on."""
+        if self.sided and not self._is_graded and 16 * len(self.items) ** 2 < len(self.left):
+            return self.sided_pairs.unsided()
         return self.totals(sided=False)
+
+    @cached_property
+    def sided_pairs(self) -> Pairs:
+        """The totals of each pair in each of its two orders."""
+        return self.totals(sided=True)
 
     def totals(self, *, sided: bool) -> Pairs:
         """The totals of each pair. With `sided`, a pair has a row for each of its two orders."""

@@ -86,6 +86,16 @@ class Pairs(Graph):
         """The totals of no votes."""
         return cls(size, *np.zeros((2, 0), np.int32), *np.zeros((3, 0)))
 
+    def unsided(self) -> "Pairs":
+        """From the totals of each order, those of each pair. The items must be few, and the votes not graded."""
+        order_of, turned = _RowOrder((self.size - 1).bit_length()), self.first > self.second
+        keys = order_of.key(np.minimum(self.first, self.second).astype(np.int64), np.maximum(self.first, self.second))
+        met = np.bincount(keys) > 0
+        rows = (np.cumsum(met) - 1)[keys]
+        totals = np.where(turned, self.losses, self.wins), np.where(turned, self.wins, self.losses), self.ties
+        first, second = np.array(order_of.items(np.flatnonzero(met)), np.int32)
+        return Pairs(self.size, first, second, *(sum_by(rows, own, 0) for own in totals))
+
     def locate(self, left: Ints, right: Ints, *, sided: bool = False) -> tuple[Ints, Ints]:
         """The row of each of these pairs, and 1 where its left item is the row's first, else -1."""
         first, second = (left, right) if sided else (np.minimum(left, right), np.maximum(left, right))
@@ -149,7 +159,13 @@ class Pairs(Graph):
         variances = clear * (np.maximum(whole - even, 0) + one) / (whole + one)
         if pooled:
             total, least = 4 * clear.sum(), one.mean()
-            variances *= total / 4 * (max(total - evenness.sum(), 0.1 * variances.sum()) + least) / (total + least) / variances.sum()
+            variances *= (
+                total
+                / 4
+                * (max(total - evenness.sum(), 0.1 * variances.sum()) + least)
+                / (total + least)
+                / variances.sum()
+            )
         return np.asarray(variances)
 
     @cached_property

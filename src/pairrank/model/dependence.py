@@ -85,7 +85,9 @@ def panel_of_part(part: Comparisons, fit: Fit, units: Mapping[str, Unit]) -> Flo
 
 
 def _units(votes: Comparisons, automatic: bool) -> dict[str, Ints]:
-    return {noun: codes for noun, codes in votes.units(automatic).items() if codes.max(initial=0) + 1 >= FEWEST_CLUSTERS}
+    return {
+        noun: codes for noun, codes in votes.units(automatic).items() if codes.max(initial=0) + 1 >= FEWEST_CLUSTERS
+    }
 
 
 def _chances(votes: Comparisons, fit: Fit) -> Floats:
@@ -111,13 +113,17 @@ class _Cells:
         self.information = sum_by(self.cell, np.tile(total, 2), 0)
 
         def others_on_pair(first: Ints, second: Ints) -> Floats:
-            pair = _numbered(np.minimum(first, second) * np.int64(len(self.item) + self.size) + np.maximum(first, second))
+            pair = _numbered(
+                np.minimum(first, second) * np.int64(len(self.item) + self.size) + np.maximum(first, second)
+            )
             return np.maximum(sum_by(pair, total, 0)[pair] - self.each, 0)
 
         self.on_pair, self.unshared = others_on_pair(one, other), 0.0
         if (repeated := dot(total, self.on_pair)) > 1e-12:
             sharing = self.sharing(None)
-            explained = dot(total * (sharing[rows.left] + sharing[rows.right]) / 2, others_on_pair(rows.left, rows.right))
+            explained = dot(
+                total * (sharing[rows.left] + sharing[rows.right]) / 2, others_on_pair(rows.left, rows.right)
+            )
             self.unshared = max(1 - explained / repeated, 0.0)
 
     def by_item(self, values: Floats) -> Floats:
@@ -158,7 +164,12 @@ class _Cells:
         if expected.sum() < 1e-9:
             return np.full(self.size, np.mean(_DEVIATIONS**2))
         observed = weights * products_within - (1 - weights) * (weights > 0) * products_between
-        gain = dot(weights, self.by_item(in_cells * self.information)) * expected.sum() / dot(weights, within) ** 2 / scatter
+        gain = (
+            dot(weights, self.by_item(in_cells * self.information))
+            * expected.sum()
+            / dot(weights, within) ** 2
+            / scatter
+        )
         freedom, scales = expected / (gain * scatter) ** 2, 1 + gain * _DEVIATIONS**2
         logs = -freedom.sum() / 2 * (max(1 + gain * observed.sum() / expected.sum(), 0.05) / scales + np.log(scales))
         density = np.exp(logs - logs.max())

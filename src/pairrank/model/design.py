@@ -47,7 +47,7 @@ class Design:
         if votes.covariates is None and not side_bias:
             return Design(votes.pairs)
         if votes.covariates is None and votes.neutral is None:
-            pairs = votes.totals(sided=True)
+            pairs = votes.sided_pairs
             return Design(pairs, np.ones((len(pairs), 1)), side_bias, np.ones(1), votes.pairs)
         # Merging makes the result exactly independent of the rows' order, and on many rows costs more than the fit.
         rows = merged(votes) if len(votes.left) <= passes.PLAIN_PAIRS else votes
@@ -106,7 +106,9 @@ class Design:
 
     def variances(self, information: Floats, *, pooled: bool) -> Floats:
         """The variance of each row's points, allowing for ties, shares and weights."""
-        return self.pairs.variances(information, self.totals if self.coefficients > self.side_bias else None, pooled=pooled)
+        return self.pairs.variances(
+            information, self.totals if self.coefficients > self.side_bias else None, pooled=pooled
+        )
 
     def leads_of(self, votes: Comparisons, point: Floats) -> Floats:
         """The log-odds that the left item wins each row of any votes with the same labels and covariates."""

@@ -131,9 +131,9 @@ def infer(
         return _given(votes, prior_sd, tolerance, max_iterations, bool(side_bias), anchors or {}, observed)
     votes = votes.by_evidence()
     learned = partial(_learned, votes, anchors=anchors or {}, observed=observed, max_iterations=max_iterations)
-    if side_bias is not None or not _may_have_side(votes):
+    if side_bias is not None or not votes.sided or _sides_follow_outcomes(sided := Design.of(votes, True)):
         found = learned(Design.of(votes, bool(side_bias)), False)
-    elif (sided := Design.of(votes, True)).imitation.share[0] >= 0.5:
+    elif sided.imitation.share[0] >= 0.5:
         found = learned(sided, True)
     else:
         # The scores can do most of the side's work, so a term that the votes do not call for would only blur them.
@@ -183,7 +183,9 @@ def _learned(
     def refit(posterior: Posterior, start: Floats, matched: bool, panel: float) -> Fit:
         old = posterior.prior
         between = old.between if isinstance(old, Matched) else 1.0
-        prior = Matched(modes, old.spread, between, panel) if modes and matched else Independent(size, old.spread, panel)
+        prior = (
+            Matched(modes, old.spread, between, panel) if modes and matched else Independent(size, old.spread, panel)
+        )
         return replace(posterior, prior=prior).mean(start, max_iterations, LikelyPrior())
 
     posterior = Posterior(design, Independent(size, 1.0), heavy_tails=True)
@@ -247,11 +249,9 @@ def _dispersion(votes: Comparisons, posterior: Posterior, point: Floats) -> floa
     return variance / float(likelihood.derivatives(design, point, {}).hessian.diagonal[:size].sum())
 
 
-def _may_have_side(votes: Comparisons) -> bool:
-    if not votes.sided:
-        return False
-    left, right = (float(votes.count @ (votes.outcome == side)) for side in (1, -1))
-    return min(left, right) > _LEAST_FOR_A_SIDE * (left + right)
+def _sides_follow_outcomes(sided: Design) -> bool:
+    left, right = float(sided.pairs.wins.sum()), float(sided.pairs.losses.sum())
+    return min(left, right) <= _LEAST_FOR_A_SIDE * (left + right)
 
 
 def _calls_for_side(found: Inference, sided: Design) -> bool:

@@ -32,7 +32,14 @@ def logistic(
 
 @compiled
 def averaged_logistic(
-    first: Ints, second: Ints, won: Floats, lost: Floats, beliefs: Floats, rule: Floats, information: Floats, out: Floats
+    first: Ints,
+    second: Ints,
+    won: Floats,
+    lost: Floats,
+    beliefs: Floats,
+    rule: Floats,
+    information: Floats,
+    out: Floats,
 ) -> None:
     """As `logistic`, where each row of `beliefs` holds a score's mean and its variance. See `Logistic.rule`."""
     leads, residuals = np.empty(_BLOCK), np.empty(_BLOCK)

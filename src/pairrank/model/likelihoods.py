@@ -77,7 +77,7 @@ class Logistic(Likelihood):
     def rule(self) -> Floats:
         """The nodes from zero upwards, each beside its weight. Wider leads need more of them."""
         widest = 0.0 if self.variances is None else float(self.variances.max(initial=0.0))
-        return _hermite_rule(0 if widest == 0 else 1 if widest < 2 else 4)
+        return _hermite_rule(0 if widest < 1e-3 else 1 if widest < 2 else 4)
 
     def value(self, design: Design, point: Floats) -> float:
         pairs, (won, lost) = design.pairs, design.pairs.points
@@ -91,12 +91,13 @@ class Logistic(Likelihood):
         return sum(in_blocks(len(won), loss))
 
     def derivatives(self, design: Design, point: Floats, scratch: dict[str, Floats]) -> Derivatives:
-        if not is_large(design.pairs) or (self.variances is None and np.abs(point).max() > _LARGEST_SCORE):
+        variances = self.variances if len(self.rule) > 1 else None
+        if not is_large(design.pairs) or (variances is None and np.abs(point).max() > _LARGEST_SCORE):
             residuals, information = self.by_row(design, point)
             return Derivatives(-design.transposed(residuals), design.gram(information))
         # Fresh memory of this size would cost as much as the pass.
         information = scratch.setdefault("information", np.empty(len(design.pairs)))
-        return Derivatives(*design.logistic_pass(point, information, self.variances, self.rule))
+        return Derivatives(*design.logistic_pass(point, information, variances, self.rule))
 
     def by_row(self, design: Design, point: Floats) -> tuple[Floats, Floats]:
         """For each row, the first item's points less those expected, and the curvature along its lead."""
@@ -144,7 +145,7 @@ class Logistic(Likelihood):
 
     def _quadrature(self, leads: Floats, first: Ints, second: Ints) -> list[tuple[float, Floats]]:
         """Weights, each with its leads."""
-        if self.variances is None:
+        if self.variances is None or len(self.rule) == 1:
             return [(1.0, leads)]
         deviations = np.sqrt(self.variances.take(first) + self.variances.take(second))
         sides = [(weight, leads + sign * node * deviations) for node, weight in self.rule[1:] for sign in (-1, 1)]

@@ -117,7 +117,9 @@ class Matched(Prior):
         return precondition
 
     def _shrunk(self, values: Floats, power: float) -> Floats:
-        return self._scaled(values, (self.spread**2 * self.ridge) ** power, (1 - self.panel * self.along_modes) ** power)
+        return self._scaled(
+            values, (self.spread**2 * self.ridge) ** power, (1 - self.panel * self.along_modes) ** power
+        )
 
     def _scaled(self, values: Floats, elsewhere: float, along_modes: Floats) -> Floats:
         vectors = self.modes.vectors

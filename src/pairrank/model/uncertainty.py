@@ -104,7 +104,10 @@ class _Dense(Uncertainty):
             announce("Intervals: the scores' covariance", done, total)
             point, matrix = fit.without_panel(fit.point), covariance(inference.sampled, fit)
             if inference.panel is not None:
-                matrix, errors = fit.without_panel(fit.without_panel(matrix).T), fit.panel_errors(np.diag(inference.panel**0.5))
+                matrix, errors = (
+                    fit.without_panel(fit.without_panel(matrix).T),
+                    fit.panel_errors(np.diag(inference.panel**0.5)),
+                )
                 matrix[:size, :size] += errors @ errors.T
             squares += (matrix + np.outer(point - inference.point, point - inference.point)) * (weight / total)
             parts.append((point[:size], _factor(matrix[:size, :size], fit).astype(np.float32)))

@@ -63,7 +63,7 @@ def minimise(
         # Far from the minimum an exact step is wasted work.
         step = -objective.solver(derivatives.hessian)(derivatives.gradient, min(0.1, max(size, 1e-3)))
         size, move = float(np.abs(step).max()), objective.move(step, _LONGEST_MOVE)
-        if size <= tolerance and move <= _SAFE_MOVE:
+        if (size <= tolerance or (iterations == max_iterations and objective.convex)) and move <= _SAFE_MOVE:
             point = point + step
         else:
             point, derivatives = _line_search(objective, point, step, move, scratch)

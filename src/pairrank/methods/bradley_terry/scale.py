@@ -86,7 +86,9 @@ class OnLogOdds(Method):
         """Without the coefficients."""
         unit, fit = self._unit, inference.fit
         learned = (
-            spread_and_reliability(inference.scores, inference.evidence.total_variance(), unit) if inference.learned else {}
+            spread_and_reliability(inference.scores, inference.evidence.total_variance(), unit)
+            if inference.learned
+            else {}
         )
         return Model(
             items=votes.items,

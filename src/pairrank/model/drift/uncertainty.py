@@ -1,6 +1,5 @@
 """What scores that drift might be at one time."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 
