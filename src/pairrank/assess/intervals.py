@@ -100,15 +100,16 @@ def _with_intervals(
         low, high = np.quantile(refits, [(1 - confidence) / 2, (1 + confidence) / 2], axis=0)[:, order]
         noise = refits - refits.mean(axis=0)
         deviations, estimates = noise.T[order] / np.sqrt(len(noise) - 1), {}
+        errors = np.linalg.norm(deviations, axis=1)
         # Each resample serves both ways. The method's own order has errors that the model's draws do not show.
         draws.append(solution.model.scores + np.vstack([noise, -noise]))
         found += _not_converged(unfinished, len(refits))
     else:
         deviations = solution.deviations(votes.pairs.groups)[order]
-        reach = ndtri((1 + confidence) / 2) * np.linalg.norm(deviations, axis=1)
-        low, high = ranking.scores - reach, ranking.scores + reach
+        errors = np.linalg.norm(solution.deviations(votes.pairs.groups, whole=True), axis=1)[order]
+        leads = solution.model.from_anchors(votes.pairs.centred(solution.model.scores), votes.pairs.groups)[order]
+        low, high = ranking.scores + _reaches(leads, np.linalg.norm(deviations, axis=1), errors, confidence)
         estimates = _estimates(ranking, solution.uncertainty.coefficient_errors())
-    errors = np.linalg.norm(deviations, axis=1).astype(np.float64)
     ranks = [_ranks_within_groups(own, order, ranking.groups, rng) for own in draws]
     tail = (1 - confidence) / 2
     bounds = np.quantile(np.vstack(ranks), [tail, 1 - tail], axis=0, method="inverted_cdf", overwrite_input=True)
@@ -117,7 +118,7 @@ def _with_intervals(
     return replace(
         ranking,
         confidence=float(confidence),
-        score_error=errors,
+        score_error=errors.astype(np.float64),
         score_low=np.minimum(low, ranking.scores),
         score_high=np.maximum(high, ranking.scores),
         rank_low=np.minimum(best, ranking.ranks),
@@ -130,6 +131,19 @@ def _with_intervals(
         **estimates,
         **({} if top is None else _short_list(ranking, ranks, int(top), confidence)),
     )
+
+
+def _reaches(leads: Floats, central: Floats, whole: Floats, confidence: float) -> Floats:
+    """From each score to the two ends of its interval, given its lead over the origin and its two kinds of error.
+
+    The whole error adds doubt about the scale, which changes no sign. So the central interval is stretched until its
+    outer end lies as far out as the whole error says, and its inner end is moved by the same factor.
+    """
+    quantile, size = ndtri((1 + confidence) / 2), np.abs(leads)
+    outer, inner = size + quantile * np.maximum(whole, central), size - quantile * central
+    stretch = np.maximum(outer / np.maximum(size + quantile * central, 1e-300), 1.0)
+    inner = np.minimum(inner * stretch, inner / stretch)
+    return np.where(leads >= 0, [inner, outer], [-outer, -inner]) - leads
 
 
 def _by_main_unit(votes: Comparisons, inference: Inference) -> Comparisons:

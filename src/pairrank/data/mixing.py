@@ -64,7 +64,7 @@ def slow_modes(pairs: "Pairs") -> SlowModes | None:
     if pairs.size <= _DECOMPOSED_ITEMS:
         values, vectors = np.linalg.eigh(regular(laplacian, pairs))
     else:
-        number = int(np.clip(min(1e7 / pairs.size, 8e7 / len(pairs)), 6, 300))
+        number = int(np.clip(min(4e6 / pairs.size, 8e7 / len(pairs)), 6, 300))
         basis = np.array([pairs.centred(row) for row in np.random.default_rng(0).standard_normal((number, pairs.size))])
         for _ in range(2):
             basis = np.linalg.qr(solve_each(laplacian, pairs, basis, 1e-3).T)[0].T

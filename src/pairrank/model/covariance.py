@@ -8,7 +8,7 @@ one sparse solve (Papandreou and Yuille, "Gaussian sampling by local perturbatio
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,6 +22,8 @@ from pairrank.numerics.arrays import Floats, dot
 from pairrank.numerics.cores import in_threads, processors, quiet_blas
 from pairrank.numerics.matrices import averaged
 from pairrank.numerics.passes import is_large
+
+_TAIL_TURNS = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,8 +97,8 @@ def covariance(votes: Comparisons, fit: Fit) -> Floats:
     matrix = np.linalg.inv(matrix)
     matrix[: graph.size, : graph.size] -= graph.group_means() / raised
     matrix = averaged(averaged(matrix, posterior.held).T, posterior.held)
-    if posterior.heavy_tails or not (has_model_variance(votes) and posterior.convex):
-        variance = GradientVariance.of(votes, posterior, fit.point).dense() + posterior.prior_variance(fit.point)
+    if not (has_model_variance(votes) and posterior.convex):
+        variance = GradientVariance.of(votes, posterior, fit.point).dense() + posterior.precision.dense()
         matrix = matrix @ variance @ matrix
     if (gap := _link_error(votes, fit)) is not None:
         matrix[: graph.size, : graph.size] += np.outer(gap, gap)
@@ -107,13 +109,11 @@ def error_draws(votes: Comparisons, fit: Fit, turns: range, seed: int) -> Iterat
     """A draw for each turn. Each has a seed of its own, so that they do not depend on how the work is shared out."""
     posterior, variance, size = fit.posterior, GradientVariance.of(votes, fit.posterior, fit.point), len(fit.scores)
     gap = _link_error(votes, fit) if posterior.prior.centred else None
-    # A direction is resolved if its curvature, relative to that of the scores in it, is well above this.
-    slowest = 1e-4 if not posterior.prior.centred else 1e-3 if votes.pairs.well_mixed else 1e-7
-    solve, tolerance = posterior.solver(fit.hessian), math.sqrt(slowest / len(fit.point))
+    solve = _rough_solver(votes, fit)
 
     def draw(turn: int) -> Floats:
         rng = np.random.default_rng([seed, turn])
-        error = solve(averaged(variance.noise(rng) + posterior.prior_noise(fit.point, rng), posterior.held), tolerance)
+        error = solve(averaged(variance.noise(rng) + posterior.prior_noise(rng), posterior.held))
         error[:size] += 0.0 if gap is None else gap * rng.standard_normal()
         return error
 
@@ -121,6 +121,31 @@ def error_draws(votes: Comparisons, fit: Fit, turns: range, seed: int) -> Iterat
         with quiet_blas:
             draws = in_threads(draw, turns[start : start + processors()], 20 * len(fit.point))
         yield from draws
+
+
+def tail_errors(votes: Comparisons, fit: Fit, *, dense: bool) -> Iterator[Floats]:
+    """Vectors whose outer products sum to the further covariance that true scores with heavy tails would give.
+
+    Under a Laplace distribution, each item has a variance of its own that is in doubt by its whole size. That matters
+    for an item that lies far out, with little but the prior to hold it. Without a dense matrix, all variances change at
+    once, with random signs. A few such turns are enough, because each change moves little but its own item.
+    """
+    posterior, size = fit.posterior, len(fit.scores)
+    if dense:
+        errors = np.linalg.solve(fit.dense_hessian()[0], posterior.tail_noise(fit.point, np.eye(size)))
+        errors[:size] = posterior.graph.centred(errors[:size])
+        yield from errors.T
+        return
+    solve, rng = _rough_solver(votes, fit), np.random.default_rng(0)
+    for _ in range(_TAIL_TURNS):
+        yield solve(posterior.tail_noise(fit.point, rng.choice([-1.0, 1.0], size))) / math.sqrt(_TAIL_TURNS)
+
+
+def _rough_solver(votes: Comparisons, fit: Fit) -> Callable[[Floats], Floats]:
+    # A direction is resolved if its curvature, relative to that of the scores in it, is well above this.
+    slowest = 1e-4 if not fit.posterior.prior.centred else 1e-3 if votes.pairs.well_mixed else 1e-7
+    solve = fit.posterior.solver(fit.hessian)
+    return lambda target: solve(target, math.sqrt(slowest / len(fit.point)))
 
 
 def _link_error(votes: Comparisons, fit: Fit) -> Floats | None:

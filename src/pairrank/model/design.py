@@ -24,7 +24,6 @@ from pairrank.numerics.laplacian import Laplacian
 from pairrank.numerics.matrices import Bordered, Matrix
 
 _SAMPLE_ROWS = 20_000
-_ONE_NODE = np.array([[0.0, 1.0]])
 _UNUSED = ("judge", "cluster", "crossed", "prompt", "category", "seconds")
 
 
@@ -139,9 +138,7 @@ class Design:
         border = np.column_stack([self.transposed(weights * column) for column in self.covariates.T])
         return Bordered(core, border[:size], border[size:])
 
-    def logistic_pass(
-        self, point: Floats, information: Floats, variances: Floats | None = None, rule: Floats = _ONE_NODE
-    ) -> tuple[Floats, Matrix]:
+    def logistic_pass(self, point: Floats, information: Floats, variances: Floats | None = None) -> tuple[Floats, Matrix]:
         """The gradient and the Hessian of `Logistic(variances)` in one compiled pass, which fills `information`."""
         from pairrank.model import kernels
 
@@ -156,10 +153,10 @@ class Design:
             if plain:
                 kernels.logistic(*ends, beliefs, information[rows], out)
             elif covariates is None:
-                kernels.averaged_logistic(*ends, beliefs, rule, information[rows], out)
+                kernels.averaged_logistic(*ends, beliefs, information[rows], out)
             else:
                 own, coefficients = passes.frozen(covariates[rows]), tuple(point[size:].tolist())
-                kernels.controlled_logistic(*ends, own, beliefs, rule, coefficients, information[rows], out)
+                kernels.controlled_logistic(*ends, own, beliefs, coefficients, information[rows], out)
 
         sums = passes.summed(self.pairs, part, (len(point), 2 + self.coefficients))
         core = Laplacian(self.pairs, information, sums[:size, 1].copy())
@@ -169,7 +166,7 @@ class Design:
 def covariates_of(votes: Comparisons, side_bias: bool, order: Ints | None = None) -> Floats:
     """A new array with a column for each coefficient, and a row for each of the votes' rows, in any given order."""
     given = np.zeros((len(votes.left), 0)) if votes.covariates is None else votes.covariates
-    covariates = np.empty((len(given), int(side_bias) + given.shape[1]))
+    covariates = np.empty((len(given if order is None else order), int(side_bias) + given.shape[1]))
 
     def fill(block: slice) -> None:
         rows = block if order is None else order[block]
@@ -177,7 +174,7 @@ def covariates_of(votes: Comparisons, side_bias: bool, order: Ints | None = None
         if side_bias:
             covariates[block, 0] = 1.0 if votes.neutral is None else votes.neutral[rows] == 0
 
-    in_blocks(len(given), fill)
+    in_blocks(len(covariates), fill)
     return covariates
 
 

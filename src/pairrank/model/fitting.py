@@ -47,6 +47,11 @@ class Inference:
     rival: Fit | None = None
     """Where it is in doubt whether earlier votes chose the pairs, the fit under the less probable answer."""
 
+    @property
+    def fits(self) -> list[Fit]:
+        """The fit, and its rival if it has one."""
+        return [self.fit] if self.rival is None else [self.fit, self.rival]
+
     @cached_property
     def sampled(self) -> Comparisons:
         """The votes with clusters only where the model leaves those out, so that the errors must allow for them."""
@@ -96,12 +101,11 @@ class Inference:
         """
         if not self.learned:
             return [self.fit.posterior.prior]
-        fits = [self.fit] if self.rival is None else [self.fit, self.rival]
-        return [prior for fit in fits for prior in plausible_priors(fit, number // len(fits))]
+        return [prior for fit in self.fits for prior in plausible_priors(fit, number // len(self.fits))]
 
     def by_answer(self, draws: Floats) -> list[Floats]:
         """Draws in the order of the `priors`: those of the fit, and then any of its rival. A verdict needs both."""
-        return np.array_split(draws, 1 if self.rival is None else 2)
+        return np.array_split(draws, len(self.fits))
 
     def under(self, prior: Prior) -> Fit:
         """The fit under one of the `priors`."""
@@ -188,7 +192,7 @@ def _learned(
         )
         return replace(posterior, prior=prior).mean(start, max_iterations, LikelyPrior())
 
-    posterior = Posterior(design, Independent(size, 1.0), heavy_tails=True)
+    posterior = Posterior(design, Independent(size, 1.0))
     posterior, start = _anchored(_with_coefficient_priors(posterior, unasked_side), anchors)
     if plain:
         even = replace(posterior, likelihood=Logistic(np.zeros(size)))

@@ -32,23 +32,16 @@ def logistic(
 
 @compiled
 def averaged_logistic(
-    first: Ints,
-    second: Ints,
-    won: Floats,
-    lost: Floats,
-    beliefs: Floats,
-    rule: Floats,
-    information: Floats,
-    out: Floats,
+    first: Ints, second: Ints, won: Floats, lost: Floats, beliefs: Floats, information: Floats, out: Floats
 ) -> None:
-    """As `logistic`, where each row of `beliefs` holds a score's mean and its variance. See `Logistic.rule`."""
+    """As `logistic`, where each row of `beliefs` holds a score's mean and its variance."""
     leads, residuals = np.empty(_BLOCK), np.empty(_BLOCK)
     # In a short loop, the processor can wait for many items' memory at once.
     for start in range(0, len(information), _BLOCK):
         rows = slice(start, start + _BLOCK)
         ones, others, variances = first[rows], second[rows], information[rows]
         _gather(ones, others, beliefs, leads, variances)
-        _derivatives(won[rows], lost[rows], rule, leads, residuals, variances)
+        _derivatives(won[rows], lost[rows], leads, residuals, variances)
         for row in range(len(ones)):
             out[ones[row], 0] -= residuals[row]
             out[ones[row], 1] += variances[row]
@@ -64,7 +57,6 @@ def controlled_logistic(
     lost: Floats,
     covariates: Floats,
     beliefs: Floats,
-    rule: Floats,
     coefficients: tuple[float, ...],
     information: Floats,
     out: Floats,
@@ -82,7 +74,7 @@ def controlled_logistic(
         for row in range(len(own)):
             for column in range(width):
                 leads[row] += coefficients[column] * own[row, column]
-        _derivatives(won[rows], lost[rows], rule, leads, residuals, variances)
+        _derivatives(won[rows], lost[rows], leads, residuals, variances)
         for row in range(len(own)):
             one, other, residual, variance = ones[row], others[row], residuals[row], variances[row]
             out[one, 0] -= residual
@@ -107,27 +99,17 @@ def _gather(first: Ints, second: Ints, beliefs: Floats, leads: Floats, variances
 
 
 @compiled
-def _derivatives(won: Floats, lost: Floats, rule: Floats, leads: Floats, residuals: Floats, variances: Floats) -> None:
+def _derivatives(won: Floats, lost: Floats, leads: Floats, residuals: Floats, variances: Floats) -> None:
     """Fill in the residuals, and replace the leads' variances by the rows' information."""
-    deviations, factors = np.sqrt(variances), np.empty(len(won))
     for row in range(len(won)):
+        variances[row] = math.exp(math.sqrt(3 * variances[row])) if variances[row] else 1.0
         leads[row] = math.exp(min(leads[row], 300.0))
     for row in range(len(won)):
-        residuals[row], variances[row] = _terms(won[row], lost[row], leads[row], rule[0, 1])
-    for node, weight in rule[1:]:
-        for row in range(len(won)):
-            factors[row] = math.exp(min(node * deviations[row], 300.0))
-        for row in range(len(won)):
-            above = _terms(won[row], lost[row], leads[row] * factors[row], weight)
-            below = _terms(won[row], lost[row], leads[row] / factors[row], weight)
-            residuals[row] += above[0] + below[0]
-            variances[row] += above[1] + below[1]
-
-
-@compiled
-def _terms(won: float, lost: float, odds: float, weight: float) -> tuple[float, float]:
-    lose = 1 / (1 + odds)
-    return weight * (won - lost * odds) * lose, weight * (won + lost) * odds * lose * lose
+        odds, higher, lower = leads[row], leads[row] * variances[row], leads[row] / variances[row]
+        lose, above, below = 1 / (1 + odds), 1 / (1 + higher), 1 / (1 + lower)
+        win, higher, lower = 4 * odds * lose, higher * above, lower * below
+        residuals[row] = (won[row] * (4 * lose + above + below) - lost[row] * (win + higher + lower)) / 6
+        variances[row] = (won[row] + lost[row]) * (win * lose + higher * above + lower * below) / 6
 
 
 @vectorised

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,10 @@ from pairrank.numerics.passes import is_large
 
 # The exponentials of scores and their sums stay finite up to here.
 _LARGEST_SCORE = 300
+# Of a score's variance.
+_NARROW = 2.0
+# Weights and variances.
+_NORMAL_MIXTURE = ((0.252201578, 0.907930837**-2), (0.585225059, 0.577787276**-2), (0.162573363, 0.364037730**-2))
 
 
 class Likelihood(ABC):
@@ -49,23 +53,37 @@ class Likelihood(ABC):
         return self
 
 
-def moderation(variance: Any) -> Any:
-    """`k` such that the mean of `logistic(z)` over a normal `z` is about `logistic(k mean)` (MacKay, 1992)."""
-    return (1 + math.pi / 8 * variance) ** -0.5
+def averaged_logistic(leads: Floats, variances: Floats | None) -> Floats:
+    """Over normal leads with these means and variances, the means of `p = logistic(lead)`, of `1 - p` and of `p (1 - p)`.
 
+    Gauss-Hermite quadrature on three points is enough for narrow leads. For wide ones, the logistic distribution is taken
+    as a mixture of three normal ones, which has a closed form (Monahan and Stefanski, 1992).
+    """
+    sums = np.zeros((3, len(leads)))
+    if variances is not None and variances.max(initial=0.0) > 2 * _NARROW:
+        from scipy.special import ndtr
 
-@cache
-def _hermite_rule(each_side: int) -> Floats:
-    nodes, weights = np.polynomial.hermite_e.hermegauss(2 * each_side + 1)
-    return np.column_stack([nodes, weights / weights.sum()])[each_side:]
+        for weight, own in _NORMAL_MIXTURE:
+            standard = leads / (deviations := np.sqrt(own + variances))
+            density = np.exp(-(standard**2) / 2) / (math.sqrt(2 * math.pi) * deviations)
+            sums += weight * np.array([ndtr(standard), ndtr(-standard), density])
+        return sums
+    reach = None if variances is None else np.sqrt(3 * variances)
+    for weight, own in [(1, leads)] if reach is None else [(2 / 3, leads), (1 / 6, leads - reach), (1 / 6, leads + reach)]:
+        odds = np.exp(np.minimum(own, _LARGEST_SCORE))
+        lose = 1 / (1 + odds)
+        sums[0] += (win := weight * odds * lose)
+        sums[1] += weight * lose
+        sums[2] += win * lose
+    return sums
 
 
 @dataclass(frozen=True, eq=False)
 class Logistic(Likelihood):
     """A vote with the lead `z` whose outcome is the share `y` adds `log(1 + exp(z)) - y z`.
 
-    With `variances`, it adds the mean of that over a normal lead whose variance is the sum of the two scores', by
-    Gauss-Hermite quadrature.
+    With `variances`, it adds the mean of that over a normal lead whose variance is the sum of the two scores'. The `value`
+    leaves them out, and so serves only the plain likelihood.
     """
 
     variances: Floats | None = None
@@ -73,31 +91,25 @@ class Logistic(Likelihood):
     def averaged(self, variances: Floats) -> "Logistic":
         return Logistic(variances)
 
-    @cached_property
-    def rule(self) -> Floats:
-        """The nodes from zero upwards, each beside its weight. Wider leads need more of them."""
-        widest = 0.0 if self.variances is None else float(self.variances.max(initial=0.0))
-        return _hermite_rule(0 if widest < 1e-3 else 1 if widest < 2 else 4)
-
     def value(self, design: Design, point: Floats) -> float:
-        pairs, (won, lost) = design.pairs, design.pairs.points
+        won, lost = design.pairs.points
 
         def loss(rows: slice) -> float:
             leads = design.leads(point, rows)
-            points = self._quadrature(leads, pairs.first[rows], pairs.second[rows])
-            softplus = sum(weight * (np.log1p(np.exp(-np.abs(own))) + np.maximum(own, 0)) for weight, own in points)
+            softplus = np.log1p(np.exp(-np.abs(leads))) + np.maximum(leads, 0)
             return dot(won[rows], softplus - leads) + dot(lost[rows], softplus)
 
         return sum(in_blocks(len(won), loss))
 
     def derivatives(self, design: Design, point: Floats, scratch: dict[str, Floats]) -> Derivatives:
-        variances = self.variances if len(self.rule) > 1 else None
-        if not is_large(design.pairs) or (variances is None and np.abs(point).max() > _LARGEST_SCORE):
+        variances = self._blurring
+        extreme = np.abs(point).max() > _LARGEST_SCORE if variances is None else variances.max() > _NARROW
+        if extreme or not is_large(design.pairs):
             residuals, information = self.by_row(design, point)
             return Derivatives(-design.transposed(residuals), design.gram(information))
         # Fresh memory of this size would cost as much as the pass.
         information = scratch.setdefault("information", np.empty(len(design.pairs)))
-        return Derivatives(*design.logistic_pass(point, information, variances, self.rule))
+        return Derivatives(*design.logistic_pass(point, information, variances))
 
     def by_row(self, design: Design, point: Floats) -> tuple[Floats, Floats]:
         """For each row, the first item's points less those expected, and the curvature along its lead."""
@@ -133,20 +145,10 @@ class Logistic(Likelihood):
         return csr_array(hstack([gradients, csr_array(np.column_stack(columns) / design.sizes)])), information
 
     def _expected(self, leads: Floats, first: Ints, second: Ints) -> Floats:
-        """The chance of a win, that of a loss, and the slope of the first. Each keeps its precision near zero."""
-        sums = np.zeros((3, len(leads)))
-        for weight, own in self._quadrature(leads, first, second):
-            odds = np.exp(np.minimum(own, _LARGEST_SCORE))
-            lose = 1 / (1 + odds)
-            sums[0] += (win := weight * odds * lose)
-            sums[1] += weight * lose
-            sums[2] += win * lose
-        return sums
+        own = self._blurring
+        return averaged_logistic(leads, None if own is None else own.take(first) + own.take(second))
 
-    def _quadrature(self, leads: Floats, first: Ints, second: Ints) -> list[tuple[float, Floats]]:
-        """Weights, each with its leads."""
-        if self.variances is None or len(self.rule) == 1:
-            return [(1.0, leads)]
-        deviations = np.sqrt(self.variances.take(first) + self.variances.take(second))
-        sides = [(weight, leads + sign * node * deviations) for node, weight in self.rule[1:] for sign in (-1, 1)]
-        return [(self.rule[0, 1], leads), *sides]
+    @cached_property
+    def _blurring(self) -> Floats | None:
+        """The variances, unless they are too small to move a score by a thirtieth of its error."""
+        return None if self.variances is None or self.variances.max(initial=0.0) < 1e-3 else self.variances

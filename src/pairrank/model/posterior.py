@@ -8,7 +8,7 @@ import numpy as np
 
 from pairrank.data.comparisons import Comparisons
 from pairrank.model.design import Design
-from pairrank.model.likelihoods import Likelihood, Logistic, moderation
+from pairrank.model.likelihoods import Likelihood, Logistic
 from pairrank.model.priors import Prior
 from pairrank.numerics.arrays import Floats, Ints, dot
 from pairrank.numerics.convergence import Convergence
@@ -42,8 +42,6 @@ class Posterior:
     """Of each coefficient's prior: wide enough to move no estimate, and still finite where one side won every vote."""
     imitations: Floats | None = None
     """For each coefficient, a column of scores whose multiple is added to the scores before the prior sees them."""
-    heavy_tails: bool = False
-    """Whether the errors allow for true scores with heavier tails than the prior's."""
     held: tuple[Ints, ...] = ()
     """Sets of scores that move only together, and so keep the gaps that they start with."""
 
@@ -95,21 +93,15 @@ class Posterior:
         scores, coefficients = point[: self.graph.size], point[self.graph.size :]
         return scores if self.imitations is None else scores + self.imitations @ coefficients
 
-    def prior_noise(self, point: Floats, rng: np.random.Generator) -> Floats:
-        """A normal vector whose covariance is `prior_variance`."""
-        noise = self.prior.noise(rng)
-        if self.heavy_tails:
-            noise += self.prior.tail_noise(self.own_scores(point), rng.standard_normal(len(noise)))
-        noise = self._with_coefficients(noise)
+    def prior_noise(self, rng: np.random.Generator) -> Floats:
+        """A normal vector whose covariance is `precision`."""
+        noise = self._with_coefficients(self.prior.noise(rng))
         noise[self.graph.size :] += rng.standard_normal(self.design.coefficients) / self.coefficient_sd
         return noise
 
-    def prior_variance(self, point: Floats) -> Floats:
-        """That of the prior's gradient, as a dense matrix. Without `heavy_tails` it is the `precision`."""
-        if not self.heavy_tails:
-            return self.precision.dense()
-        tails = self._with_coefficients(self.prior.tail_noise(self.own_scores(point), np.eye(self.graph.size)))
-        return np.asarray(self.precision.dense() + tails @ tails.T)
+    def tail_noise(self, point: Floats, changes: Floats) -> Floats:
+        """As the prior's, for all the unknowns."""
+        return averaged(self._with_coefficients(self.prior.tail_noise(self.own_scores(point), changes)), self.held)
 
     def _with_coefficients(self, gradients: Floats) -> Floats:
         """From the prior's gradient in the scores to that in all the unknowns, in a vector or in columns."""
@@ -150,9 +142,10 @@ class Posterior:
                 fit = posterior.mode(0.0, 1, point)
             prior, change = (posterior.prior, 0.0) if update is None else update(fit)
             variances = fit.variances
-            blurring = np.log(moderation(2 * variances) / (1.0 if before is None else moderation(2 * before)))
+            # Beside the logistic distribution's own, a score's variance matters only once it nears 1.
+            blurring = np.log((1.3 + variances) / (1.3 if before is None else 1.3 + before))
             moves = (fit.point - point)[: len(variances)] ** 2 * fit.curvature[: len(variances)]
-            change = max(change, float(np.abs(blurring).max()) * 2, float(moves.mean()) ** 0.5 / 10)
+            change = max(change, float(np.abs(blurring).max()), float(moves.mean()) ** 0.5 / 10)
             if change <= _SETTLED:
                 break
             if before is not None and iteration > _UNDAMPED:

@@ -49,13 +49,12 @@ class Prior(Matrix):
     def noise(self, rng: np.random.Generator) -> Floats:
         """A normal vector whose covariance is this matrix."""
 
-    def tail_noise(self, scores: Floats, normals: Floats) -> Floats:
-        """How the prior's pull on these scores varies, if each item's own variance is in doubt by its whole size.
+    def tail_noise(self, scores: Floats, changes: Floats) -> Floats:
+        """How the prior's gradient at these scores falls, as each item's own variance grows by a share of itself.
 
-        That is so where the true scores have exponential tails, and it matters for an item that lies far out and has
-        little but the prior to hold it. `normals` has a row for each item, in a vector or in columns.
+        `changes` holds those shares, with a row for each item, in a vector or in columns.
         """
-        return self @ (normals.T * (self @ scores)).T * self.spread**2
+        return self @ (changes.T * (self @ scores)).T * self.spread**2
 
     def variances(self, curvature: Floats, graph: Graph) -> Floats:
         """Each score's posterior variance if its opponents' scores were known, given the diagonal of the Hessian."""

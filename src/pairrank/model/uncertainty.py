@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pairrank.model.covariance import covariance, error_draws
+from pairrank.model.covariance import covariance, error_draws, tail_errors
 from pairrank.model.fitting import Inference
 from pairrank.model.posterior import Fit
 from pairrank.numerics.arrays import Floats
@@ -42,7 +42,14 @@ class Uncertainty(ABC):
 
     @abstractmethod
     def deviations(self) -> Floats:
-        """A row for each item, whose inner products are the mean products of the fitted scores' errors."""
+        """A row for each item, whose inner products are the scores' covariance at the central variances."""
+
+    @abstractmethod
+    def whole_deviations(self) -> Floats:
+        """The same for the mean products of the scores' errors, with the doubt about the variances and the tails.
+
+        That doubt stretches or shrinks the scores, and so has no bearing on which of two is higher.
+        """
 
     @abstractmethod
     def draws(self, rng: np.random.Generator) -> list[Floats]:
@@ -82,6 +89,16 @@ def posterior_draws(inference: Inference, fits: int, number: int, seed: int) -> 
             yield draw, weight
 
 
+def tails_of(inference: Inference, *, dense: bool = False) -> Iterator[Floats]:
+    """The `tail_errors` of the true scores and the coefficients. A prior that was given is taken at its word."""
+    if inference.learned:
+        yield from map(inference.fit.without_panel, tail_errors(inference.sampled, inference.fit, dense=dense))
+
+
+def _tails(inference: Inference, *, dense: bool) -> Floats:
+    return np.reshape([*tails_of(inference, dense=dense)], (-1, len(inference.point)))
+
+
 def uncertainty_of(inference: Inference) -> Uncertainty:
     """That of fixed scores."""
     return (_Dense if len(inference.fit.scores) <= DENSE_ITEMS else _Sampled)(inference)
@@ -95,27 +112,33 @@ class _Dense(Uncertainty):
     def is_affordable(self) -> bool:
         return len(self.inference.fit.scores) <= _SAVED_ITEMS
 
+    def _about_centre(self, fit: Fit) -> tuple[Floats, Floats, Floats]:
+        """A fit's mean and covariance of the true scores and the coefficients, and the mean square error it implies."""
+        inference, size = self.inference, len(fit.scores)
+        point, matrix = fit.without_panel(fit.point), covariance(inference.sampled, fit)
+        if inference.panel is not None:
+            errors = fit.panel_errors(np.diag(inference.panel**0.5))
+            matrix = fit.without_panel(fit.without_panel(matrix).T)
+            matrix[:size, :size] += errors @ errors.T
+        return point, matrix, matrix + np.outer(point - inference.point, point - inference.point)
+
     @cached_property
     def _mixture(self) -> tuple[Floats, list[tuple[Floats, Floats]]]:
         """The mean square error; and for each fit, its scores and a factor of their covariance."""
-        inference, size = self.inference, len(self.inference.scores)
-        squares, parts = np.zeros((len(inference.point),) * 2), []
+        inference, size, parts = self.inference, len(self.inference.scores), []
+        squares = (tails := _tails(inference, dense=True)).T @ tails
         for done, (fit, weight, total) in enumerate(fits_of(inference, 4 if size > _MANY_SCORES else 16)):
             announce("Intervals: the scores' covariance", done, total)
-            point, matrix = fit.without_panel(fit.point), covariance(inference.sampled, fit)
-            if inference.panel is not None:
-                matrix, errors = (
-                    fit.without_panel(fit.without_panel(matrix).T),
-                    fit.panel_errors(np.diag(inference.panel**0.5)),
-                )
-                matrix[:size, :size] += errors @ errors.T
-            squares += (matrix + np.outer(point - inference.point, point - inference.point)) * (weight / total)
-            parts.append((point[:size], _factor(matrix[:size, :size], fit).astype(np.float32)))
+            point, matrix, own = self._about_centre(fit)
+            squares += own * (weight / total)
+            parts.append((point[:size], _factor(matrix, fit).astype(np.float32)))
         return squares, parts
 
     def deviations(self) -> Floats:
-        fit = self.inference.fit
-        return _factor(self._mixture[0][: len(fit.scores), : len(fit.scores)], fit)
+        return _factor(np.mean([self._about_centre(fit)[2] for fit in self.inference.fits], axis=0), self.inference.fit)
+
+    def whole_deviations(self) -> Floats:
+        return _factor(self._mixture[0], self.inference.fit)
 
     def draws(self, rng: np.random.Generator) -> list[Floats]:
         parts = self._mixture[1]
@@ -130,7 +153,8 @@ class _Dense(Uncertainty):
 
 
 def _factor(matrix: Floats, fit: Fit) -> Floats:
-    """`R` with `R R'` the matrix, which is singular along each group's mean and between scores that are held."""
+    """`R` with `R R'` the scores' part of the matrix, which is singular along groups' means and between held scores."""
+    matrix = matrix[: len(fit.scores), : len(fit.scores)]
     graph, least = fit.posterior.graph, 1e-12 * float(matrix.diagonal().max()) or 1e-300
     try:
         factor = np.linalg.cholesky(
@@ -161,6 +185,10 @@ class _Sampled(Uncertainty):
 
     def deviations(self) -> Floats:
         return self._errors[:, : len(self.inference.fit.scores)].T / np.float32(math.sqrt(len(self._errors)))
+
+    def whole_deviations(self) -> Floats:
+        tails = _tails(self.inference, dense=False)[:, : len(self.inference.scores)]
+        return np.hstack([self.deviations(), tails.T], dtype=np.float32)
 
     def draws(self, rng: np.random.Generator) -> list[Floats]:
         scores = self.inference.scores

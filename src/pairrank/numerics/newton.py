@@ -78,10 +78,12 @@ def _line_search(
     while True:
         there = point + length * step
         derivatives = objective.derivatives(there, scratch)
-        # Where a convex objective still falls at the end of a step, it fell all the way.
-        if objective.convex and (length * move <= _SAFE_MOVE or dot(derivatives.gradient, step) <= 0):
-            return there, derivatives
-        start = objective.value(point) if start is None else start
-        if not objective.value(there) > start + 1e-13 * (1 + abs(start)):
-            return there, derivatives
+        if objective.convex:
+            # Where a convex objective still falls at the end of a step, it fell all the way.
+            if length * move <= _SAFE_MOVE or dot(derivatives.gradient, step) <= 0:
+                return there, derivatives
+        else:
+            start = objective.value(point) if start is None else start
+            if not objective.value(there) > start + 1e-13 * (1 + abs(start)):
+                return there, derivatives
         length /= 2

@@ -28,10 +28,11 @@ class Solution:
     statistics: Mapping[str, Floats] = field(default_factory=dict)
     """Further figures for each item, in the order of the votes' labels."""
 
-    def deviations(self, groups: Ints) -> Floats:
-        """Those of the `uncertainty`, on the scores' scale and from any anchors."""
+    def deviations(self, groups: Ints, *, whole: bool = False) -> Floats:
+        """Those of the `uncertainty`, or its whole ones, on the scores' scale and from any anchors."""
         assert self.uncertainty is not None
-        return self.model.from_anchors(self.uncertainty.deviations() * (self.model.unit or 1.0), groups)
+        rows = self.uncertainty.whole_deviations() if whole else self.uncertainty.deviations()
+        return self.model.from_anchors(rows * (self.model.unit or 1.0), groups)
 
 
 def tallied(model: Model, pairs: Pairs, groups: Ints, **statistics: Floats) -> dict[str, Any]:

@@ -125,7 +125,7 @@ def _drift_errors(uncertainty: DriftUncertainty, unit: float) -> Floats:
 
 
 def _fixed_errors(fixed: Solution, groups: Ints, item: Ints) -> Floats:
-    return np.asarray(np.linalg.norm(fixed.deviations(groups), axis=1)[item], np.float64)
+    return np.asarray(np.linalg.norm(fixed.deviations(groups, whole=True), axis=1)[item], np.float64)
 
 
 def _not_seen_lately(model: Model, votes: Comparisons, timeline: Timeline, time: Labels) -> Iterator[RankingWarning]:

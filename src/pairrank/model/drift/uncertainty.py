@@ -7,7 +7,7 @@ import numpy as np
 
 from pairrank.model.drift.fitting import DriftInference
 from pairrank.model.drift.timeline import Moment
-from pairrank.model.uncertainty import DRAWS, Uncertainty, affordable_draws, posterior_draws
+from pairrank.model.uncertainty import DRAWS, Uncertainty, affordable_draws, posterior_draws, tails_of
 from pairrank.numerics.arrays import Floats, Ints, sum_by
 
 _SAVED_NODES = 100_000
@@ -46,8 +46,10 @@ class DriftUncertainty(Uncertainty):
         return len(self.inference.fit.scores) <= _SAVED_NODES
 
     def deviations(self) -> Floats:
-        errors, weights, _ = self._errors
-        return errors.T * np.sqrt(weights / len(weights), dtype=np.float32)
+        return self._errors[0].T / np.float32(math.sqrt(len(self._errors[0])))
+
+    def whole_deviations(self) -> Floats:
+        return self._errors[1].T
 
     def draws(self, rng: np.random.Generator) -> list[Floats]:
         sets = self.inference.by_answer(self._errors[0] + self.moment.scores(self.inference.scores).astype(np.float32))
@@ -75,15 +77,19 @@ class DriftUncertainty(Uncertainty):
 
     @cached_property
     def _errors(self) -> tuple[Floats, Floats, Floats]:
-        """A row of errors at the moment for each draw, the draws' weights, and each node's root mean square error."""
+        """Rows of errors at the moment: each draw's, and those of `whole_deviations`. Then each node's whole error."""
         centre, item, rng = self.inference.point, self.inference.walk.timeline.item, np.random.default_rng(0)
-        number = affordable_draws(2 * len(item), 512)
-        rows, squares = np.empty((number, len(self._free)), np.float32), np.zeros(len(item))
-        weights = np.empty(number)
-        for row, (draw, weight) in enumerate(posterior_draws(self.inference, 8, number, 0)):
-            draw -= centre
-            errors = self.moment.scores(draw) + self._free * rng.standard_normal(len(self._free))
-            level = self.origin.level(errors)
-            rows[row], weights[row] = errors - level, weight
-            squares += weight * (draw[: len(item)] - level[item]) ** 2
-        return rows, weights, np.sqrt(squares / number)
+        number, squares = affordable_draws(2 * len(item), 512), np.zeros(len(item))
+        draws, whole = [], []
+
+        def add(errors: Floats, free: Floats | float, weight: float) -> Floats:
+            level = self.origin.level(at_moment := self.moment.scores(errors) + free)
+            squares[:] += weight * (errors[: len(item)] - level[item]) ** 2
+            whole.append(((at_moment - level) * math.sqrt(weight)).astype(np.float32))
+            return (at_moment - level).astype(np.float32)
+
+        for draw, weight in posterior_draws(self.inference, 8, number, 0):
+            draws.append(add(draw - centre, self._free * rng.standard_normal(len(self._free)), weight / number))
+        for errors in tails_of(self.inference):
+            add(errors, 0.0, 1.0)
+        return np.array(draws), np.array(whole), np.sqrt(squares)
