@@ -136,13 +136,13 @@ def _with_intervals(
 def _reaches(leads: Floats, central: Floats, whole: Floats, confidence: float) -> Floats:
     """From each score to the two ends of its interval, given its lead over the origin and its two kinds of error.
 
-    The whole error adds doubt about the scale, which changes no sign. So the central interval is stretched until its
-    outer end lies as far out as the whole error says, and its inner end is moved by the same factor.
+    The whole error adds doubt about the scale, which changes no sign. So where the central interval lies on one side of
+    the origin, so does this one: at most, its inner end is divided by twice the factor that stretches its outer end.
     """
     quantile, size = ndtri((1 + confidence) / 2), np.abs(leads)
-    outer, inner = size + quantile * np.maximum(whole, central), size - quantile * central
-    stretch = np.maximum(outer / np.maximum(size + quantile * central, 1e-300), 1.0)
-    inner = np.minimum(inner * stretch, inner / stretch)
+    inner, outer = size - quantile * whole, size + quantile * whole
+    floor = (size**2 - (quantile * central) ** 2) / np.maximum(outer, size + quantile * central + 1e-300)
+    inner = np.where(floor > 0, np.maximum(inner, floor / 2), inner)
     return np.where(leads >= 0, [inner, outer], [-outer, -inner]) - leads
 
 

@@ -51,6 +51,11 @@ class SlowModes:
         variances = (1 / self.eigenvalues - 1 / LEAST_EIGENVALUE) ** 2
         return np.asarray(variances * len(self.vectors) / variances.sum())
 
+    @cached_property
+    def roughness(self) -> float:
+        """That function's standard deviation among items that meet."""
+        return float(self.variances @ self.eigenvalues / len(self.vectors)) ** 0.5
+
     def squares(self, weights: Floats) -> Floats:
         """For each item, the weighted sum of its squared entries."""
         return np.asarray(np.einsum("ik,ik,k->i", self.vectors, self.vectors, weights))
@@ -109,6 +114,7 @@ def _laplacian(pairs: "Pairs") -> Laplacian:
     votes, played = pairs.votes, np.add(*pairs.item_points)
     if (apart := foregone(pairs)).any():
         votes = votes * np.where(apart[pairs.first] | apart[pairs.second], _FOREGONE, 1.0)
+        played = pairs.per_item(votes, votes)
     half, weights = 0.5 / np.maximum(played, 1e-300), np.empty(len(pairs))
 
     def fill(rows: slice) -> None:

@@ -126,19 +126,19 @@ def error_draws(votes: Comparisons, fit: Fit, turns: range, seed: int) -> Iterat
 def tail_errors(votes: Comparisons, fit: Fit, *, dense: bool) -> Iterator[Floats]:
     """Vectors whose outer products sum to the further covariance that true scores with heavy tails would give.
 
-    Under a Laplace distribution, each item has a variance of its own that is in doubt by its whole size. That matters
+    Each item then has a variance of its own that is in doubt by its whole size. That matters
     for an item that lies far out, with little but the prior to hold it. Without a dense matrix, all variances change at
     once, with random signs. A few such turns are enough, because each change moves little but its own item.
     """
     posterior, size = fit.posterior, len(fit.scores)
     if dense:
-        errors = np.linalg.solve(fit.dense_hessian()[0], posterior.tail_noise(fit.point, np.eye(size)))
+        errors = np.linalg.solve(fit.dense_hessian()[0], fit.tail_noise(np.eye(size)))
         errors[:size] = posterior.graph.centred(errors[:size])
         yield from errors.T
         return
     solve, rng = _rough_solver(votes, fit), np.random.default_rng(0)
     for _ in range(_TAIL_TURNS):
-        yield solve(posterior.tail_noise(fit.point, rng.choice([-1.0, 1.0], size))) / math.sqrt(_TAIL_TURNS)
+        yield solve(fit.tail_noise(rng.choice([-1.0, 1.0], size))) / math.sqrt(_TAIL_TURNS)
 
 
 def _rough_solver(votes: Comparisons, fit: Fit) -> Callable[[Floats], Floats]:

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from pairrank.data.comparisons import Comparisons
-from pairrank.data.mixing import SlowModes, foregone
+from pairrank.data.mixing import SlowModes
 from pairrank.model.covariance import GradientVariance, has_model_variance
 from pairrank.model.dependence import FEWEST_CLUSTERS, Unit, dependence
 from pairrank.model.design import Design
@@ -227,15 +227,11 @@ def chance_of_adaptive_pairing(votes: Comparisons) -> float:
     """
     if votes.pairing is not None or (modes := votes.pairs.slow_modes) is None:
         return float(votes.pairing == "adaptive")
-    # An item that nearly always wins or loses is a mode by itself, under any pairing.
-    shared = np.flatnonzero((modes.vectors[foregone(votes.pairs)] ** 2).sum(axis=0) < 0.5)
-    if not len(shared):
-        return 0.0
     each = max(2 * len(votes) / len(votes.items), 2.0)
     least = min(max(0.4 * (1 - 2 * math.sqrt(each - 1) / each), 0.004), 0.07)
-    slowest = modes.vectors[:, shared[0]] * math.sqrt(len(votes.items))
+    slowest = modes.vectors[:, 0] * math.sqrt(len(votes.items))
     gradual = float(np.mean(slowest**4) - np.mean(slowest**3) ** 2 - 1)
-    odds = min(float(modes.eigenvalues[shared[0]] / least) ** 4, 3.0) * min(4 * gradual, 1.0) ** 2
+    odds = min(float(modes.eigenvalues[0] / least) ** 4, 3.0) * min(4 * gradual, 1.0) ** 2
     return odds / (1 + odds)
 
 

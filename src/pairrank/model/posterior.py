@@ -1,5 +1,6 @@
 """The posterior of the scores and the coefficients at given variances, and the Gaussian that stands for it."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,19 +12,17 @@ from pairrank.model.design import Design
 from pairrank.model.likelihoods import Likelihood, Logistic
 from pairrank.model.priors import Prior
 from pairrank.numerics.arrays import Floats, Ints, dot
-from pairrank.numerics.convergence import Convergence
+from pairrank.numerics.convergence import EXACT, Convergence
 from pairrank.numerics.graph import Graph
 from pairrank.numerics.linear import conjugate_gradients, is_small, regular, solve
 from pairrank.numerics.matrices import Bordered, Matrix, Restricted, Scaled, averaged
-from pairrank.numerics.newton import Derivatives, Solver, minimise
-from pairrank.progress import announce, listening
+from pairrank.numerics.newton import Derivatives, Solver, minimise, rough_step
+from pairrank.progress import announce
 
 TOLERANCE = 1e-6
 MAX_ITERATIONS = 100
 
 _SETTLED = 0.02
-# After so many steps the scores' variances move only part of the way, since large ones can swing to and fro.
-_UNDAMPED = 5
 
 Update = Callable[["Fit"], tuple[Prior, float]]
 """Gives the prior that a fit calls for, and how far that is from its own, in standard errors of the variances."""
@@ -95,15 +94,11 @@ class Posterior:
 
     def prior_noise(self, rng: np.random.Generator) -> Floats:
         """A normal vector whose covariance is `precision`."""
-        noise = self._with_coefficients(self.prior.noise(rng))
+        noise = self.with_coefficients(self.prior.noise(rng))
         noise[self.graph.size :] += rng.standard_normal(self.design.coefficients) / self.coefficient_sd
         return noise
 
-    def tail_noise(self, point: Floats, changes: Floats) -> Floats:
-        """As the prior's, for all the unknowns."""
-        return averaged(self._with_coefficients(self.prior.tail_noise(self.own_scores(point), changes)), self.held)
-
-    def _with_coefficients(self, gradients: Floats) -> Floats:
+    def with_coefficients(self, gradients: Floats) -> Floats:
         """From the prior's gradient in the scores to that in all the unknowns, in a vector or in columns."""
         if self.imitations is None:
             return np.concatenate([gradients, np.zeros((self.design.coefficients, *gradients.shape[1:]))])
@@ -135,26 +130,24 @@ class Posterior:
         The mean is the mode under a likelihood that is averaged over each score's variance. Newton steps on the scores
         take turns with updates of the variances, until neither changes by much beside its own uncertainty.
         """
-        posterior, point, before = self, start, self.likelihood.variances
+        posterior, point, gains, last = self, start, np.ones(1), np.zeros(1)
+        before = np.zeros(1) if self.likelihood.variances is None else self.likelihood.variances
         for iteration in range(1, max_iterations + 1):
             announce(f"Fitting: step {iteration}")
-            with listening(None):
-                fit = posterior.mode(0.0, 1, point)
+            point, hessian, decrement = rough_step(posterior, point)
+            fit = Fit(posterior, point, hessian.diagonal, EXACT)
             prior, change = (posterior.prior, 0.0) if update is None else update(fit)
-            variances = fit.variances
-            # Beside the logistic distribution's own, a score's variance matters only once it nears 1.
-            blurring = np.log((1.3 + variances) / (1.3 if before is None else 1.3 + before))
-            moves = (fit.point - point)[: len(variances)] ** 2 * fit.curvature[: len(variances)]
-            change = max(change, float(np.abs(blurring).max()), float(moves.mean()) ** 0.5 / 10)
+            # A score's variance matters beside that of the logistic distribution, of which it has about 1.3.
+            step = np.log((1.3 + fit.variances) / (1.3 + before))
+            change = max(change, float(np.abs(step).max()), math.sqrt(max(decrement, 0) / len(step)) / 10)
             if change <= _SETTLED:
                 break
-            if before is not None and iteration > _UNDAMPED:
-                variances = before + (variances - before) * (_UNDAMPED / iteration)
-            posterior = replace(posterior, prior=prior, likelihood=posterior.likelihood.averaged(variances))
-            point, before = fit.point, variances
-        return replace(
-            fit, convergence=Convergence(change <= _SETTLED, iteration, "variances' change", change, _SETTLED)
-        )
+            # Large variances can swing to and fro, so each takes shorter steps whenever it turns.
+            gains, last = np.where(step * last < -0.5 * last**2, gains / 2, np.minimum(1.2 * gains, 1)), step
+            before = (1.3 + before) * np.exp(gains * step) - 1.3
+            posterior = replace(posterior, prior=prior, likelihood=posterior.likelihood.averaged(np.maximum(before, 0)))
+        convergence = Convergence(change <= _SETTLED, iteration, "variances' change", change, _SETTLED)
+        return replace(fit, convergence=convergence)
 
     def guess(self) -> Floats:
         """The log-odds of each item's record, which are close to its score where opponents are drawn at random."""
@@ -206,6 +199,12 @@ class Fit:
         """As the prior's, and centred as the scores are."""
         errors = averaged(self.posterior.prior.panel_errors(deviations), self.posterior.held)
         return self.posterior.graph.centred(errors) if self.posterior.prior.centred else errors
+
+    def tail_noise(self, changes: Floats) -> Floats:
+        """As the prior's, for all the unknowns."""
+        posterior = self.posterior
+        noise = posterior.prior.tail_noise(posterior.own_scores(self.point), self.variances, changes)
+        return averaged(posterior.with_coefficients(noise), posterior.held)
 
     def refined(self, tolerance: float, max_iterations: int) -> "Fit":
         """A rough fit taken to this tolerance, in so many steps with its own. One that did not converge stays so."""

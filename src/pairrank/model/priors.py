@@ -49,12 +49,18 @@ class Prior(Matrix):
     def noise(self, rng: np.random.Generator) -> Floats:
         """A normal vector whose covariance is this matrix."""
 
-    def tail_noise(self, scores: Floats, changes: Floats) -> Floats:
+    def tail_noise(self, scores: Floats, variances: Floats, changes: Floats) -> Floats:
         """How the prior's gradient at these scores falls, as each item's own variance grows by a share of itself.
 
-        `changes` holds those shares, with a row for each item, in a vector or in columns.
+        Under Student's t with 3 degrees of freedom, an item that lies `z` spreads out has `(1 + z^2) / 2` times the usual
+        variance. The gradient can do no more than vanish, but that moves a score further than its posterior variance
+        says if the move is a log-odds or so, because the votes' curvature fades over that distance.
+
+        `changes` holds the shares, with a row for each item, in a vector or in columns.
         """
-        return self @ (changes.T * (self @ scores)).T * self.spread**2
+        gradient = self @ scores
+        sizes = np.minimum((1 + (self.spread * gradient) ** 2) / 2, 1 + 4 * variances * np.abs(gradient))
+        return self @ (changes.T * gradient * sizes).T * self.spread**2
 
     def variances(self, curvature: Floats, graph: Graph) -> Floats:
         """Each score's posterior variance if its opponents' scores were known, given the diagonal of the Hessian."""

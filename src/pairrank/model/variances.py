@@ -20,7 +20,8 @@ from pairrank.model.posterior import Fit
 from pairrank.model.priors import Independent, Matched, Prior
 from pairrank.numerics.arrays import Floats, dot, sum_by
 
-_WIDEST = 50.0
+# Of the spread among items that meet. Votes that never go against the order would call for an endless one.
+_WIDEST = 10.0
 # A fit says little of spreads that are more than this many times its own.
 _FARTHEST = 6.0
 _LOG_BETWEEN = np.linspace(math.log(1e-4), math.log(1e4), 93)
@@ -116,7 +117,10 @@ class Evidence:
 
     def _log_posterior(self, logs: Floats) -> Floats:
         joint = self.log_evidence(logs) + log_hyperprior(logs, 3.0, 3)[:, None]
-        return joint if self.modes is None else joint + log_hyperprior(_LOG_BETWEEN, 4.0, 1)
+        if self.modes is None:
+            return joint
+        too_steep = np.exp(_LOG_BETWEEN) * self.modes.roughness > _WIDEST
+        return np.asarray(joint + np.where(too_steep, -np.inf, log_hyperprior(_LOG_BETWEEN, 4.0, 1)))
 
     def log_marginal(self, logs: Floats) -> Floats:
         """The posterior density of these log spreads, up to a constant."""
@@ -221,9 +225,9 @@ def _spread_by_refits(fit: Fit, error: float) -> Distribution:
             slopes[log] = slope = float(np.diff(evidence.log_marginal(np.array([log - 0.01, log + 0.01])))[0]) / 0.02
             height += 0.0 if last is None else sign * step * (slope + last) / 2
             best, last = max(best, height), slope
-            if height < best - _NEGLIGIBLE or sign * log > math.log(_WIDEST if sign > 0 else 1e12):
+            if height < best - _NEGLIGIBLE or sign * log > math.log(_WIDEST * 0.99 if sign > 0 else 1e12):
                 break
-            near = replace(fit.posterior, prior=evidence.prior_with(math.exp(log + sign * step))).mean(near.point)
+            near = replace(fit.posterior, prior=evidence.prior_with(min(math.exp(log + sign * step), _WIDEST))).mean(near.point)
     known = sorted(slopes)
     logs = np.linspace(known[0], known[-1], 400)
     return Distribution(logs, np.cumsum(np.interp(logs, known, [slopes[log] for log in known])) * (logs[1] - logs[0]))

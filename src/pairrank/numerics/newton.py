@@ -63,11 +63,23 @@ def minimise(
         # Far from the minimum an exact step is wasted work.
         step = -objective.solver(derivatives.hessian)(derivatives.gradient, min(0.1, max(size, 1e-3)))
         size, move = float(np.abs(step).max()), objective.move(step, _LONGEST_MOVE)
-        if (size <= tolerance or (iterations == max_iterations and objective.convex)) and move <= _SAFE_MOVE:
+        if size <= tolerance and move <= _SAFE_MOVE:
             point = point + step
         else:
             point, derivatives = _line_search(objective, point, step, move, scratch)
     return point, derivatives.hessian, Convergence(size <= tolerance, iterations, "step", size, tolerance)
+
+
+def rough_step(objective: Objective, point: Floats) -> tuple[Floats, Matrix, float]:
+    """One step, for an objective that is about to change: the new point, a Hessian, and the squared Newton decrement."""
+    scratch: dict[str, Floats] = {}
+    gradient, hessian = objective.derivatives(point, scratch)
+    step = -objective.solver(hessian)(gradient, 0.1)
+    decrement, move = -dot(step, gradient), objective.move(step, _LONGEST_MOVE)
+    if objective.convex and move <= _SAFE_MOVE:
+        return point + step, hessian, decrement
+    point, derivatives = _line_search(objective, point, step, move, scratch)
+    return point, derivatives.hessian, decrement
 
 
 def _line_search(

@@ -77,13 +77,12 @@ class RandomWalk(Prior):
         pulls[self.timeline.first] += first - level * self._pull
         return np.asarray(pulls)
 
-    def tail_noise(self, scores: Floats, changes: Floats) -> Floats:
+    def tail_noise(self, scores: Floats, variances: Floats, changes: Floats) -> Floats:
         """The variance of each item's steps changes too."""
         noise, timeline = np.empty(len(scores)), self.timeline
         kernels.walk_product(timeline.previous, self.steps, np.ascontiguousarray(scores), noise)
         noise *= changes[timeline.last][timeline.item]
-        own = changes[timeline.first] * self.times_entry(scores[timeline.first]) * self.spread**2
-        noise[timeline.first] += self.times_entry(own)
+        noise[timeline.first] += self.entry.tail_noise(*(own[timeline.first] for own in (scores, variances, changes)))
         return noise
 
     def preconditioner(self, curvature: Floats) -> Operator:
