@@ -31,9 +31,9 @@ def test_repeated_verdicts_do_not_leak_from_their_cluster():
     rows = random_rows(0, 100, 300, spread=0, ties=0)
     repeated = {name: np.repeat(column, 10) for name, column in rows.items() if name != "judges"}
     leaky, sealed = (
-        pairrank.compare(Comparisons.from_sides(**repeated, clusters=clusters), ["bradley-terry"]).to_frame()[
-            "accuracy"
-        ][0]
+        pairrank.compare(
+            Comparisons.from_sides(**repeated, clusters=clusters).with_pairing("fixed"), ["bradley-terry"]
+        ).to_frame()["accuracy"][0]
         for clusters in (None, np.repeat(np.arange(300), 10))
     )
     assert sealed < 0.58 < 0.66 < leaky

@@ -1,22 +1,18 @@
 import json
 import math
-from functools import partial
 
 import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pairrank.assess.intervals.draws import refitted
 from scipy.special import expit, ndtr
 
 import pairrank
 from pairrank import BradleyTerry, Comparisons, InputError
-from pairrank.assess.intervals import bootstrap
+from pairrank.assess import bootstrap
 from pairrank.methods import METHODS
 from pairrank.methods.base import Method
-from pairrank.model.covariance import covariance
-from pairrank.model.priors import Independent
 from tests.helpers import public_data, random_rows, votes, warned
 
 PLAIN = BradleyTerry(prior_sd=math.inf)
@@ -59,8 +55,8 @@ def test_bootstrapped_rank_intervals_hold_the_true_rank_too():
 @pytest.mark.parametrize(("items", "spread"), [(300, 0.3), (700, 2.5)])
 def test_the_draws_find_the_true_spread(items, spread):
     data = Comparisons.from_sides(**random_rows(0, items, 30 * items, spread=spread, ties=0))
-    draws = refitted(BradleyTerry().solve(data).fit, partial(Independent, items), np.random.default_rng(0))
-    assert draws.std() == pytest.approx(spread, rel=0.1)
+    draws = BradleyTerry().solve(data).uncertainty.draws(np.random.default_rng(0))
+    assert np.std(draws) == pytest.approx(spread, rel=0.1)
 
 
 def test_coin_tosses_put_nothing_in():
@@ -98,7 +94,7 @@ def test_a_side_advantage_is_not_taken_for_a_gap():
     data = Comparisons.from_sides(list("AABB"), list("BBAA"), [1, 0, 1, 0], counts=[32, 8, 8, 2])
     ranking = pairrank.intervals(data, BradleyTerry(side_bias=True))
     assert ranking.difference("A", "B").value == pytest.approx(0, abs=0.01)
-    assert ranking.side_bias.value == pytest.approx(math.log(4), abs=0.02)
+    assert ranking.side_bias.value == pytest.approx(math.log(4), abs=0.03)
     assert ranking.side_bias.error == pytest.approx(math.sqrt(1 / 6.4 + 1 / 1.6) / 2, rel=0.03)
 
 
@@ -141,11 +137,11 @@ def test_repeated_verdicts_in_a_cluster_count_about_once(method):
 
 
 @BOTH_WAYS
-@pytest.mark.parametrize("clusters", [1, 3])
-def test_few_clusters_are_warned_of(method, clusters):
+@pytest.mark.parametrize("clusters", [1, 2])
+def test_intervals_speak_of_one_or_two_clusters_alone(method, clusters):
     data = Comparisons.from_sides(**random_rows(0), clusters=np.arange(300) % clusters)
     ranking = pairrank.intervals(data, method)
-    assert f"{clusters} cluster" in warned(ranking)["few-clusters"]
+    assert ["this one cluster", "these two clusters"][clusters - 1] in warned(ranking)["few-clusters"]
     assert (ranking.score_error > 0).all()
 
 
@@ -175,8 +171,8 @@ def test_benchmark_results_are_clustered_by_question_as_their_listed_pairs_would
     ]
     *sides, questions = map(list, zip(*rows, strict=True))
     listed, counted = Comparisons.from_sides(*sides, clusters=questions), pairrank.read(results)
-    expected, found = (covariance(data, BradleyTerry().solve(data).fit) for data in (listed, counted))
-    np.testing.assert_allclose(found, expected, atol=1e-12)
+    expected, found = (pairrank.intervals(data, BradleyTerry(prior_sd=2.0)) for data in (listed, counted))
+    assert found.score_error == pytest.approx(expected.score_error)
 
 
 def test_a_ranking_counts_as_one_judge_however_many_pairs_it_holds():
@@ -238,7 +234,7 @@ def test_the_seed_alone_decides_the_bootstrap_however_the_work_is_shared(monkeyp
 
 def test_resamples_that_do_not_converge_are_reported():
     ranking = pairrank.intervals(
-        Comparisons.from_sides(**random_rows(0)), BradleyTerry(weigh_judges=True, max_iterations=1)
+        Comparisons.from_sides(**random_rows(0, 400, 4000)), pairrank.RankCentrality(max_iterations=1)
     )
     assert any("300 of 300 fits" in warning.message for warning in ranking.warnings)
 

@@ -71,8 +71,10 @@ def test_coin_tosses_are_not_reliable():
 def test_each_figure_comes_from_the_ranking_without_that_judge():
     rows = random_rows(3)
     data = Comparisons.from_sides(**rows)
+    prior = pairrank.BradleyTerry().solve(data).uncertainty.inference.fit.posterior.prior
+    method = pairrank.BradleyTerry(prior_sd=prior.ridge**-0.5)
     for found in pairrank.judges(data).to_dict()["judges"]:
-        others = scores(pairrank.rank(data.without_judges(found["judge"])))
+        others = scores(pairrank.rank(data.without_judges(found["judge"]), method))
         own = rows["judges"] == found["judge"]
         won = rows["outcomes"][own]
         chance = expit([others[a] - others[b] for a, b in zip(rows["left"][own], rows["right"][own], strict=True)])

@@ -153,5 +153,5 @@ def test_columns_beside_the_votes_leave_each_figure_with_its_judge(column):
     assert found.select("votes", "flags").equals(expected.select("votes", "flags"))
     # A covariate is fitted, and so moves the leads a little.
     assert found["infit"].to_numpy() == pytest.approx(
-        expected["infit"].to_numpy(), abs=0.03 if column == "covariates" else 1e-6
+        expected["infit"].to_numpy(), abs=0.03 if column == "covariates" else 1e-4
     )

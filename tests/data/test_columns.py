@@ -77,6 +77,14 @@ def test_a_share_gives_its_log_odds_and_counts_as_a_win_for_the_larger_side():
     assert (ranking.wins.tolist(), ranking.ties.tolist(), ranking.comparisons) == ([3, 0], [0, 0], 3)
 
 
+# A prior that is learned depends on how the votes scatter too.
+GIVEN_PRIORS = {
+    "bradley-terry": BradleyTerry(prior_sd=2.0),
+    "plackett-luce": pairrank.PlackettLuce(prior_sd=2.0),
+    "crowd": pairrank.CrowdRank(penalty=1.0, tolerance=1e-9),
+}
+
+
 @pytest.mark.parametrize("name", [name for name in METHODS if name != "fewest-upsets"])
 def test_four_shares_of_three_quarters_score_as_three_wins_and_a_loss(name):
     rows = random_rows(0, 8, 60, ties=0)
@@ -84,7 +92,7 @@ def test_four_shares_of_three_quarters_score_as_three_wins_and_a_loss(name):
     both = {key: np.tile(values, 2) for key, values in rows.items()}
     both["outcomes"] = np.append(rows["outcomes"], 1 - rows["outcomes"])
     whole = Comparisons.from_sides(**both, counts=np.repeat([3, 1], 60))
-    method = pairrank.CrowdRank(penalty=1.0, tolerance=1e-9) if name == "crowd" else name
+    method = GIVEN_PRIORS.get(name, name)
     assert scores(pairrank.rank(shares, method)) == pytest.approx(scores(pairrank.rank(whole, method)), abs=1e-4)
 
 
@@ -99,7 +107,7 @@ def test_shares_scatter_less_than_wins_and_losses():
 def test_a_weight_moves_the_scores_as_a_count_does_and_is_no_more_votes(name):
     rows, times = random_rows(0, 8, 60), np.arange(60) % 4 + 1
     weighted = dataclasses.replace(Comparisons.from_sides(**rows), weight=times.astype(float))
-    method = pairrank.CrowdRank(penalty=1.0, tolerance=1e-9) if name == "crowd" else name
+    method = GIVEN_PRIORS.get(name, name)
     found, expected = (pairrank.rank(one, method) for one in (weighted, Comparisons.from_sides(**rows, counts=times)))
     assert scores(found) == pytest.approx(scores(expected), abs=1e-4)
     assert found.comparisons == 60

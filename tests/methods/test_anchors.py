@@ -14,7 +14,7 @@ ELO = 400 / math.log(10)
 
 def test_one_anchor_shifts_the_scale_and_errors_are_those_of_differences_from_it():
     data = Comparisons.from_sides(**random_rows(0))
-    plain, anchored = pairrank.intervals(data), pairrank.intervals(data, BradleyTerry(anchor={3: 10}))
+    plain, anchored = (pairrank.intervals(data, BradleyTerry(prior_sd=2.0, anchor=own)) for own in (None, {3: 10}))
     gaps = [plain.difference(item, 3) for item in anchored]
     assert anchored.scores == pytest.approx([10 + gap.value for gap in gaps])
     assert anchored.score_error == pytest.approx([gap.error for gap in gaps])

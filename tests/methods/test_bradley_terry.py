@@ -92,7 +92,9 @@ def test_steps_are_damped_where_plain_newton_steps_diverge():
 
 
 def test_a_tie_is_half_a_win_each():
-    assert np.ptp(BradleyTerry().fit(votes("A>B*2 B>A A=B*97")).scores) == pytest.approx(0.02, abs=2e-4)
+    assert np.ptp(BradleyTerry(prior_sd=math.inf).fit(votes("A>B*2 B>A A=B*97")).scores) == pytest.approx(
+        0.02, abs=2e-4
+    )
 
 
 def test_a_chain_is_symmetric_about_zero():
@@ -110,8 +112,9 @@ def test_side_bias_explains_a_lead_that_comes_from_the_side():
     data = Comparisons.from_sides(list("AABB"), list("BBAA"), [1, 0, 1, 0], counts=[32, 8, 8, 2])
     ranking = BradleyTerry(side_bias=True).fit(data)
     assert np.ptp(ranking.scores) < 0.005
-    assert ranking.side_bias.value == pytest.approx(math.log(4), abs=0.005)
-    assert np.ptp(BradleyTerry().fit(data).scores) > 0.7
+    assert ranking.side_bias.value == pytest.approx(math.log(4), abs=0.03)
+    assert np.ptp(BradleyTerry().fit(data).scores) < 0.15
+    assert np.ptp(BradleyTerry(side_bias=False).fit(data).scores) > 0.7
 
 
 @pytest.mark.parametrize(

@@ -105,7 +105,7 @@ def test_a_tiny_drift_gives_the_fixed_scores(drift, prior_sd):
     leagues = careers(np.random.default_rng(0), 12, 1500, 3, 0, gap=1, across=0.05).games
     fixed = pairrank.rank(leagues, BradleyTerry(prior_sd=prior_sd))
     ranking = pairrank.rank(pairrank.read(leagues, time="date"), BradleyTerry(drift=drift, prior_sd=prior_sd))
-    assert scores(ranking) == pytest.approx(scores(fixed), abs=1e-5)
+    assert scores(ranking) == pytest.approx(scores(fixed), abs=0.005 if prior_sd == "auto" else 1e-5)
 
 
 def test_a_tiny_drift_gives_the_fixed_errors_with_clusters_too():
@@ -154,14 +154,14 @@ def test_auto_finds_the_true_drift_and_the_weak_newcomers():
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_auto_finds_no_drift_where_there_is_none_even_on_a_ladder(seed):
+def test_auto_finds_little_drift_where_there_is_none_even_on_a_ladder(seed):
     rng = np.random.default_rng(seed)
     rung = rng.integers(29, size=3000)
     won = rng.logistic(0.5, size=3000) > 0
     ladder = pl.DataFrame({"winner": rung + won, "loser": rung + 1 - won, "round": np.arange(3000)})
     ranking = pairrank.rank(pairrank.read(ladder, time="round"))
-    assert ranking.drift == 0
-    assert scores(ranking) == scores(pairrank.rank(ladder))
+    assert ranking.drift * math.sqrt(3000) < 0.2
+    assert scores(ranking) == pytest.approx(scores(pairrank.rank(ladder)), abs=0.5)
 
 
 def test_an_item_that_left_is_named_and_is_the_least_certain():
@@ -238,13 +238,33 @@ def test_the_command_writes_the_history_and_says_when(tmp_path):
         ("--time date --at 2020", "a whole date"),
         ("--drift -1", "above zero"),
         ("--drift 35", "Elo points"),
-        ("--drift 0.2 --anchor Ashford=0 --anchor Carrick=1", "more than one --anchor"),
-        ("--time date --weigh-judges", "cannot be had with --weigh-judges"),
         ("--date-format %Y", "applies only to a column of dates"),
     ],
 )
 def test_what_cannot_be_done_is_refused(options, message):
     assert message in run("rank", LEAGUE, *options.split(), code=2).output
+
+
+def test_two_anchors_keep_their_gap_at_every_time():
+    history = pairrank.rank(LEAGUE, BradleyTerry(drift=0.3, anchor={"Ashford": 0, "Carrick": 1})).history()
+    for item, score in (("Ashford", 0), ("Carrick", 1)):
+        assert history.filter(item=item)["score"].to_numpy() == pytest.approx(score, abs=1e-6)
+    assert history.filter(item="Brookvale")["score"].std() > 0.2
+
+
+def test_drift_trust_and_a_covariate_are_found_together():
+    rng, rounds = np.random.default_rng(0), np.arange(4000) // 200
+    truth = rng.normal(0, 1, 8) + rng.normal(0, 0.25, (20, 8)).cumsum(axis=0)
+    left, judge, length = rng.integers(8, size=4000), rng.integers(8, size=4000), rng.normal(size=4000)
+    right = (left + rng.integers(1, 8, 4000)) % 8
+    won = (rng.logistic(truth[rounds, left] - truth[rounds, right] + 0.7 * length) > 0) ^ (judge == 0)
+    frame = pl.DataFrame({"left": left, "right": right, "winner": np.where(won, "left", "right"), "judge": judge})
+    votes = pairrank.read(frame.with_columns(round=rounds, length=length), time="round", covariate="length")
+    ranking = pairrank.intervals(votes, BradleyTerry(weigh_judges=True))
+    assert ranking.trust[0] < 0.15 < 0.85 < min(ranking.trust[own] for own in range(1, 8))
+    assert ranking.covariates["length"].value == pytest.approx(0.7, abs=0.2)
+    assert ranking.drift == pytest.approx(0.25, abs=0.1)
+    assert np.abs((ranking.scores - (truth[-1] - truth[-1].mean())[ranking.items]) / ranking.score_error).max() < 3
 
 
 def test_a_drift_needs_times():

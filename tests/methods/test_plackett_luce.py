@@ -11,7 +11,7 @@ from scipy.special import logsumexp
 
 import pairrank
 from pairrank import InputError, PlackettLuce
-from pairrank.assess.intervals import uncertainty
+from pairrank.model import uncertainty
 from pairrank.model.choices import likelihood
 from pairrank.model.choices.likelihood import Choices
 from tests.helpers import public_data, random_rows, run, scores, warned
@@ -146,10 +146,12 @@ def test_rankings_of_two_and_plain_votes_get_the_scores_of_bradley_terry():
     ballots = ranked(
         list(zip(rows["left"], rows["right"], strict=True)), [(int(3 - 2 * one), 2) for one in rows["outcomes"]]
     )
-    expected = pytest.approx(scores(pairrank.rank(votes)), abs=1e-7)
-    assert scores(pairrank.rank(ballots, "plackett-luce")) == expected
-    assert scores(found := pairrank.rank(votes, "plackett-luce")) == expected
+    method = pairrank.PlackettLuce(prior_sd=2.0)
+    expected = pytest.approx(scores(pairrank.rank(votes, pairrank.BradleyTerry(prior_sd=2.0))), abs=1e-7)
+    assert scores(pairrank.rank(ballots, method)) == expected
+    assert scores(found := pairrank.rank(votes, method)) == expected
     assert "same-as-bradley-terry" in warned(found)
+    assert scores(pairrank.rank(ballots, "plackett-luce")) == pytest.approx(scores(pairrank.rank(votes)), abs=0.03)
 
 
 def test_compare_tries_it_on_ballots_alone_unless_asked():
@@ -215,7 +217,7 @@ def test_intervals_hold_the_truth_and_a_judge_who_repeats_adds_nothing(copies):
 
 @pytest.mark.parametrize("exact_items", [3000, 0], ids=["dense", "sampled"])
 def test_errors_on_many_best_worst_sets_are_those_of_the_curvature(exact_items, monkeypatch):
-    monkeypatch.setattr(uncertainty, "EXACT_ITEMS", exact_items)
+    monkeypatch.setattr(uncertainty, "DENSE_ITEMS", exact_items)
     rng = np.random.default_rng(0)
     truth, sets = rng.normal(size=6), []
     for best, *rest in drawn(truth, [4] * 3000, rng):

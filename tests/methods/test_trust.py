@@ -22,7 +22,7 @@ def test_the_scores_maximise_the_posterior_with_trust_integrated_out():
         each = [np.trapezoid(trust[:, 0] * likelihood[:, rows["judges"] == judge].prod(axis=1)) for judge in range(4)]
         return scores @ scores / 8 - np.log(each).sum()
 
-    ranking = WEIGHED.fit(Comparisons.from_sides(**rows))
+    ranking = BradleyTerry(weigh_judges=True, prior_sd=2.0).fit(Comparisons.from_sides(**rows))
     assert ranking.scores == pytest.approx(minimize(objective, np.zeros(5)).x[ranking.items], abs=1e-3)
 
 
@@ -59,12 +59,13 @@ def test_stopping_early_is_never_silent():
 def test_what_it_cannot_do_is_refused():
     with pytest.raises(InputError, match="judge="):
         WEIGHED.fit(Comparisons.from_pairs(["A"], ["B"]))
-    with pytest.raises(InputError, match="neither side_bias=True"):
-        BradleyTerry(weigh_judges=True, side_bias=True)
+    with pytest.raises(InputError, match="no finite scores"):
+        BradleyTerry(weigh_judges=True, prior_sd=float("inf"))
 
 
 def test_newton_steps_converge_quickly_where_trust_moves_with_the_scores():
     # Exact steps double the digits each time. With the curvature amiss, each gains only a fixed share.
-    convergence = WEIGHED.fit(Comparisons.from_sides(**random_rows(1, 12, 300, judges=30))).convergence
+    method = BradleyTerry(weigh_judges=True, prior_sd=2.0)
+    convergence = method.fit(Comparisons.from_sides(**random_rows(1, 12, 300, judges=30))).convergence
     assert convergence.converged
     assert convergence.iterations <= 8

@@ -6,16 +6,18 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.linalg import null_space
 from scipy.optimize import minimize
+from scipy.special import expit
 
 from benchmarks.designs import band, ladder, leagues, random_pairs
 from pairrank import BradleyTerry, Comparisons
 from pairrank.data import mixing
-from pairrank.model import fitting
 from pairrank.model.design import Design
-from pairrank.model.fitting import fit_design
+from pairrank.model.fitting import infer
+from pairrank.model.likelihoods import Logistic, averaged_logistic
 from pairrank.model.posterior import Posterior
-from pairrank.model.priors import Independent, Relaxed
+from pairrank.model.priors import Independent, Matched
 from pairrank.model.trust import Trust
 from pairrank.numerics import linear
 from tests.helpers import random_rows
@@ -28,25 +30,16 @@ def mixing_weights(votes):
     return met * (1 / met.sum(axis=1)[:, None] + 1 / met.sum(axis=1)) / 2
 
 
-def relaxed_precision(votes):
-    """As the manual writes it."""
-    weights = mixing_weights(votes)
-    step = weights / weights.sum(axis=1)[:, None]
-    reach = (np.linalg.matrix_power(step, 5) + np.linalg.matrix_power(step, 6)) / 2 / weights.sum(axis=1)
-    contrast = np.diag(reach.sum(axis=1)) - reach
-    return 0.95 * contrast @ contrast + 0.05 * contrast
-
-
 def posteriors():
     rng = np.random.default_rng(0)
     votes = Comparisons.from_sides(**random_rows(0, 6, 40, judges=3))
-    pairs, trust = votes.pairs, Trust(votes)
-    with_covariates = Design.of(dataclasses.replace(votes, covariates=rng.normal(size=(40, 2))), side_bias=True)
+    with_covariates = dataclasses.replace(votes, covariates=rng.normal(size=(40, 2)))
+    design, rungs = Design.of(with_covariates, side_bias=True), ladder(rng, 6, 0.5, 8).votes.pairs
+    trust = Trust(with_covariates, design)
     return {
-        "plain": Posterior(Design(pairs), Independent(6, 2.0)),
-        "relaxed": Posterior(Design(pairs), Relaxed(pairs, 2.0)),
-        "narrowed": Posterior(Design(pairs), Relaxed(pairs, 2.0).with_true_spread(0.5)),
-        "covariates": Posterior(with_covariates, Independent(6, 2.0), imitations=rng.normal(size=(6, 3))),
+        "plain": Posterior(Design(votes.pairs), Independent(6, 2.0)),
+        "matched": Posterior(Design(rungs), Matched(rungs.slow_modes, 0.5, 2.0, 0.1)),
+        "covariates": Posterior(design, Independent(6, 2.0), imitations=rng.normal(size=(6, 3))),
         "trust": Posterior(trust.design, Independent(6, 2.0), trust),
     }
 
@@ -79,27 +72,64 @@ def test_covariates_get_the_coefficients_of_the_objective_written_vote_by_vote(i
 
     expected = minimize(objective, np.zeros(items + 2), jac=True, method="L-BFGS-B", tol=1e-15).x
     votes = dataclasses.replace(Comparisons.from_sides(**rows), covariates=covariates, sided=False)
-    fit = fit_design(Design.of(votes), 2.0)
+    fit = infer(votes, 2.0).fit
     assert np.r_[fit.scores, fit.coefficients / fit.posterior.design.sizes] == pytest.approx(expected, abs=1e-5)
 
 
-@pytest.mark.parametrize("dense_items", [0, 1000], ids=["conjugate gradients", "dense"])
+@pytest.mark.parametrize("variance", [0.0, 0.3, 1.0, 5.0, 50.0])
+def test_the_averaged_logistic_is_the_integral(variance):
+    leads, normal = np.linspace(-9, 9, 19), np.linspace(-8, 8, 4001)
+    chances, density = expit(leads[:, None] + variance**0.5 * normal), np.exp(-(normal**2) / 2)
+    expected = np.array([chances, 1 - chances, chances * (1 - chances)]) @ density / density.sum()
+    assert averaged_logistic(leads, np.full(19, variance)) == pytest.approx(expected, abs=3e-3)
+
+
+@pytest.mark.parametrize("side_bias", [False, True])
+def test_the_compiled_pass_of_the_averaged_likelihood_is_the_plain_one(side_bias):
+    rng, design = np.random.default_rng(0), Design.of(Comparisons.from_sides(**random_rows(0, 40, 900)), side_bias)
+    point, variances = rng.normal(size=40 + side_bias), rng.random(40)
+    gradient, hessian = Logistic(variances).derivatives(design, point, {})
+    compiled = design.logistic_pass(point, np.empty(len(design.pairs)), variances)
+    assert compiled[0] == pytest.approx(gradient)
+    assert compiled[1].dense() == pytest.approx(hessian.dense())
+
+
+def test_the_matched_prior_is_the_documented_one_and_its_noise_has_its_precision():
+    votes = ladder(np.random.default_rng(0), 20).votes
+    weights = mixing_weights(votes)
+    values, vectors = np.linalg.eigh(np.diag(weights.sum(axis=1)) - weights)
+    slow = (values > 1e-9) & (values < 0.3)
+    levels = (vectors[:, slow] * (1 / values[slow] - 1 / 0.3) ** 2) @ vectors[:, slow].T
+    precision = np.linalg.inv(0.5**2 * np.eye(20) + 2.0**2 * levels / levels.diagonal().mean())
+    prior, rng = Matched(votes.pairs.slow_modes, 0.5, 2.0), np.random.default_rng(0)
+    assert prior.dense() == pytest.approx(precision)
+    assert np.cov(np.transpose([prior.noise(rng) for _ in range(20_000)])) == pytest.approx(precision, abs=0.15)
+
+
 @pytest.mark.parametrize(
     "design",
     [lambda rng: ladder(rng, 250, 0.5, 8), lambda rng: leagues(rng, 1, size=150), lambda rng: band(rng, 200, 2000, 5)],
     ids=["ladder", "leagues", "band"],
 )
-def test_relaxed_scores_solve_the_equations_of_the_documented_prior(design, dense_items, monkeypatch):
-    monkeypatch.setattr(linear, "DENSE_ITEMS", dense_items)
-    votes = design(np.random.default_rng(0)).votes
-    fit = BradleyTerry().solve(votes).fit
-    rows = np.eye(len(votes.items))[votes.left] - np.eye(len(votes.items))[votes.right]
-    chance, precision = 1 / (1 + np.exp(-rows @ fit.scores)), relaxed_precision(votes) / 4
-    hessian = rows.T * chance * (1 - chance) @ rows + precision + 1
-    assert fit.convergence.converged
-    assert np.linalg.solve(hessian, rows.T @ (votes.share - chance) - precision @ fit.scores) == pytest.approx(
-        0, abs=1e-5
-    )
+def test_conjugate_gradients_find_the_scores_of_dense_solves(design, monkeypatch):
+    votes, found = design(np.random.default_rng(0)).votes, []
+    for dense_items in (0, 1000):
+        monkeypatch.setattr(linear, "DENSE_ITEMS", dense_items)
+        found.append(infer(votes))
+    assert [one.fit.convergence.converged for one in found] == [True, True]
+    assert found[0].scores == pytest.approx(found[1].scores, abs=0.02 * found[1].scores.std())
+
+
+def test_the_scores_are_near_the_posterior_means_by_brute_force():
+    """Three items, integrated over their two gaps and the spread."""
+    wins = np.array([[0, 9, 14], [4, 0, 8], [1, 5, 0]])
+    grid = np.stack(np.meshgrid(*[np.linspace(-6, 6, 241)] * 2), axis=-1).reshape(-1, 2) @ null_space(np.ones((1, 3))).T
+    likelihood = np.exp(-(wins * np.logaddexp(0, grid[:, None, :] - grid[:, :, None])).sum(axis=(1, 2)))
+    spreads = np.linspace(0.05, 10, 200)[:, None]
+    prior = (np.exp(-(grid**2).sum(axis=1) / (2 * spreads**2)) / spreads**2 / (1 + spreads**2 / 27) ** 2).sum(axis=0)
+    winners, losers = np.nonzero(wins)
+    found = infer(Comparisons.from_pairs(winners, losers, counts=wins[winners, losers]))
+    assert found.scores == pytest.approx(np.average(grid, 0, likelihood * prior), abs=0.06)
 
 
 @settings(max_examples=30)
@@ -111,9 +141,7 @@ def test_votes_are_well_mixed_where_a_full_decomposition_says_so(seed, items, ea
     assert mixing.is_well_mixed(votes.pairs) == (lowest >= 0.3) or abs(lowest - 0.3) < 0.005
 
 
-@pytest.mark.parametrize("exact_items", [0, 1000], ids=["by the diagonal", "exactly"])
-@pytest.mark.parametrize("spread", [3.0, 6.0])
-def test_the_prior_widens_to_the_true_spread(spread, exact_items, monkeypatch):
-    monkeypatch.setattr(fitting, "_EXACT_ITEMS", exact_items)
+@pytest.mark.parametrize("spread", [0.2, 1.0, 3.0, 6.0])
+def test_the_true_spread_is_learned(spread):
     sample = random_pairs(np.random.default_rng(0), 200, 20_000, spread)
-    assert fit_design(Design(sample.votes.pairs)).posterior.prior.spread == pytest.approx(sample.truth.std(), rel=0.1)
+    assert BradleyTerry().fit(sample.votes).spread == pytest.approx(sample.truth.std(), rel=0.1)

@@ -272,7 +272,8 @@ def test_neutral_ground_has_no_side_bias():
 @pytest.mark.parametrize("mark", ["TRUE", "", "perhaps"])
 def test_neutral_changes_nothing_without_side_bias_and_an_odd_value_only_warns(mark):
     found = read(season(mark) + "\nP,Q,H,FALSE")
-    assert scores(pairrank.rank(found)) == scores(pairrank.rank(read(season() + "\nP,Q,H,FALSE", ignore="neutral")))
+    method, plain = BradleyTerry(side_bias=False), read(season() + "\nP,Q,H,FALSE", ignore="neutral")
+    assert scores(pairrank.rank(found, method)) == scores(pairrank.rank(plain, method))
     assert ("neither true nor false in 6 rows (first: line 10" in warned(found).get("suspect-value", "")) == (
         mark != "TRUE"
     )

@@ -102,9 +102,10 @@ def test_the_same_votes_in_every_shape_give_one_ranking():
         read(lines("judge,item,rating", "{row},{0},9\n{row},{1},3")),
         read(wide(9, 7).rename_axis("judge").to_csv()),
     ]
-    expected = scores(pairrank.rank(pairrank.Comparisons.from_pairs(winners, losers)))
+    method = pairrank.BradleyTerry(prior_sd=2.0)
+    expected = scores(pairrank.rank(pairrank.Comparisons.from_pairs(winners, losers), method))
     for found in shapes:
-        assert scores(pairrank.rank(found)) == pytest.approx(expected)
+        assert scores(pairrank.rank(found, method)) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("rare", ["left", "tie"])

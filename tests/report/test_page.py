@@ -41,7 +41,7 @@ def two_camps():
         (
             "A>B*50 B>C*5 C>B*5",
             2,
-            "settle 1 of the 2 places, with 95% confidence. In: A Borderline, for 1 open place: C B",
+            "settle 1 of the 2 places, with 95% confidence. In: A Borderline, for 1 open place: B C",
         ),
         ("A>B*40 B>C*40 X>Y", 1, "Within group 1, of 3 items, the leader is: A Within group 2, of 2 items, any"),
     ],

@@ -85,7 +85,7 @@ def test_a_damaged_file_is_refused_or_gives_the_same_ranking(tmp_path):
         (lambda path: path.write_bytes(pickle.dumps({})), "not a model"),
         (lambda path: np.savez(path, results=np.eye(3)), "not a model"),
         (lambda path: np.savez(path, format_version=1, header=np.array([{}])), "not a model"),
-        (lambda path: np.savez(path, format_version=2), "format 2, from a newer pairrank.*Upgrade"),
+        (lambda path: np.savez(path, format_version=3), "format 3, from a newer pairrank.*Upgrade"),
     ],
 )
 def test_other_files_are_refused_with_the_cause(write, message, tmp_path):

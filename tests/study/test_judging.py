@@ -16,7 +16,9 @@ def test_a_vote_is_exported_with_its_sides_time_and_comment(site):
     site.now += 42.5
     ana.send("vote", pair, winner="right", comment=" Clearer,\r\nand cheaper. ")
     row = {"judge": "ana", "left": left, "right": right, "winner": "right", "seconds": "42.5"}
-    assert exported(site.folder) == [row | {"time": "2027-01-15T08:00:42Z", "comment": "Clearer,\nand cheaper."}]
+    assert exported(site.folder) == [
+        row | {"time": "2027-01-15T08:00:42Z", "comment": "Clearer,\nand cheaper.", "pairing": "adaptive"}
+    ]
 
 
 def test_a_judge_is_done_after_their_votes_and_gets_no_pair_twice(make_site):

@@ -138,7 +138,9 @@ class Design:
         border = np.column_stack([self.transposed(weights * column) for column in self.covariates.T])
         return Bordered(core, border[:size], border[size:])
 
-    def logistic_pass(self, point: Floats, information: Floats, variances: Floats | None = None) -> tuple[Floats, Matrix]:
+    def logistic_pass(
+        self, point: Floats, information: Floats, variances: Floats | None = None
+    ) -> tuple[Floats, Matrix]:
         """The gradient and the Hessian of `Logistic(variances)` in one compiled pass, which fills `information`."""
         from pairrank.model import kernels
 

@@ -69,7 +69,9 @@ def averaged_logistic(leads: Floats, variances: Floats | None) -> Floats:
             sums += weight * np.array([ndtr(standard), ndtr(-standard), density])
         return sums
     reach = None if variances is None else np.sqrt(3 * variances)
-    for weight, own in [(1, leads)] if reach is None else [(2 / 3, leads), (1 / 6, leads - reach), (1 / 6, leads + reach)]:
+    for weight, own in (
+        [(1, leads)] if reach is None else [(2 / 3, leads), (1 / 6, leads - reach), (1 / 6, leads + reach)]
+    ):
         odds = np.exp(np.minimum(own, _LARGEST_SCORE))
         lose = 1 / (1 + odds)
         sums[0] += (win := weight * odds * lose)

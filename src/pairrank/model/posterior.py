@@ -210,6 +210,8 @@ class Fit:
         """A rough fit taken to this tolerance, in so many steps with its own. One that did not converge stays so."""
         if not self.convergence.converged:
             return self
+        # On a long ladder, scores are so large that rounding would hide a smaller step.
+        tolerance *= max(1.0, float(np.abs(self.point).max()) / 20)
         fit, steps = self.posterior.mode(tolerance, max_iterations, self.point), self.convergence.iterations
         return replace(fit, convergence=replace(fit.convergence, iterations=fit.convergence.iterations + steps))
 

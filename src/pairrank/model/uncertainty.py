@@ -175,26 +175,29 @@ class _Sampled(Uncertainty):
         return False
 
     @cached_property
-    def _errors(self) -> Floats:
-        """A row for each draw, less the central fit. Among so many scores the fits' weights hardly differ."""
+    def _errors(self) -> tuple[Floats, Floats]:
+        """A row for each draw, less the central fit; and the square root of each one's share of the weights."""
         centre = self.inference
         errors = np.empty((affordable_draws(len(centre.scores)), len(centre.point)), np.float32)
-        for row, (draw, _) in enumerate(posterior_draws(self.inference, 4, len(errors), 0)):
-            errors[row] = draw - centre.point
-        return errors
+        roots = np.empty((len(errors), 1), np.float32)
+        for row, (draw, weight) in enumerate(posterior_draws(self.inference, 4, len(errors), 0)):
+            errors[row], roots[row] = draw - centre.point, math.sqrt(weight / len(errors))
+        return errors, roots
 
     def deviations(self) -> Floats:
-        return self._errors[:, : len(self.inference.fit.scores)].T / np.float32(math.sqrt(len(self._errors)))
+        errors = self._errors[0][:, : len(self.inference.scores)]
+        return errors.T / np.float32(math.sqrt(len(errors)))
 
     def whole_deviations(self) -> Floats:
-        tails = _tails(self.inference, dense=False)[:, : len(self.inference.scores)]
-        return np.hstack([self.deviations(), tails.T], dtype=np.float32)
+        (errors, roots), tails = self._errors, _tails(self.inference, dense=False)
+        return np.vstack([roots * errors, tails], dtype=np.float32)[:, : len(self.inference.scores)].T
 
     def draws(self, rng: np.random.Generator) -> list[Floats]:
         scores = self.inference.scores
-        return self.inference.by_answer(self._errors[:, : len(scores)] + scores.astype(np.float32))
+        return self.inference.by_answer(self._errors[0][:, : len(scores)] + scores.astype(np.float32))
 
     def coefficient_errors(self) -> Floats | None:
-        fit = self.inference.fit
-        sizes = fit.posterior.design.sizes
-        return None if sizes is None else np.sqrt((self._errors[:, len(fit.scores) :] ** 2).mean(axis=0)) / sizes
+        (errors, roots), sizes = self._errors, self.inference.fit.posterior.design.sizes
+        return (
+            None if sizes is None else np.linalg.norm(roots * errors[:, len(self.inference.scores) :], axis=0) / sizes
+        )

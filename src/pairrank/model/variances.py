@@ -76,19 +76,26 @@ def strata(number: int, shuffle: int = 0) -> Floats:
 
 
 class Evidence:
-    """What the votes say of the spreads, by the measurements near one fit."""
+    """What the votes say of the spreads, by the measurements near one fit.
+
+    Attributes:
+        least_spread: Half the typical gap between the levels of two items that meet. With less of a part of its own, an
+            item's place on a ladder would follow from its neighbours' places, whatever its own votes said.
+    """
 
     def __init__(self, fit: Fit) -> None:
         posterior, prior, graph = fit.posterior, fit.posterior.prior, fit.posterior.design.totals
         self.prior, own = prior, posterior.own_scores(fit.point)
         information, free = np.maximum(fit.curvature[: graph.size] - prior.ridge, 0), graph.free_shares
         self.modes: SlowModes | None = prior.modes if isinstance(prior, Matched) else None
+        self.least_spread = 0.0
         if isinstance(prior, Matched):
             vectors, tail = prior.modes.vectors, np.zeros(posterior.design.coefficients)
             hessian = posterior.likelihood.derivatives(posterior.design, fit.point, {}).hessian
             curvatures = [dot(mode, (hessian @ np.append(mode, tail))[: graph.size]) for mode in vectors.T]
             levels, self._slow = own @ vectors, np.maximum(curvatures, 0) / posterior.dispersion
             self._slow_squares = (levels * (self._slow + prior.along_modes)) ** 2
+            self.least_spread = min(math.sqrt(dot(levels**2, prior.modes.eigenvalues) / graph.size / 2), _WIDEST)
             own, usual = own - vectors @ levels, np.einsum("ik,ik,i->k", vectors, vectors, information)
             information = information * (1 - prior.modes.squares(np.minimum(self._slow / (usual + 1e-300), 1)))
             free = np.maximum(free - prior.modes.squares(np.ones(len(levels))), 0)
@@ -150,7 +157,7 @@ class Evidence:
         """The prior of this spread, and of the central spread between levels or else that quantile of it."""
         if self.modes is None:
             return Independent(len(self.prior.diagonal), spread, self.prior.panel)
-        between = self.between(spread)
+        between = self.between(spread := max(spread, self.least_spread))
         chosen = between.centre if share is None else float(between.quantiles(np.array([share]))[0])
         return Matched(self.modes, spread, chosen, self.prior.panel)
 
@@ -198,8 +205,9 @@ class LikelyPrior:
 
     def __call__(self, fit: Fit) -> tuple[Prior, float]:
         evidence, old = Evidence(fit), fit.posterior.prior
-        spread = min(self._spread.next(old.spread, evidence.spread.centre), _WIDEST)
-        change = evidence.spread.distance(old.spread)
+        target = max(evidence.spread.centre, evidence.least_spread)
+        spread = min(self._spread.next(old.spread, target), _WIDEST)
+        change = abs(math.log(old.spread / target)) / evidence.spread.error
         if not isinstance(old, Matched):
             return Independent(len(old.diagonal), spread, old.panel), change
         between = evidence.between(old.spread)
@@ -225,9 +233,10 @@ def _spread_by_refits(fit: Fit, error: float) -> Distribution:
             slopes[log] = slope = float(np.diff(evidence.log_marginal(np.array([log - 0.01, log + 0.01])))[0]) / 0.02
             height += 0.0 if last is None else sign * step * (slope + last) / 2
             best, last = max(best, height), slope
-            if height < best - _NEGLIGIBLE or sign * log > math.log(_WIDEST * 0.99 if sign > 0 else 1e12):
+            spread = float(np.clip(math.exp(log + sign * step), max(evidence.least_spread, 1e-12), _WIDEST))
+            if height < best - _NEGLIGIBLE or sign * (math.log(spread) - log) < step / 10:
                 break
-            near = replace(fit.posterior, prior=evidence.prior_with(min(math.exp(log + sign * step), _WIDEST))).mean(near.point)
+            near = replace(fit.posterior, prior=evidence.prior_with(spread)).mean(near.point)
     known = sorted(slopes)
-    logs = np.linspace(known[0], known[-1], 400)
+    logs = np.linspace(known[0], known[-1] + 1e-6, 400)
     return Distribution(logs, np.cumsum(np.interp(logs, known, [slopes[log] for log in known])) * (logs[1] - logs[0]))

@@ -14,7 +14,6 @@ from pairrank.data.labels import Index, positions
 from pairrank.data.sequences import common_length, numbers
 from pairrank.data.times import Time, shown
 from pairrank.errors import InputError, RankingWarning
-from pairrank.model.likelihoods import averaged_logistic
 from pairrank.numerics.arrays import Floats, Ints, Labels, lock_arrays
 from pairrank.numerics.convergence import Convergence
 from pairrank.options import option
@@ -321,9 +320,12 @@ class Ranking:
 
     def expected_share(self, lead: Floats, one: Ints, other: Ints) -> Floats:
         """For these leads of the items at these places, allowing for the scores' variances where the model has them."""
-        own = None if self._model is None else self._model.variances
-        variances = None if own is None else own[self._order[one]] + own[self._order[other]]
-        return np.asarray(averaged_logistic(lead / (self.unit or np.nan), variances)[0])
+        lead = lead / (self.unit or np.nan)
+        if self._model is not None and (variances := self._model.variances) is not None:
+            # The mean of the logistic function over a normal lead (MacKay, 1992).
+            lead = lead / np.sqrt(1 + np.pi / 8 * (variances[self._order[one]] + variances[self._order[other]]))
+        with np.errstate(invalid="ignore"):
+            return np.exp(-np.logaddexp(0, -lead))
 
     def connected(self, firsts: Collection[Any], seconds: Collection[Any]) -> tuple[Ints, Ints]:
         """The places of these items, where votes connect each pair."""

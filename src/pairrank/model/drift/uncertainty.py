@@ -1,5 +1,6 @@
 """What scores that drift might be at one time."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
