@@ -4,6 +4,7 @@ import errno
 import threading
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
+import numpy as np
 import pytest
 
 from pairrank import InputError
@@ -201,3 +202,30 @@ def test_the_outlook_adds_up_the_chances_that_a_listed_item_does_not_belong():
 def test_without_a_short_list_the_outlook_is_that_of_a_typical_rank():
     rows = [{"group": 1, "rank_low": low, "rank_high": high} for low, high in ((1, 1), (2, 4), (2, 5))]
     assert "a range of 3 places" in outlook(rows, 0, None)["message"]
+
+
+def voted(site, judges, choose):
+    """Each judge in turn answers one pair, until all are done."""
+    judges = [site.judge(name) for name in judges]
+    while pairs := [(judge, pair) for judge in judges if not (pair := judge.next())["done"]]:
+        for judge, pair in pairs:
+            judge.send("vote", pair, winner=choose(*judge.read(pair)))
+    return site.get(site.chair).text, site.get(f"{site.chair}/report").text
+
+
+def test_the_dashboard_and_the_report_say_that_coin_tosses_tell_no_items_apart(make_site):
+    names, rng = [f"judge {number}" for number in range(12)], np.random.default_rng(0)
+    site = make_site(items=[f"item {number}" for number in range(24)], judges=names, top=5, votes_per_judge=20)
+    for page in voted(site, names, lambda *_: str(rng.choice(["left", "right"]))):
+        assert "The votes do not tell the items apart" in page
+    found = status(site)
+    assert (found["ssr"] < 0.2, found["split_half"]) == (True, None)
+    assert "in" not in [row["verdict"] for row in found["ranking"]["items"]]
+
+
+@pytest.mark.parametrize(("judges", "words"), [("abcd", "Only more judges could remove"), ("ab", "these two judges")])
+def test_the_dashboard_and_the_report_say_whose_votes_would_help(make_site, judges, words):
+    site = make_site(items="ABCDEFGH", judges=list(judges), top=2, votes_per_judge=20)
+    for page in voted(site, judges, lambda left, right: "left" if left < right else "right"):
+        assert words in page
+        assert "do not tell the items apart" not in page

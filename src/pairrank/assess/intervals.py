@@ -168,7 +168,7 @@ def _estimates(ranking: Ranking, errors: Floats | None) -> dict[str, Any]:
 
 
 def _doubt_from_judges(inference: Inference) -> float | None:
-    """With endless votes, the score that this panel gives would be known exactly, and its own part in that would not."""
+    """Endless votes would show the score that this panel gives, but not how much of it is the panel's own."""
     if (judge := inference.units.get("judge")) is None:
         return None
     prior, own = inference.fit.posterior.prior, float(judge.panel.mean())
@@ -241,13 +241,16 @@ def scope_warnings(votes: Comparisons, automatic: bool) -> Iterator[RankingWarni
         for noun, codes in votes.units(automatic).items():
             if (number := int(codes.max(initial=0)) + 1) < FEWEST_CLUSTERS:
                 own = f"this one {noun}" if number == 1 else f"these two {noun}s"
-                message = f"The intervals speak of {own} alone. It takes {FEWEST_CLUSTERS} to show how far other {noun}s would differ."
+                message = (
+                    f"The intervals speak of {own} alone. It takes {FEWEST_CLUSTERS} {noun}s to show how far others "
+                    "would differ."
+                )
                 yield RankingWarning("few-clusters", message)
     elif votes.clusters is not None and votes.clusters < FEW_CLUSTERS:
         noun = cluster_noun(votes)
         message = (
-            f"The intervals rest on {counted(votes.clusters, noun)}, and with fewer than {FEW_CLUSTERS} they are rough. "
-            f"Add more {noun}s before relying on them."
+            f"The intervals rest on {counted(votes.clusters, noun)}, and with fewer than {FEW_CLUSTERS} they are "
+            f"rough. Add more {noun}s before relying on them."
         )
         yield RankingWarning("few-clusters", message)
 

@@ -42,7 +42,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "prior_sd": {
         "callback": _number_or_auto,
         "metavar": "auto|X|inf",
-        "help": "bradley-terry, plackett-luce: the spread of the scores, which auto learns; inf is maximum likelihood.  "
+        "help": "bradley-terry, plackett-luce: the scores' spread, which auto learns; inf is maximum likelihood.  "
         "[default: auto]  crowd: that of the consensus, a number.  [default: 2]",
     },
     "side_bias": {

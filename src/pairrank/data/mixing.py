@@ -54,7 +54,7 @@ class SlowModes:
     @cached_property
     def roughness(self) -> float:
         """That function's standard deviation among items that meet."""
-        return float(self.variances @ self.eigenvalues / len(self.vectors)) ** 0.5
+        return float(np.sqrt(self.variances @ self.eigenvalues / len(self.vectors)))
 
     def squares(self, weights: Floats) -> Floats:
         """For each item, the weighted sum of its squared entries."""
@@ -75,7 +75,7 @@ def slow_modes(pairs: "Pairs") -> SlowModes | None:
             basis = np.linalg.qr(solve_each(laplacian, pairs, basis, 1e-3).T)[0].T
         values, turn = np.linalg.eigh(np.array([basis @ (laplacian @ row) for row in basis]))
         vectors = basis.T @ turn
-    if not (number := np.count_nonzero(values < LEAST_EIGENVALUE - 1e-6)):
+    if not (number := int(np.count_nonzero(values < LEAST_EIGENVALUE - 1e-6))):
         return None
     complete = bool(values[-1] > LEAST_EIGENVALUE / 3)
     return SlowModes(np.ascontiguousarray(vectors[:, :number]), np.maximum(values[:number], 1e-12), complete)

@@ -70,7 +70,7 @@ class PlackettLuce(OnLogOdds):
             wins = choices.series.wins() if choices and votes.pairs.ties.any() else votes.pairs
             require_finite_maximum(votes.items, wins, self._anchors(votes), ", except in last place" if choices else "")
         # The pairs give the start, and show whether the votes are well mixed.
-        observed = choices and (lambda _, design: (design, choices))
+        observed = None if choices is None else lambda _, design: (design, choices)
         inference = infer(
             votes, self.prior_sd, self.tolerance, self.max_iterations, anchors=self._held(votes), observed=observed
         )

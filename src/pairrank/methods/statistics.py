@@ -24,7 +24,7 @@ def item_fit(inference: Inference, item: Ints | None = None) -> dict[str, Floats
     for rows in votes.blocks():
         chance = Logistic(fit.posterior.likelihood.variances).chances(rows, fit.posterior.design, fit.point)
         squares, variance = (rows.share - chance) ** 2, chance * (1 - chance)
-        for total, values in zip(sums, (squares, variance, squares / variance, 1.0), strict=True):
+        for total, values in zip(sums, (squares, variance, squares / variance, np.ones(1)), strict=True):
             total += sum(sum_by(side, rows.weighted_count * values, len(total)) for side in (rows.left, rows.right))
     sums = np.maximum(sums if item is None else [sum_by(item, total, 0) for total in sums], 1e-300)
     return {"infit": sums[0] / sums[1], "outfit": sums[2] / sums[3]}

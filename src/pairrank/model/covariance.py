@@ -3,8 +3,8 @@
 Their covariance is `H^-1 (J + P) H^-1`. `H` is the posterior's curvature, `P` the prior's, and `J` the variance of the
 likelihood's gradient. Where the votes scatter as the likelihood has it, `H = J + P`, which gives the textbook `H^-1`.
 
-If `b` is normal with the covariance `J + P`, then `H^-1 b` has that covariance. So without a dense matrix, each draw takes
-one sparse solve (Papandreou and Yuille, "Gaussian sampling by local perturbations", 2010).
+If `b` is normal with the covariance `J + P`, then `H^-1 b` has that covariance. So without a dense matrix, each draw
+takes one sparse solve (Papandreou and Yuille, "Gaussian sampling by local perturbations", 2010).
 """
 
 import math

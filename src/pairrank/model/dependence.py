@@ -1,9 +1,9 @@
 """What votes have in common for sharing a judge, a prompt or another cluster.
 
-Each cluster has its own deviation from each item's score, with a variance `tau^2` that is learned for each unit, such as
-the judge. The votes then measure the score that this panel of clusters gives an item: the score that all clusters like
-them would give, plus the mean of these ones' deviations. That mean is a term of the prior. Its variance is `tau^2` times
-the chance that two of the item's votes share a cluster, so more votes do not reduce it, and more clusters do.
+Each cluster has its own deviation from each item's score, with a variance `tau^2` that is learned for each unit, such
+as the judge. The votes then measure the score that this panel of clusters gives an item: the score that all clusters
+like them would give, plus the mean of these ones' deviations. That mean is a term of the prior. Its variance is `tau^2`
+times the chance that two of the item's votes share a cluster, so more votes do not reduce it, and more clusters do.
 
 Two things remain, and both become weights, as in generalised estimating equations. A busy cluster's votes say less each
 than those of the others. And a cluster that repeats a pair, which the other clusters do not share, repeats its error.
@@ -177,7 +177,7 @@ class _Cells:
         # An item's own estimate counts for less where the noise in it is large beside `tau^2` itself.
         freedom = freedom * (gain * pooled / (1 + gain * pooled)) ** 2
         own = np.maximum(observed / np.maximum(expected, 1e-300), 0)
-        return pooled + (own - pooled) * freedom / (freedom + _POOLED_FREEDOM)
+        return np.asarray(pooled + (own - pooled) * freedom / (freedom + _POOLED_FREEDOM))
 
 
 def _numbered(keys: Ints) -> Ints:

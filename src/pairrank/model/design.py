@@ -24,7 +24,7 @@ from pairrank.numerics.laplacian import Laplacian
 from pairrank.numerics.matrices import Bordered, Matrix
 
 _SAMPLE_ROWS = 20_000
-_UNUSED = ("judge", "cluster", "crossed", "prompt", "category", "seconds")
+_UNUSED: dict[str, Any] = dict.fromkeys(("covariates", "judge", "cluster", "crossed", "prompt", "category", "seconds"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +53,7 @@ class Design:
         order = stripe_order(len(rows.items), rows.left, rows.right)
         shared = None if side_bias or order is not None else rows.covariates
         given = covariates_of(rows, side_bias, order) if shared is None else shared
-        rows = replace(rows, covariates=None, **dict.fromkeys(_UNUSED))
+        rows = replace(rows, **_UNUSED)
         rows = rows if order is None else take(rows, order)
         covariates, sizes = given, _sizes(given, rows.count, side_bias) if sizes is None else sizes
         if (sizes != 1).any():

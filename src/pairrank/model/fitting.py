@@ -1,4 +1,4 @@
-"""From votes to the model's posterior: its terms, the weight of each vote, and the variances that the votes call for."""
+"""From votes to the model's posterior: its terms, the weight of each vote, and the learned variances."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -180,7 +180,7 @@ def _learned(
     observed: Observed | None,
     max_iterations: int,
 ) -> Inference:
-    """A first fit takes the votes as independent. Its residuals show how far they are not, which the next allows for."""
+    """A first fit takes the votes as independent. The next allows for the dependence in its residuals."""
     size, plain, adaptive = len(votes.items), votes.origin == "votes", chance_of_adaptive_pairing(votes)
     modes = None if adaptive == 1 else votes.pairs.slow_modes
 
@@ -236,7 +236,7 @@ def chance_of_adaptive_pairing(votes: Comparisons) -> float:
 
 
 def _dispersion(votes: Comparisons, posterior: Posterior, point: Floats) -> float:
-    """The variance of the likelihood's gradient over its curvature. Ties lower it, and the pairs of a ballot raise it."""
+    """The variance of the likelihood's gradient over its curvature. Ties lower it, and a ballot's pairs raise it."""
     likelihood, design, size = posterior.likelihood, posterior.design, len(votes.items)
     if votes.origin == "votes":
         if has_model_variance(votes.with_cluster(None)) or not len(design.pairs):

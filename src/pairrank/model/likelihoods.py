@@ -54,24 +54,24 @@ class Likelihood(ABC):
 
 
 def averaged_logistic(leads: Floats, variances: Floats | None) -> Floats:
-    """Over normal leads with these means and variances, the means of `p = logistic(lead)`, of `1 - p` and of `p (1 - p)`.
+    """The means of `p = logistic(lead)`, of `1 - p` and of `p (1 - p)`, over normal leads with these variances.
 
-    Gauss-Hermite quadrature on three points is enough for narrow leads. For wide ones, the logistic distribution is taken
-    as a mixture of three normal ones, which has a closed form (Monahan and Stefanski, 1992).
+    Gauss-Hermite quadrature on three points is enough for narrow leads. For wide ones, the logistic distribution is
+    taken as a mixture of three normal ones, which has a closed form (Monahan and Stefanski, 1992).
     """
     sums = np.zeros((3, len(leads)))
     if variances is not None and variances.max(initial=0.0) > 2 * _NARROW:
         from scipy.special import ndtr
 
-        for weight, own in _NORMAL_MIXTURE:
-            standard = leads / (deviations := np.sqrt(own + variances))
+        for weight, variance in _NORMAL_MIXTURE:
+            standard = leads / (deviations := np.sqrt(variance + variances))
             density = np.exp(-(standard**2) / 2) / (math.sqrt(2 * math.pi) * deviations)
             sums += weight * np.array([ndtr(standard), ndtr(-standard), density])
         return sums
-    reach = None if variances is None else np.sqrt(3 * variances)
-    for weight, own in (
-        [(1, leads)] if reach is None else [(2 / 3, leads), (1 / 6, leads - reach), (1 / 6, leads + reach)]
-    ):
+    points = [(1.0, leads)]
+    if variances is not None:
+        points = [(2 / 3, leads), (1 / 6, leads - (reach := np.sqrt(3 * variances))), (1 / 6, leads + reach)]
+    for weight, own in points:
         odds = np.exp(np.minimum(own, _LARGEST_SCORE))
         lose = 1 / (1 + odds)
         sums[0] += (win := weight * odds * lose)
@@ -84,8 +84,8 @@ def averaged_logistic(leads: Floats, variances: Floats | None) -> Floats:
 class Logistic(Likelihood):
     """A vote with the lead `z` whose outcome is the share `y` adds `log(1 + exp(z)) - y z`.
 
-    With `variances`, it adds the mean of that over a normal lead whose variance is the sum of the two scores'. The `value`
-    leaves them out, and so serves only the plain likelihood.
+    With `variances`, it adds the mean of that over a normal lead whose variance is the sum of the two scores'. The
+    `value` leaves them out, and so serves only the plain likelihood.
     """
 
     variances: Floats | None = None
@@ -127,7 +127,8 @@ class Logistic(Likelihood):
 
     def chances(self, votes: Comparisons, design: Design, point: Floats) -> Floats:
         """The left item's expected share, in each row of any votes with the same labels. It is never quite certain."""
-        return np.clip(self._expected(design.leads_of(votes, point), votes.left, votes.right)[0], 1e-12, 1 - 1e-12)
+        chances: Floats = self._expected(design.leads_of(votes, point), votes.left, votes.right)[0]
+        return np.clip(chances, 1e-12, 1 - 1e-12)
 
     def gradient_variance(self, design: Design, point: Floats) -> tuple[Design, Floats]:
         pairs = design.pairs

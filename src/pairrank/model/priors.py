@@ -43,7 +43,7 @@ class Prior(Matrix):
 
     def _shrunk(self, values: Floats, power: float) -> Floats:
         """Times a power of `I - panel * precision`."""
-        return max(1 - self.panel * self.ridge, 0.0) ** power * values
+        return math.pow(max(1 - self.panel * self.ridge, 0.0), power) * values
 
     @abstractmethod
     def noise(self, rng: np.random.Generator) -> Floats:
@@ -52,15 +52,15 @@ class Prior(Matrix):
     def tail_noise(self, scores: Floats, variances: Floats, changes: Floats) -> Floats:
         """How the prior's gradient at these scores falls, as each item's own variance grows by a share of itself.
 
-        Under Student's t with 3 degrees of freedom, an item that lies `z` spreads out has `(1 + z^2) / 2` times the usual
-        variance. The gradient can do no more than vanish, but that moves a score further than its posterior variance
-        says if the move is a log-odds or so, because the votes' curvature fades over that distance.
+        Under Student's t with 3 degrees of freedom, an item that lies `z` spreads out has `(1 + z^2) / 2` times the
+        usual variance. The gradient can do no more than vanish. But where that moves a score by a log-odds or so, the
+        votes' curvature fades on the way, and the score moves further than its posterior variance says.
 
         `changes` holds the shares, with a row for each item, in a vector or in columns.
         """
         gradient = self @ scores
         sizes = np.minimum((1 + (self.spread * gradient) ** 2) / 2, 1 + 4 * variances * np.abs(gradient))
-        return self @ (changes.T * gradient * sizes).T * self.spread**2
+        return self @ np.asarray(changes.T * gradient * sizes * self.spread**2).T
 
     def variances(self, curvature: Floats, graph: Graph) -> Floats:
         """Each score's posterior variance if its opponents' scores were known, given the diagonal of the Hessian."""

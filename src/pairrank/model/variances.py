@@ -1,8 +1,8 @@
 """The spreads of the scores' prior, learned from the votes.
 
 Near a fit, the votes act as independent Gaussian measurements of the scores: one along each slow mode, and one of each
-item apart from those modes. A measurement with the precision `h` and the precision-weighted value `b`, of a number whose
-prior has the variance `v`, adds to the log evidence
+item apart from those modes. A measurement with the precision `h` and the precision-weighted value `b`, of a number
+whose prior has the variance `v`, adds to the log evidence
 
     (b^2 / (h + 1 / v) - log(1 + h v)) / 2
 
@@ -207,7 +207,8 @@ class LikelyPrior:
         evidence, old = Evidence(fit), fit.posterior.prior
         target = max(evidence.spread.centre, evidence.least_spread)
         spread = min(self._spread.next(old.spread, target), _WIDEST)
-        change = abs(math.log(old.spread / target)) / evidence.spread.error
+        # Among very many items the spread is known more closely than any score depends on it.
+        change = abs(math.log(old.spread / target)) / max(evidence.spread.error, 0.05)
         if not isinstance(old, Matched):
             return Independent(len(old.diagonal), spread, old.panel), change
         between = evidence.between(old.spread)

@@ -71,7 +71,7 @@ def minimise(
 
 
 def rough_step(objective: Objective, point: Floats) -> tuple[Floats, Matrix, float]:
-    """One step, for an objective that is about to change: the new point, a Hessian, and the squared Newton decrement."""
+    """One step, for an objective that is about to change: the new point, a Hessian and the squared decrement."""
     scratch: dict[str, Floats] = {}
     gradient, hessian = objective.derivatives(point, scratch)
     step = -objective.solver(hessian)(gradient, 0.1)

@@ -12,7 +12,14 @@ from pairrank.report.boards import boards
 from pairrank.report.findings import Findings
 from pairrank.report.pictures import picture
 from pairrank.report.verdict import listing
-from pairrank.results.display import covariate_columns, differing_lines, drift_lines, statistic_columns
+from pairrank.results.display import (
+    covariate_columns,
+    differing_lines,
+    doubt_lines,
+    drift_lines,
+    reliability_line,
+    statistic_columns,
+)
 from pairrank.results.ranking import Ranking
 from pairrank.text import printable, score_format
 
@@ -34,6 +41,7 @@ def _ranking(findings: Findings) -> Variables:
     bias, step = ranking.side_bias, 100.0 if (ranking.unit or 1.0) > 1 else 1.0
     return {
         "boards": boards(ranking, findings.level),
+        "reliability": ranking.reliability is not None and reliability_line(ranking.reliability),
         "side_bias": bias and (format(bias.value, shown), format(bias.error, shown)),
         "anchors": [(printable(item), f"{score:g}") for item, score in ranking.anchors.items()],
         "odds": ranking.unit and (f"{step:g}", f"{1 / (1 + np.exp(-step / ranking.unit)):.0%}"),
@@ -97,6 +105,7 @@ def _judges(findings: Findings) -> Variables:
     table = panel.to_frame().sort(pl.col("flags").list.len() == 0, -pl.col("votes"), maintain_order=True)
     return {
         "panel": panel,
+        "doubt": doubt_lines(findings.ranking.doubt_from_judges),
         "lines": wording.flag_lines(panel) + (wording.camp_lines(panel) if panel.camps == 1 else []),
         "columns": wording.judge_columns(table.head(MOST_JUDGES), panel.camps),
         "median_infit": table["infit"].median(),

@@ -20,13 +20,11 @@ _CAUTIONS = {
     "poorly-mixed": "Some sets of items seldom meet the rest, and the scores may understate the gaps between them.",
     "side-confounded": "The side's advantage cannot be told from the items' scores.",
     "covariate-confounded": "A covariate cannot be told from the items' scores, which are not controlled for it.",
-    "dominant-judges": "A few judges who disagree with the rest cast many of the votes. The intervals are too narrow.",
     "not-seen-lately": "Some leading items have had no vote for a long time, and their scores may no longer hold.",
     "suspect-time": "Some of the dates may be mistyped or misread.",
     "no-votes": "Some items have no votes yet, and are missing from this ranking. The warnings name them.",
     "skipped-rows": "Some of the input was left out.",
     "unreliable": "The method chosen fits these votes badly.",
-    "few-clusters": "The votes come from few independent sources, so the intervals are rough.",
 }
 
 
@@ -53,7 +51,11 @@ def verdict(ranking: Ranking, level: str) -> list[Statement]:
     """A headline, then the statements that complete it."""
     sure, top, groups = f"{level} confidence", ranking.top, int(ranking.groups.max())
     if groups == 1:
-        return _leader(ranking, sure) if top is None else _short_list(ranking, top, sure)
+        found = _leader(ranking, sure) if top is None else _short_list(ranking, top, sure)
+        if any(warning.code == "indistinguishable" for warning in ranking.warnings):
+            advice = "Coin tosses could well have given these votes, so do not rely on the order."
+            return [Statement("The votes do not tell the items apart."), Statement(advice), *found]
+        return found
     stake = "First place" if top is None else f"The short list of {top}"
     found = [
         Statement(f"{stake} is not settled until the groups meet."),
@@ -79,6 +81,9 @@ def cautions(findings: Findings) -> list[Statement]:
             listing(f"{text}:", left_out, len(left_out)) if findings.aliases is None else Statement(f"{text}.")
         )
     found += [Statement(text, section="warnings") for code, text in _CAUTIONS.items() if code in codes]
+    found += [
+        Statement(one["message"]) for one in findings.shown(findings.ranking.warnings) if one["code"] == "few-clusters"
+    ]
     if panel is not None and panel.camps > 1:
         split = f"The judges split into {panel.camps} camps of taste, and this ranking is their compromise."
         found.append(Statement(" ".join([split, *reversals(panel)]), section="camps"))

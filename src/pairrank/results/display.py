@@ -132,6 +132,25 @@ def drift_lines(ranking: "Ranking") -> list[str]:
     return [f"The scores are those of {ranking.at}. They drift by {ranking.drift:.3g} log-odds {unit}."]
 
 
+def reliability_line(reliability: float) -> str:
+    """What a ranking's `reliability` means."""
+    return (
+        f"The reliability is {reliability:.2f}: the scores capture about {reliability:.0%} of the real differences "
+        "between the items. It would be near 0 for coin tosses, and 1 if the true scores were known."
+    )
+
+
+def doubt_lines(from_judges: float | None) -> list[str]:
+    """What would make the scores surer, given a ranking's `doubt_from_judges`."""
+    if from_judges is None:
+        return []
+    share = min(max(round(20 * from_judges) / 20, 0.05), 0.95)
+    return [
+        f"More votes by the same judges could remove about {1 - share:.0%} of the doubt about the scores. "
+        f"Only more judges could remove the other {share:.0%}."
+    ]
+
+
 def p_value(value: float) -> str:
     """`p = 0.03`."""
     return "p < 0.0001" if value < 1e-4 else f"p = {value:.2g}"
@@ -168,7 +187,10 @@ def _notes(ranking: "Ranking") -> list[str]:
         lines.append(
             f"The left or home side's advantage is {bias.value:{shown}} (standard error {bias.error:{shown}})."
         )
-    lines += drift_lines(ranking)
+    if ranking.spread is not None:
+        spread = format(ranking.spread, _score_format(ranking))
+        lines.append(f"The true scores have a spread of about {spread}. The reliability is {ranking.reliability:.2f}.")
+    lines += doubt_lines(ranking.doubt_from_judges) + drift_lines(ranking)
     if ranking.anchors:
         rates = " Win rates are against it." * ("win_rate" in ranking.statistics)
         lines.append(f"The scale is anchored on {listed(ranking.anchors)}.{rates}")

@@ -37,7 +37,7 @@ class Model:
     anchors: Mapping[Any, float] = field(default_factory=dict)
     """The scores that were given, by label."""
     variances: Floats | None = None
-    """Roughly those of the scores, in squared log-odds, for forecasts. None where forecasts take the scores as exact."""
+    """Roughly those of the scores, in squared log-odds, for forecasts. None where those take the scores as exact."""
     spread: float | None = None
     reliability: float | None = None
     history: History | None = None

@@ -3,6 +3,7 @@
 from typing import Any
 
 from pairrank.assess.judges import wording
+from pairrank.results.display import doubt_lines, reliability_line
 from pairrank.study import progress
 from pairrank.text import counted, listed
 
@@ -10,6 +11,8 @@ Status = dict[str, Any]
 
 TEXT_COLUMNS = ("Item", "Verdict", "Judge", "Flags", "Conflicts")
 FLAGS = wording.FLAGS | progress.FLAGS
+
+_IN_OUTLOOK = ("indistinguishable", "few-clusters")
 
 
 def headline(status: Status) -> str:
@@ -48,12 +51,21 @@ def flag_notes(status: Status) -> list[str]:
 
 def notes(status: Status) -> list[str]:
     """What else the chair should know before relying on the ranking."""
-    found = []
+    ranking = status["ranking"] or {}
+    found = [reliability_line(ranking["reliability"])] if ranking else []
     if status["split_half"] is not None:
         found.append(f"Split-half reliability, with the judges split in two, is {status['split_half']:z.2f}.")
     if status["camps"] > 1:
         found.append(f"The judges form {status['camps']} camps of different taste. The report shows them.")
-    return found + [warning["message"] for warning in (status["ranking"] or {}).get("warnings", [])]
+    return found + [warning["message"] for warning in ranking.get("warnings", []) if warning["code"] not in _IN_OUTLOOK]
+
+
+def outlook_lines(status: Status) -> list[str]:
+    """Whether the votes tell the items apart, whether more would change the result, and whose those must be."""
+    ranking = status["ranking"] or {}
+    said = {warning["code"]: [warning["message"]] for warning in ranking.get("warnings", [])}
+    first, last = (said.get(code, []) for code in _IN_OUTLOOK)
+    return [*first, status["outlook"]["message"], *doubt_lines(ranking.get("doubt_from_judges")), *last]
 
 
 def _seconds(seconds: float) -> str:

@@ -16,6 +16,7 @@ from pairrank.data.comparisons import Comparisons, judges_of
 from pairrank.data.sources import Votes
 from pairrank.errors import RankingWarning, warn
 from pairrank.methods.bradley_terry.method import BradleyTerry
+from pairrank.model.fitting import chance_of_adaptive_pairing
 from pairrank.numerics.arrays import Floats, Ints
 from pairrank.progress import stage
 from pairrank.readers import as_votes
@@ -32,7 +33,8 @@ class Panel:
     """What `judges` finds. All of it rests on Bradley-Terry's scores.
 
     Attributes:
-        split_half: The correlation between the scores from two halves of the judges; None where it cannot be found.
+        split_half: The correlation between the scores from two halves of the judges. None where it cannot be found,
+            as where earlier votes chose the pairs.
         ssr: Scale separation reliability, from the posterior: the default ranking's `reliability`.
         camps: How many groups of taste there are: 1 where there is no real split.
         camp_rankings: Each camp's ranking, from its own votes alone, largest camp first.
@@ -154,7 +156,8 @@ def judges(votes: Votes, *, camps: bool = True, seed: int = 0) -> Panel:
             if camp.any():
                 within[:, camp == one] = record_of(part, plain_fit(part, solution), rng)
     with stage("Judges: splitting them in halves", *ends[5:7]):
-        halves = split_half(votes, fit, rng)
+        # Pairs that were chosen from one half's votes would give those away to the other half.
+        halves = None if chance_of_adaptive_pairing(votes) >= 0.5 else split_half(votes, fit, rng)
     flags = replace(record, table=within).flags(record)
     table = {
         "judge": labels.tolist(),

@@ -19,7 +19,7 @@ _VOTES_PER_PAIR = 10
 
 
 def plain_fit(votes: Comparisons, solution: Solution) -> Fit:
-    """The mode under the solution's prior, with no side and with every vote in full, as a judge's record counts them."""
+    """The mode under the solution's prior, with no side and every vote in full, as in a judge's record."""
     assert solution.uncertainty is not None
     fit, design = solution.uncertainty.inference.fit, Design.of(votes)
     with listening(None):

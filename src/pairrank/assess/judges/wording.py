@@ -41,8 +41,8 @@ def judge_columns(frame: pl.DataFrame, camps: int) -> dict[str, list[str]]:
 
 def panel_summary(panel: Panel) -> list[str]:
     """Sentences on reliability, flags and camps."""
-    halves = "cannot be found" if panel.split_half is None else f"is {panel.split_half:z.2f}"
-    reliability = f"Split-half reliability by judge {halves}; scale separation reliability is {panel.ssr:.2f}."
+    halves = "" if panel.split_half is None else f" Split-half reliability by judge is {panel.split_half:z.2f}."
+    reliability = f"Scale separation reliability is {panel.ssr:.2f}.{halves}"
     return [reliability, *flag_lines(panel), *camp_lines(panel)]
 
 

@@ -68,5 +68,5 @@ def _status_blocks(snapshot: "Snapshot") -> list[Block]:
     now, ranking = snapshot.status, snapshot.ranking
     tables = [summary.judge_columns(now), *([] if ranking is None else [readable_columns(ranking)])]
     heading = f"{now['title']}: {summary.headline(now)}"
-    notes = [*summary.flag_notes(now), *summary.notes(now), now["outlook"]["message"]]
+    notes = [*summary.flag_notes(now), *summary.notes(now), *summary.outlook_lines(now)]
     return [[heading], *(TextTable(table, summary.TEXT_COLUMNS) for table in tables), notes]

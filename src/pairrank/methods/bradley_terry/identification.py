@@ -24,7 +24,7 @@ _BEYOND_CHANCE = 2.58
 
 
 def coefficient_estimates(inference: Inference, unit: float, *, side_asked: bool) -> dict[str, Any]:
-    """The `side_bias` and the `covariates` of a `Model`. A side that nobody asked about is reported only if it is clear."""
+    """The `side_bias` and the `covariates` of a `Model`. Unless asked for, a side is reported only if clear."""
     votes, fit, design, estimates = inference.votes, inference.fit, inference.fit.posterior.design, []
     if design.sizes is not None:
         errors = coefficient_errors(votes, fit, automatic=inference.learned)

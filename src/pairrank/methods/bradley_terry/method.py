@@ -92,7 +92,8 @@ class BradleyTerry(OnLogOdds):
         require_stopping_rule(self.tolerance, self.max_iterations)
         if self.weigh_judges and self.prior_sd == math.inf:
             raise InputError(
-                f"{option('weigh_judges', True)} has no finite scores with {option('prior_sd', math.inf)}. Leave one of them out."
+                f"{option('weigh_judges', True)} has no finite scores with {option('prior_sd', math.inf)}. "
+                "Leave one of them out."
             )
 
     @property

@@ -38,7 +38,7 @@ class DriftInference(Inference):
     learns_drift: bool
 
     @property
-    def evidence(self) -> Evidence:  # type: ignore[override]
+    def evidence(self) -> Evidence:
         """That for the spreads of the first scores."""
         return self.fixed.evidence
 
@@ -64,7 +64,7 @@ def infer_drift(
 ) -> DriftInference:
     """`between` are the votes of the fixed scores' inference, as ones between the timeline's nodes.
 
-    An item's first score has the prior of the fixed scores. Where that was learned, newcomers may start on another level.
+    An item's first score has the prior of the fixed scores. If that was learned, newcomers have their own level.
     """
     old, item, tolerance = fixed.fit.posterior, timeline.item, fixed.fit.convergence.tolerance
     rate = _FIRST_CHANGE / math.sqrt(timeline.span) if drift == "auto" else drift
