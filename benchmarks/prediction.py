@@ -39,6 +39,8 @@ def priors():
             votes = pairrank.read(path, **OPTIONS.get(path.name, {}))
         except pairrank.InputError:
             continue
+        if path.name == "essays-adaptive.csv":  # Its later pairs give away the votes that are held out.
+            continue
         splits = (next(votes.splits(5, seed)) for seed in range(20))
         auto, fixed = np.array([[log_loss(*split, sd) for sd in ("auto", 2.0)] for split in splits]).T
         allowed = round(max(0.003, 2 * np.std(auto - fixed, ddof=1) / np.sqrt(20)), 4)

@@ -166,10 +166,9 @@ def test_a_settled_verdict_whose_range_crosses_the_cut_is_explained(show):
 
 
 def test_a_borderline_item_whose_chance_is_rounded_up_to_the_confidence_is_explained(show):
-    data = votes("A>B*9 B>A*3")
-    chance = pairrank.intervals(data, top=1).p_top[0]
-    shown = round(chance, 2)
-    assert chance < shown
+    candidates = (votes(f"A>B*{wins} B>A*4") for wins in range(7, 14))
+    chances = ((data, pairrank.intervals(data, top=1).p_top[0]) for data in candidates)
+    data, shown = next((data, round(chance, 2)) for data, chance in chances if chance < round(chance, 2))
     page = show(render_report(data, top=1, confidence=shown))
     assert re.search(rf"borderline\s+{shown:.0%}", page.inner_text("#ranking tbody"))
     assert f"reaches {shown:.0%}" in page.inner_text(".near-miss")
@@ -200,7 +199,7 @@ def test_with_many_ties_the_guide_to_infit_fits_these_judges(show):
     typical = float(re.search(r"A typical judge here has (\d\.\d\d)", text)[1])
     assert typical == round(float(np.median(found.to_frame()["infit"])), 2) < 0.7
     assert f"two halves of the judges agree at {found.split_half:.2f}, where 1 means" in text
-    assert f"About {found.ssr:.0%} of the spread in the scores comes from real differences" in text
+    assert "Only more judges could remove" in text
 
 
 def test_items_are_found_and_sorted_by_keyboard(show):

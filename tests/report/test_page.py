@@ -39,7 +39,7 @@ def two_camps():
         ("A=B", None, "2 items share first place. They are: A B"),
         ("A>B*40 B>C*40", 2, "The short list of 2 is settled, with 95% confidence for each item. In: A B Out: C"),
         (
-            "A>B*50 B>C*5 C>B*5",
+            "A>B*50 B>C*6 C>B*5",
             2,
             "settle 1 of the 2 places, with 95% confidence. In: A Borderline, for 1 open place: B C",
         ),

@@ -65,7 +65,7 @@ def fits_of(inference: Inference, number: int) -> Iterator[tuple[Fit, float, int
 
     Where the votes leave the spread in doubt, a small one is the cautious choice for the order, and a large one for the
     errors. So the fits are equally probable under a prior that is flat in the spread, and the weights, whose mean is 1,
-    make it flat in the variance. Intervals then hold at each true spread, not only on average (Morris and Tang, 2011).
+    make it flat in the variance. Intervals then hold at each true spread, and not only on average.
     """
     with listening(None):
         priors = inference.priors(number)
