@@ -27,7 +27,9 @@ def held_out(votes, method):
 
 
 def log_loss(train, test, prior_sd):
-    lead = pairrank.BradleyTerry(prior_sd=prior_sd).solve(train).model.predict(test)
+    model = pairrank.BradleyTerry(prior_sd=prior_sd).solve(train).model
+    variances = 0 if model.variances is None else model.variances[test.left] + model.variances[test.right]
+    lead = model.predict(test) / np.sqrt(1 + np.pi / 8 * variances)
     return np.average(np.logaddexp(0, lead) - lead * test.share, weights=test.count)
 
 

@@ -58,6 +58,22 @@ def test_a_given_prior_adds_no_term_for_judges_or_sides():
     assert (judged.side_bias, judged.spread) == (None, None)
 
 
+def test_judges_who_differ_in_an_effect_widen_its_error_with_intervals_too():
+    rng, judge = np.random.default_rng(0), np.arange(4000) % 8
+    left, right = among(rng, np.arange(6), 4000)
+    length, leans = rng.normal(size=4000), np.linspace(-1, 1, 8)[judge]
+    winner = np.where(rng.logistic(leans * (length + 1)) > 0, "left", "right")
+    frame = pl.DataFrame({"judge": judge, "left": left, "right": right, "winner": winner, "length": length})
+    ranking = pairrank.intervals(pairrank.read(frame, covariate="length"), BradleyTerry(side_bias=True))
+    assert min(ranking.covariates["length"].error, ranking.side_bias.error) > 0.7 * leans.std() / 8**0.5
+
+
+@pytest.mark.parametrize("judges", [2, 3])
+def test_a_few_equal_rankings_settle_a_list(judges):
+    rows = [{"judge": judge, "item": item, "rank": item + 1} for judge in range(judges) for item in range(12)]
+    assert pairrank.intervals(rows, top=4).verdict[[0, -1]].tolist() == ["in", "out"]
+
+
 @pytest.mark.parametrize("method", ["bradley-terry", "plackett-luce"])
 @pytest.mark.parametrize("spread", [0, 0.3, 1.5])
 def test_intervals_on_rankings_hold(method, spread):

@@ -17,7 +17,7 @@ from pairrank.model.design import Design
 from pairrank.model.fitting import infer
 from pairrank.model.likelihoods import Logistic, averaged_logistic
 from pairrank.model.posterior import Posterior
-from pairrank.model.priors import Independent, Matched
+from pairrank.model.priors import Independent, Matched, Outliers, WithOutliers
 from pairrank.model.trust import Trust
 from pairrank.numerics import linear
 from tests.helpers import random_rows
@@ -81,7 +81,7 @@ def test_the_averaged_logistic_is_the_integral(variance):
     leads, normal = np.linspace(-9, 9, 19), np.linspace(-8, 8, 4001)
     chances, density = expit(leads[:, None] + variance**0.5 * normal), np.exp(-(normal**2) / 2)
     expected = np.array([chances, 1 - chances, chances * (1 - chances)]) @ density / density.sum()
-    assert averaged_logistic(leads, np.full(19, variance)) == pytest.approx(expected, abs=3e-3)
+    assert averaged_logistic(leads, np.full(19, variance), wide=variance > 4) == pytest.approx(expected, abs=3e-3)
 
 
 @pytest.mark.parametrize("side_bias", [False, True])
@@ -103,6 +103,16 @@ def test_the_matched_prior_is_the_documented_one_and_its_noise_has_its_precision
     precision = np.linalg.inv(0.5**2 * np.eye(20) + 2.0**2 * levels / levels.diagonal().mean())
     prior, rng = Matched(votes.pairs.slow_modes, 0.5, 2.0), np.random.default_rng(0)
     assert prior.dense() == pytest.approx(precision)
+    assert np.cov(np.transpose([prior.noise(rng) for _ in range(20_000)])) == pytest.approx(precision, abs=0.15)
+
+
+def test_outliers_add_their_variances_to_a_prior_and_its_noise_follows():
+    pairs, rng = ladder(np.random.default_rng(0), 8).votes.pairs, np.random.default_rng(0)
+    usual, outliers = Matched(pairs.slow_modes, 0.5, 2.0), Outliers(pairs, np.array([1, 6]), np.array([4.0, 9.0]))
+    prior, moves = WithOutliers(usual, outliers), np.eye(8)[:, [1, 6]] - 1 / 8
+    precision = np.linalg.inv(np.linalg.inv(usual.dense()) + (moves * [4, 9]) @ moves.T)
+    assert prior.dense() == pytest.approx(precision)
+    assert prior @ np.eye(8) == pytest.approx(precision)
     assert np.cov(np.transpose([prior.noise(rng) for _ in range(20_000)])) == pytest.approx(precision, abs=0.15)
 
 

@@ -6,6 +6,7 @@ import re
 from functools import partial
 
 import numpy as np
+import polars as pl
 import pytest
 
 import pairrank
@@ -88,6 +89,31 @@ def test_a_judge_who_never_goes_against_the_order_gets_it_back(items, size):
     assert ranking.convergence.converged
     assert ranking.upsets < 0.002
     assert (ranking.items[0], ranking.verdict[0]) == (0, "in")
+
+
+def test_one_outstanding_item_is_not_hidden_by_many_equal_ones():
+    even = " ".join(f"m{one}>m{other}*100" for one, other in itertools.permutations(range(10), 2))
+    ranking = pairrank.intervals(data := votes(f"{even} new>m0*20"), top=1)
+    assert (ranking["new"].verdict, ranking["new"].score > 2) == ("in", True)
+    assert "indistinguishable" not in warned(ranking)
+    assert pairrank.versus(data, "new", "m0")["real"].item()
+
+
+def test_ties_between_other_items_leave_a_clean_sweep_decisive():
+    assert pairrank.intervals(votes("A>B*1000 A>C*1000 B=C*1000"), top=1)["A"].verdict == "in"
+
+
+@pytest.mark.parametrize("wins", [10**3, 10**6, 10**9])
+def test_a_vast_clean_sweep_converges(wins):
+    assert pairrank.rank(votes(f"A>B*{wins}")).convergence.converged
+
+
+def test_an_order_that_reverses_over_time_is_found_at_either_end():
+    games = {"winner": list("ABBA"), "loser": list("BAAB"), "count": [1800, 200] * 2, "round": [1, 1, 2, 2]}
+    data = pairrank.read(pl.DataFrame(games), time="round")
+    for at, sign in ((1, 1), (2, -1)):
+        gap = pairrank.intervals(data, BradleyTerry(at=at)).difference("A", "B")
+        assert gap.value == pytest.approx(sign * math.log(9), abs=0.1)
 
 
 @pytest.mark.parametrize("also_on_the_left", [0, 1])

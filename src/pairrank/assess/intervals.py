@@ -21,6 +21,7 @@ from pairrank.methods.cautions import cluster_noun
 from pairrank.methods.statistics import own_units
 from pairrank.model.dependence import FEWEST_CLUSTERS
 from pairrank.model.fitting import Inference
+from pairrank.model.uncertainty import Uncertainty
 from pairrank.numerics.arrays import Floats, Ints, row_blocks
 from pairrank.numerics.cores import blas_for
 from pairrank.options import option
@@ -107,9 +108,14 @@ def _with_intervals(
     else:
         deviations = solution.deviations(votes.pairs.groups)[order]
         errors = np.linalg.norm(solution.deviations(votes.pairs.groups, whole=True), axis=1)[order]
-        leads = solution.model.from_anchors(votes.pairs.centred(solution.model.scores), votes.pairs.groups)[order]
-        low, high = ranking.scores + _reaches(leads, np.linalg.norm(deviations, axis=1), errors, confidence)
-        estimates = _estimates(ranking, solution.uncertainty.coefficient_errors())
+        # The scores as measured from the origin, and then how far each answer's lie from the first one's.
+        model, groups = solution.model, votes.pairs.groups
+        means = [own.mean(axis=0) for own in (draws if learned is solution.uncertainty else draws[:1])]
+        columns = [votes.pairs.centred(model.scores), *((model.unit or 1.0) * (own - means[0]) for own in means)]
+        leads, *offsets = model.from_anchors(np.column_stack(columns), groups)[order].T
+        central = np.linalg.norm(deviations, axis=1)
+        low, high = ranking.scores + _reaches(leads, np.array(offsets), central, errors, confidence)
+        estimates = _estimates(ranking, solution.uncertainty)
     ranks = [_ranks_within_groups(own, order, ranking.groups, rng) for own in draws]
     tail = (1 - confidence) / 2
     bounds = np.quantile(np.vstack(ranks), [tail, 1 - tail], axis=0, method="inverted_cdf", overwrite_input=True)
@@ -133,16 +139,18 @@ def _with_intervals(
     )
 
 
-def _reaches(leads: Floats, central: Floats, whole: Floats, confidence: float) -> Floats:
+def _reaches(leads: Floats, offsets: Floats, central: Floats, whole: Floats, confidence: float) -> Floats:
     """From each score to the two ends of its interval, given its lead over the origin and its two kinds of error.
 
-    The whole error adds doubt about the scale, which changes no sign. So where the central interval lies on one side of
-    the origin, so does this one: at most, its inner end is divided by twice the factor that stretches its outer end.
+    Where several answers are possible, each has a row of `offsets`, and the interval spans them all. The whole error
+    adds doubt about the scale and the tails, which lies mostly outwards and changes no sign. So where the central
+    interval is on one side of the origin, the inner end is kept near that interval's, and on the same side.
     """
-    quantile, size = ndtri((1 + confidence) / 2), np.abs(leads)
-    inner, outer = size - quantile * whole, size + quantile * whole
-    floor = (size**2 - (quantile * central) ** 2) / np.maximum(outer, size + quantile * central + 1e-300)
-    inner = np.where(floor > 0, np.maximum(inner, floor / 2), inner)
+    quantile, size, outwards = ndtri((1 + confidence) / 2), np.abs(leads), np.where(leads >= 0, offsets, -offsets)
+    within = (np.maximum(errors**2 - (offsets**2).mean(axis=0), errors**2 / 9) for errors in (central, whole))
+    near, far = (quantile * np.sqrt(variances) for variances in within)
+    inner, outer, clear = size + outwards.min(axis=0), size + outwards.max(axis=0) + far, size - quantile * central
+    inner = np.where(clear > 0, np.maximum(inner - np.minimum(far, 1.4 * near), clear / 8), inner - far)
     return np.where(leads >= 0, [inner, outer], [-outer, -inner]) - leads
 
 
@@ -155,15 +163,20 @@ def _by_main_unit(votes: Comparisons, inference: Inference) -> Comparisons:
     return votes.with_cluster(votes.units(True)[main] if matters else None)
 
 
-def _estimates(ranking: Ranking, errors: Floats | None) -> dict[str, Any]:
-    """The ranking's coefficients with these errors, of which the covariates' come last."""
-    if errors is None:
+def _estimates(ranking: Ranking, uncertainty: Uncertainty) -> dict[str, Any]:
+    """The ranking's coefficients with the posterior's errors, of which the covariates' come last."""
+    if (errors := uncertainty.coefficient_errors()) is None:
         return {}
-    errors = (ranking.unit or 1.0) * errors
+    errors, side = (ranking.unit or 1.0) * errors, ranking.side_bias
+
+    def with_error(estimate: Estimate, error: float) -> Estimate:
+        # Only the ranking's own error allows for units that differ in an effect.
+        return Estimate(estimate.value, max(error, estimate.error) if uncertainty.inference.units else error)
+
     own = zip(ranking.covariates.items(), errors[len(errors) - len(ranking.covariates) :].tolist(), strict=True)
     return {
-        "side_bias": ranking.side_bias and Estimate(ranking.side_bias.value, float(errors[0])),
-        "covariates": {name: Estimate(estimate.value, error) for (name, estimate), error in own},
+        "side_bias": side and with_error(side, float(errors[0])),
+        "covariates": {name: with_error(estimate, error) for (name, estimate), error in own},
     }
 
 

@@ -22,7 +22,7 @@ def item_fit(inference: Inference, item: Ints | None = None) -> dict[str, Floats
     votes, fit = inference.votes, inference.fit
     sums = np.zeros((4, len(votes.items)))
     for rows in votes.blocks():
-        chance = Logistic(fit.posterior.likelihood.variances).chances(rows, fit.posterior.design, fit.point)
+        chance = Logistic.of(fit.posterior.likelihood).chances(rows, fit.posterior.design, fit.point)
         squares, variance = (rows.share - chance) ** 2, chance * (1 - chance)
         for total, values in zip(sums, (squares, variance, squares / variance, np.ones(1)), strict=True):
             total += sum(sum_by(side, rows.weighted_count * values, len(total)) for side in (rows.left, rows.right))

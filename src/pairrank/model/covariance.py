@@ -78,10 +78,10 @@ class GradientVariance:
 
 
 def _student_factor(clusters: int) -> float:
-    """The clusters' scatter is itself estimated, so intervals follow Student's t."""
+    """The clusters' scatter is itself estimated, so intervals follow Student's t. Two count as three."""
     from scipy.special import ndtri, stdtrit
 
-    return float(stdtrit(max(clusters - 1, 1), 0.975) / ndtri(0.975)) ** 2
+    return float(stdtrit(max(clusters - 1, 2), 0.975) / ndtri(0.975)) ** 2
 
 
 def has_model_variance(votes: Comparisons) -> bool:
@@ -90,16 +90,16 @@ def has_model_variance(votes: Comparisons) -> bool:
     return all(column is None for column in columns) and bool(votes.outcome.all())
 
 
-def covariance(votes: Comparisons, fit: Fit) -> Floats:
-    """In log-odds, for the scores and then the coefficients."""
+def covariance(votes: Comparisons, fit: Fit, scatter: Floats | None = None) -> Floats:
+    """In log-odds, for the scores and then the coefficients. `scatter` is `J`, if that is known already."""
     posterior, graph = fit.posterior, fit.posterior.graph
     matrix, raised = fit.dense_hessian()
     matrix = np.linalg.inv(matrix)
     matrix[: graph.size, : graph.size] -= graph.group_means() / raised
     matrix = averaged(averaged(matrix, posterior.held).T, posterior.held)
     if not (has_model_variance(votes) and posterior.convex):
-        variance = GradientVariance.of(votes, posterior, fit.point).dense() + posterior.precision.dense()
-        matrix = matrix @ variance @ matrix
+        scatter = GradientVariance.of(votes, posterior, fit.point).dense() if scatter is None else scatter
+        matrix = matrix @ (scatter + posterior.precision.dense()) @ matrix
     if (gap := _link_error(votes, fit)) is not None:
         matrix[: graph.size, : graph.size] += np.outer(gap, gap)
     return np.asarray(matrix)
@@ -175,7 +175,7 @@ def coefficient_errors(votes: Comparisons, fit: Fit, *, automatic: bool) -> Floa
     solve = posterior.solver(fit.hessian)
     influences = np.array([solve(unit, tolerance) for unit in np.eye(design.coefficients, len(fit.point), size)])
     variances = influences[:, size:].diagonal()
-    units = [*votes.units(automatic).values()] if votes.covariates is not None and posterior.convex else []
+    units = [*votes.units(automatic).values()] if posterior.convex else []
     if votes.weight is not None or units:
         clusters = [None, *(codes for codes in units if codes.max() + 1 >= FEWEST_CLUSTERS)]
         kinds = [GradientVariance.of(votes.with_cluster(codes), posterior, fit.point) for codes in clusters]

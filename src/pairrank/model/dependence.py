@@ -91,7 +91,7 @@ def _units(votes: Comparisons, automatic: bool) -> dict[str, Ints]:
 
 
 def _chances(votes: Comparisons, fit: Fit) -> Floats:
-    return Logistic(fit.posterior.likelihood.variances).chances(votes, fit.posterior.design, fit.point)
+    return Logistic.of(fit.posterior.likelihood).chances(votes, fit.posterior.design, fit.point)
 
 
 class _Cells:

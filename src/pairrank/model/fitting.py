@@ -9,13 +9,13 @@ from typing import Literal
 import numpy as np
 
 from pairrank.data.comparisons import Comparisons
-from pairrank.data.mixing import SlowModes
+from pairrank.data.mixing import SlowModes, foregone
 from pairrank.model.covariance import GradientVariance, has_model_variance
 from pairrank.model.dependence import FEWEST_CLUSTERS, Unit, dependence
 from pairrank.model.design import Design
 from pairrank.model.likelihoods import Likelihood, Logistic
 from pairrank.model.posterior import MAX_ITERATIONS, TOLERANCE, Fit, Posterior
-from pairrank.model.priors import Independent, Matched, Prior
+from pairrank.model.priors import Independent, Matched, Outliers, Prior, WithOutliers
 from pairrank.model.variances import Evidence, LikelyPrior, plausible_priors
 from pairrank.numerics.arrays import Floats, dot
 
@@ -28,7 +28,7 @@ _FLAT_SD = 3e4
 _UNASKED_SD = 1.0
 _LEAST_DOUBT = 0.05
 # With fewer decided votes than this for one side, the sides were arranged after the vote.
-_LEAST_FOR_A_SIDE = 0.05
+_LEAST_FOR_A_SIDE = 0.01
 # The scatter of more votes on ballots takes longer to measure than the fit does, and their weights stand in for it.
 _MEASURED_VOTES = 500_000
 
@@ -44,13 +44,14 @@ class Inference:
     learned: bool = False
     """Whether the spread was learned. If not, the fit is the posterior's mode under a given prior."""
     units: Mapping[str, Unit] = field(default_factory=dict)
-    rival: Fit | None = None
-    """Where it is in doubt whether earlier votes chose the pairs, the fit under the less probable answer."""
+    rivals: tuple[Fit, ...] = ()
+    """The fits under less probable answers to two questions: whether earlier votes chose the pairs, and which items
+    are outliers."""
 
     @property
     def fits(self) -> list[Fit]:
-        """The fit, and its rival if it has one."""
-        return [self.fit] if self.rival is None else [self.fit, self.rival]
+        """One for each answer."""
+        return [self.fit, *self.rivals]
 
     @cached_property
     def sampled(self) -> Comparisons:
@@ -87,7 +88,7 @@ class Inference:
     @property
     def support(self) -> float:
         """The log of how much more probable the votes are than if all scores were equal."""
-        return self.evidence.support()
+        return math.inf if isinstance(self.evidence.whole, WithOutliers) else self.evidence.support()
 
     @property
     def modes(self) -> SlowModes | None:
@@ -97,14 +98,14 @@ class Inference:
     def priors(self, number: int) -> list[Prior]:
         """So many equally probable priors, which carry the doubt about the variances; or the one that was given.
 
-        Half of them are the rival's, if there is one, so that intervals hold under either answer.
+        Each of the `fits` has as many, so that intervals hold under every answer.
         """
         if not self.learned:
             return [self.fit.posterior.prior]
         return [prior for fit in self.fits for prior in plausible_priors(fit, number // len(self.fits))]
 
     def by_answer(self, draws: Floats) -> list[Floats]:
-        """Draws in the order of the `priors`: those of the fit, and then any of its rival. A verdict needs both."""
+        """Draws in the order of the `priors`, as a set for each of the `fits`. A verdict needs them all."""
         return np.array_split(draws, len(self.fits))
 
     def under(self, prior: Prior) -> Fit:
@@ -211,9 +212,32 @@ def _learned(
     dispersion = _dispersion(weighted, posterior, fit.point)
     if panel or posterior is not fit.posterior or abs(dispersion / posterior.dispersion - 1) > 1e-3:
         fit = refit(replace(posterior, dispersion=dispersion), fit.point, adaptive < 0.5, panel)
-    doubt = min(adaptive, 1 - adaptive)
-    rival = refit(fit.posterior, fit.point, adaptive >= 0.5, panel) if doubt >= _LEAST_DOUBT else None
-    return Inference(weighted, fit, True, units, rival)
+    rivals = []
+    if min(adaptive, 1 - adaptive) >= _LEAST_DOUBT:
+        rivals.append(refit(fit.posterior, fit.point, adaptive >= 0.5, panel))
+    fit, *others = _with_outliers(fit, max_iterations)
+    if isinstance(prior := fit.posterior.prior, WithOutliers):
+        rivals = [_refit_with(rival, prior.outliers, max_iterations) for rival in rivals]
+    return Inference(weighted, fit, True, units, (*rivals, *others))
+
+
+def _with_outliers(fit: Fit, max_iterations: int) -> list[Fit]:
+    """The fit with the likely outliers. Then, where that differs, with the possible ones and with the sure ones alone.
+
+    Without them, many items that are nearly equal would call for a spread so small that it hid one outstanding item.
+    """
+    evidence = Evidence(fit)
+    if (possible := evidence.outliers(0.1)) is None:
+        return [fit]
+    sets = {
+        0 if own is None else len(own.items): own for own in (evidence.outliers(0.5), possible, evidence.outliers(0.9))
+    }
+    return [fit if own is None else _refit_with(fit, own, max_iterations) for own in sets.values()]
+
+
+def _refit_with(fit: Fit, outliers: Outliers, max_iterations: int) -> Fit:
+    prior = WithOutliers(fit.posterior.prior, outliers)
+    return replace(fit.posterior, prior=prior).mean(fit.point, max_iterations, LikelyPrior())
 
 
 def chance_of_adaptive_pairing(votes: Comparisons) -> float:
@@ -242,11 +266,13 @@ def _dispersion(votes: Comparisons, posterior: Posterior, point: Floats) -> floa
         if has_model_variance(votes.with_cluster(None)) or not len(design.pairs):
             return 1.0
         variance = 2 * float(likelihood.gradient_variance(design, point)[1].sum())
-    elif (votes.clusters or 0) >= FEWEST_CLUSTERS and (votes.origin == "results" or len(votes) <= _MEASURED_VOTES):
+    elif (votes.clusters or 0) > 1 and (votes.origin == "results" or len(votes) <= _MEASURED_VOTES):
         variance = GradientVariance.of(votes, replace(posterior, dispersion=1.0), point).trace()
     else:
         return 1.0
-    return variance / float(likelihood.derivatives(design, point, {}).hessian.diagonal[:size].sum())
+    ratio = variance / float(likelihood.derivatives(design, point, {}).hessian.diagonal[:size].sum())
+    # An item that nearly always wins has no ties, and its votes must not count for many times their number.
+    return max(ratio, 0.5) if foregone(design.totals).any() else ratio
 
 
 def _sides_follow_outcomes(sided: Design) -> bool:
@@ -257,7 +283,9 @@ def _sides_follow_outcomes(sided: Design) -> bool:
 def _calls_for_side(found: Inference, sided: Design) -> bool:
     """A score test on the part of the side that no scores can imitate, so that their prior has no say in it."""
     fit, coefficients = found.fit, found.fit.coefficients
-    residuals, information = Logistic(fit.variances).by_row(sided, np.concatenate([fit.scores, [0], coefficients]))
+    residuals, information = Logistic.of(fit.posterior.likelihood).by_row(
+        sided, np.concatenate([fit.scores, [0], coefficients])
+    )
     left = sided.leads(np.concatenate([-sided.imitation.scores[:, 0], [1], 0 * coefficients]))
     return dot(residuals, left) ** 2 > 3**2 * fit.posterior.dispersion * dot(information, left**2)
 

@@ -53,14 +53,14 @@ class Likelihood(ABC):
         return self
 
 
-def averaged_logistic(leads: Floats, variances: Floats | None) -> Floats:
+def averaged_logistic(leads: Floats, variances: Floats | None, *, wide: bool) -> Floats:
     """The means of `p = logistic(lead)`, of `1 - p` and of `p (1 - p)`, over normal leads with these variances.
 
-    Gauss-Hermite quadrature on three points is enough for narrow leads. For wide ones, the logistic distribution is
+    Gauss-Hermite quadrature on three points is enough for narrow leads. For `wide` ones, the logistic distribution is
     taken as a mixture of three normal ones, which has a closed form (Monahan and Stefanski, 1992).
     """
     sums = np.zeros((3, len(leads)))
-    if variances is not None and variances.max(initial=0.0) > 2 * _NARROW:
+    if variances is not None and wide:
         from scipy.special import ndtr
 
         for weight, variance in _NORMAL_MIXTURE:
@@ -89,9 +89,16 @@ class Logistic(Likelihood):
     """
 
     variances: Floats | None = None
+    wide: bool = False
+    """Once set it stays, since a fit that switched to and fro would never settle."""
 
     def averaged(self, variances: Floats) -> "Logistic":
-        return Logistic(variances)
+        return Logistic(variances, self.wide or bool(variances.max(initial=0.0) > _NARROW))
+
+    @staticmethod
+    def of(likelihood: Likelihood) -> "Logistic":
+        """The likelihood itself, or else the plain logistic one."""
+        return likelihood if isinstance(likelihood, Logistic) else Logistic()
 
     def value(self, design: Design, point: Floats) -> float:
         won, lost = design.pairs.points
@@ -105,7 +112,7 @@ class Logistic(Likelihood):
 
     def derivatives(self, design: Design, point: Floats, scratch: dict[str, Floats]) -> Derivatives:
         variances = self._blurring
-        extreme = np.abs(point).max() > _LARGEST_SCORE if variances is None else variances.max() > _NARROW
+        extreme = np.abs(point).max() > _LARGEST_SCORE if variances is None else self.wide
         if extreme or not is_large(design.pairs):
             residuals, information = self.by_row(design, point)
             return Derivatives(-design.transposed(residuals), design.gram(information))
@@ -149,7 +156,7 @@ class Logistic(Likelihood):
 
     def _expected(self, leads: Floats, first: Ints, second: Ints) -> Floats:
         own = self._blurring
-        return averaged_logistic(leads, None if own is None else own.take(first) + own.take(second))
+        return averaged_logistic(leads, None if own is None else own.take(first) + own.take(second), wide=self.wide)
 
     @cached_property
     def _blurring(self) -> Floats | None:

@@ -2,11 +2,13 @@
 
 import math
 from abc import abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from pairrank.data.mixing import SlowModes
-from pairrank.numerics.arrays import Floats
+from pairrank.numerics.arrays import Floats, Ints
 from pairrank.numerics.graph import Graph
 from pairrank.numerics.linear import Operator
 from pairrank.numerics.matrices import Matrix
@@ -33,6 +35,11 @@ class Prior(Matrix):
         self.ridge = min(math.hypot(max(spread, 1e-100), math.sqrt(panel)) ** -2.0, 1e200)
         self.diagonal = np.broadcast_to(self.ridge, size)
 
+    @property
+    def usual(self) -> "Prior":
+        """This prior without any outliers."""
+        return self
+
     def without_panel(self, scores: Floats) -> Floats:
         """The true scores that are expected, given those that the votes measure, in a vector or in columns."""
         return self._shrunk(scores, 1.0)
@@ -48,6 +55,10 @@ class Prior(Matrix):
     @abstractmethod
     def noise(self, rng: np.random.Generator) -> Floats:
         """A normal vector whose covariance is this matrix."""
+
+    def with_spread(self, spread: float) -> "Prior":
+        """The same prior with this spread of the items' own parts."""
+        raise NotImplementedError
 
     def tail_noise(self, scores: Floats, variances: Floats, changes: Floats) -> Floats:
         """How the prior's gradient at these scores falls, as each item's own variance grows by a share of itself.
@@ -74,6 +85,9 @@ class Prior(Matrix):
 class Independent(Prior):
     """Each score is normal about zero by itself. An infinite spread is no prior at all."""
 
+    def with_spread(self, spread: float) -> "Independent":
+        return Independent(len(self.diagonal), spread, self.panel)
+
     def __matmul__(self, vector: Floats) -> Floats:
         return self.ridge * vector
 
@@ -97,6 +111,9 @@ class Matched(Prior):
         self.modes, self.between, self.whole_spread = modes, between, math.hypot(spread, between)
         self.along_modes = 1 / (spread**2 + panel + between**2 * modes.variances)
         """The precision along each mode."""
+
+    def with_spread(self, spread: float) -> "Matched":
+        return Matched(self.modes, spread, self.between, self.panel)
 
     def __matmul__(self, vector: Floats) -> Floats:
         return self._scaled(vector, self.ridge, self.along_modes)
@@ -129,3 +146,59 @@ class Matched(Prior):
     def _scaled(self, values: Floats, elsewhere: float, along_modes: Floats) -> Floats:
         vectors = self.modes.vectors
         return elsewhere * values + vectors @ ((along_modes - elsewhere) * (values.T @ vectors)).T
+
+
+@dataclass(frozen=True, eq=False)
+class Outliers:
+    """A few items whose scores have a further part, with a variance of its own."""
+
+    graph: Graph
+    items: Ints
+    variances: Floats
+
+    @cached_property
+    def directions(self) -> Floats:
+        """A column for each, which moves it against the rest of its group."""
+        columns = np.zeros((self.graph.size, len(self.items)))
+        columns[self.items, np.arange(len(self.items))] = 1.0
+        return np.column_stack([self.graph.centred(column) for column in columns.T])
+
+
+class WithOutliers(Prior):
+    """Another prior with the outliers' variances added to its covariance, by Woodbury's formula."""
+
+    def __init__(self, usual: Prior, outliers: Outliers) -> None:
+        super().__init__(len(usual.diagonal), usual.spread, usual.panel)
+        self._usual, self.outliers, self.whole_spread = usual, outliers, usual.whole_spread
+        self._images = usual @ outliers.directions
+        inner = np.linalg.inv(np.diag(1 / outliers.variances) + outliers.directions.T @ self._images)
+        self._gains = self._images @ inner
+        self.diagonal = np.maximum(usual.diagonal - np.einsum("ik,ik->i", self._gains, self._images), 0)
+
+    @property
+    def usual(self) -> Prior:
+        return self._usual
+
+    def with_spread(self, spread: float) -> "WithOutliers":
+        return WithOutliers(self.usual.with_spread(spread), self.outliers)
+
+    def __matmul__(self, vector: Floats) -> Floats:
+        return self.usual @ vector - self._gains @ (self._images.T @ vector)
+
+    def dense(self) -> Floats:
+        return self.usual.dense() - self._gains @ self._images.T
+
+    def noise(self, rng: np.random.Generator) -> Floats:
+        noise, own = self.usual.noise(rng), rng.normal(0, self.outliers.variances**-0.5)
+        return noise - self._gains @ (noise @ self.outliers.directions + own)
+
+    def without_panel(self, scores: Floats) -> Floats:
+        return scores - self.panel * (self @ scores)
+
+    def panel_errors(self, deviations: Floats) -> Floats:
+        errors, items = self.usual.panel_errors(deviations), self.outliers.items
+        errors[items] = deviations[items]
+        return errors
+
+    def preconditioner(self, curvature: Floats) -> Operator | None:
+        return self.usual.preconditioner(curvature)

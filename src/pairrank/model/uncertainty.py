@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pairrank.model.covariance import covariance, error_draws, tail_errors
+from pairrank.model.covariance import GradientVariance, covariance, error_draws, tail_errors
 from pairrank.model.fitting import Inference
 from pairrank.model.posterior import Fit
 from pairrank.numerics.arrays import Floats
@@ -112,10 +112,16 @@ class _Dense(Uncertainty):
     def is_affordable(self) -> bool:
         return len(self.inference.fit.scores) <= _SAVED_ITEMS
 
+    @cached_property
+    def _scatter(self) -> Floats | None:
+        """That of clusters takes a pass over all the votes, so the central fit's serves for every fit."""
+        votes, fit = self.inference.sampled, self.inference.fit
+        return None if votes.clusters is None else GradientVariance.of(votes, fit.posterior, fit.point).dense()
+
     def _about_centre(self, fit: Fit) -> tuple[Floats, Floats, Floats]:
         """A fit's mean and covariance of the true scores and the coefficients, and the mean square error it implies."""
         inference, size = self.inference, len(fit.scores)
-        point, matrix = fit.without_panel(fit.point), covariance(inference.sampled, fit)
+        point, matrix = fit.without_panel(fit.point), covariance(inference.sampled, fit, self._scatter)
         if inference.panel is not None:
             errors = fit.panel_errors(np.diag(inference.panel**0.5))
             matrix = fit.without_panel(fit.without_panel(matrix).T)

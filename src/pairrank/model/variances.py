@@ -17,16 +17,19 @@ import numpy as np
 
 from pairrank.data.mixing import SlowModes
 from pairrank.model.posterior import Fit
-from pairrank.model.priors import Independent, Matched, Prior
+from pairrank.model.priors import Matched, Outliers, Prior, WithOutliers
 from pairrank.numerics.arrays import Floats, dot, sum_by
 
-# Of the spread among items that meet. Votes that never go against the order would call for an endless one.
-_WIDEST = 10.0
+WIDEST = 10.0
+"""Of the spread among items that meet. Votes that never go against the order would call for an endless one."""
+
 # A fit says little of spreads that are more than this many times its own.
 _FARTHEST = 6.0
 _LOG_BETWEEN = np.linspace(math.log(1e-4), math.log(1e4), 93)
 _GRID = np.linspace(0, 1, 41)
 _BINS = 256
+# Each outlier takes a few numbers for each item.
+_OUTLIER_CELLS = 2_000_000
 # In log probability. Spreads that are less probable than the best by this much are left out.
 _NEGLIGIBLE = 5.0
 
@@ -84,9 +87,16 @@ class Evidence:
     """
 
     def __init__(self, fit: Fit) -> None:
-        posterior, prior, graph = fit.posterior, fit.posterior.prior, fit.posterior.design.totals
-        self.prior, own = prior, posterior.own_scores(fit.point)
-        information, free = np.maximum(fit.curvature[: graph.size] - prior.ridge, 0), graph.free_shares
+        posterior, prior, graph = fit.posterior, fit.posterior.prior.usual, fit.posterior.design.totals
+        self.prior, self.whole, own = prior, posterior.prior, posterior.own_scores(fit.point)
+        information, free = np.maximum(fit.curvature[: graph.size] - self.whole.diagonal, 0), graph.free_shares
+        self._of_outliers = 0.0
+        if isinstance(self.whole, WithOutliers):
+            # An outlier's further part is noise in the measurement of its usual one.
+            outliers = self.whole.outliers
+            own = own - outliers.directions @ (outliers.variances * ((self.whole @ own) @ outliers.directions))
+            self._of_outliers = float((fit.variances[outliers.items] + prior.panel).sum())
+            information[outliers.items] /= 1 + information[outliers.items] * outliers.variances
         self.modes: SlowModes | None = prior.modes if isinstance(prior, Matched) else None
         self.least_spread = 0.0
         if isinstance(prior, Matched):
@@ -95,12 +105,13 @@ class Evidence:
             curvatures = [dot(mode, (hessian @ np.append(mode, tail))[: graph.size]) for mode in vectors.T]
             levels, self._slow = own @ vectors, np.maximum(curvatures, 0) / posterior.dispersion
             self._slow_squares = (levels * (self._slow + prior.along_modes)) ** 2
-            self.least_spread = min(math.sqrt(dot(levels**2, prior.modes.eigenvalues) / graph.size / 2), _WIDEST)
+            self.least_spread = min(math.sqrt(dot(levels**2, prior.modes.eigenvalues) / graph.size / 2), WIDEST)
             own, usual = own - vectors @ levels, np.einsum("ik,ik,i->k", vectors, vectors, information)
             information = information * (1 - prior.modes.squares(np.minimum(self._slow / (usual + 1e-300), 1)))
             free = np.maximum(free - prior.modes.squares(np.ones(len(levels))), 0)
         # Precisions vary about an item's own, by as much as its votes depend on a few uncertain opponents.
         unevenness = free * np.sqrt(np.clip(graph.concentration * free - (1 - free), 0, 0.5))
+        self._items = graph, information / np.maximum(free, 1e-9), own / np.sqrt(np.maximum(free, 0.01))
         columns = [free, information, own**2, unevenness]
         if graph.size > _BINS:
             logs = np.log(information / np.maximum(free, 1e-9) + 1e-6 * prior.ridge)
@@ -126,7 +137,7 @@ class Evidence:
         joint = self.log_evidence(logs) + log_hyperprior(logs, 3.0, 3)[:, None]
         if self.modes is None:
             return joint
-        too_steep = np.exp(_LOG_BETWEEN) * self.modes.roughness > _WIDEST
+        too_steep = np.exp(_LOG_BETWEEN) * self.modes.roughness > WIDEST
         return np.asarray(joint + np.where(too_steep, -np.inf, log_hyperprior(_LOG_BETWEEN, 4.0, 1)))
 
     def log_marginal(self, logs: Floats) -> Floats:
@@ -139,7 +150,7 @@ class Evidence:
     def spread(self) -> Distribution:
         """On a grid that closes in on the spreads that are probable."""
         low = math.log(0.02 / math.sqrt(max(1.0, self._precisions.max(initial=0.0) * self._free.sum() ** 0.5)))
-        high = math.log(min(_WIDEST, _FARTHEST * self.prior.spread))
+        high = math.log(min(WIDEST, _FARTHEST * self.prior.spread))
         low = min(low, high - 3)
         while True:
             logs = low + (high - low) * _GRID
@@ -156,10 +167,31 @@ class Evidence:
     def prior_with(self, spread: float, share: float | None = None) -> Prior:
         """The prior of this spread, and of the central spread between levels or else that quantile of it."""
         if self.modes is None:
-            return Independent(len(self.prior.diagonal), spread, self.prior.panel)
+            return self.prior_of(spread, 0.0)
         between = self.between(spread := max(spread, self.least_spread))
-        chosen = between.centre if share is None else float(between.quantiles(np.array([share]))[0])
-        return Matched(self.modes, spread, chosen, self.prior.panel)
+        return self.prior_of(spread, between.centre if share is None else between.quantiles(np.array([share]))[0])
+
+    def prior_of(self, spread: float, between: float) -> Prior:
+        """The fit's own prior, with these spreads."""
+        modes, panel, whole = self.modes, self.prior.panel, self.whole
+        usual = self.prior.with_spread(spread) if modes is None else Matched(modes, spread, between, panel)
+        return WithOutliers(usual, whole.outliers) if isinstance(whole, WithOutliers) else usual
+
+    def outliers(self, chance: float) -> Outliers | None:
+        """The items that lie outside the usual prior with this chance or more, by a fit that has no outliers.
+
+        Beforehand, at most one item in 50 is one, and one in two rankings. It lies some 2 log-odds further out.
+        """
+        graph, precisions, scores = self._items
+        values, usual = scores * (precisions + self.prior.ridge), 1 / self.prior.ridge
+        narrow, wide = 1 + precisions * usual, 1 + precisions * (usual + (further := 2.0**2 + 3 * usual))
+        log_odds = (values**2 * further / (narrow * wide) - np.log(wide / narrow)) / 2 - math.log(
+            max(2 * graph.size, 50)
+        )
+        found = np.flatnonzero(log_odds >= math.log(chance / (1 - chance)))
+        found = np.sort(found[np.argsort(-log_odds[found])[: max(_OUTLIER_CELLS // graph.size, 1)]])
+        measured = np.minimum(np.abs(values[found]) / precisions[found], WIDEST)
+        return Outliers(graph, found, np.maximum(measured**2, further)) if len(found) else None
 
     def total_variance(self) -> float:
         """The sum of the true scores' posterior variances, at the fit's own spreads."""
@@ -169,7 +201,7 @@ class Evidence:
             kept = 1 - prior.panel * precision
             return np.asarray(kept**2 / (measured + precision) + kept * prior.panel)
 
-        own = dot(self._free, variances(self._precisions, prior.ridge))
+        own = dot(self._free, variances(self._precisions, prior.ridge)) + self._of_outliers
         return own + (float(variances(self._slow, prior.along_modes).sum()) if isinstance(prior, Matched) else 0.0)
 
     def support(self) -> float:
@@ -204,15 +236,15 @@ class LikelyPrior:
         self._spread, self._between = Relaxation(), Relaxation()
 
     def __call__(self, fit: Fit) -> tuple[Prior, float]:
-        evidence, old = Evidence(fit), fit.posterior.prior
+        evidence, old = Evidence(fit), fit.posterior.prior.usual
         target = max(evidence.spread.centre, evidence.least_spread)
-        spread = min(self._spread.next(old.spread, target), _WIDEST)
+        spread = min(self._spread.next(old.spread, target), WIDEST)
         # Among very many items the spread is known more closely than any score depends on it.
         change = abs(math.log(old.spread / target)) / max(evidence.spread.error, 0.05)
         if not isinstance(old, Matched):
-            return Independent(len(old.diagonal), spread, old.panel), change
+            return evidence.prior_of(spread, 0.0), change
         between = evidence.between(old.spread)
-        prior = Matched(old.modes, spread, self._between.next(old.between, between.centre), old.panel)
+        prior = evidence.prior_of(spread, self._between.next(old.between, between.centre))
         return prior, max(change, between.distance(old.between))
 
 
@@ -234,7 +266,7 @@ def _spread_by_refits(fit: Fit, error: float) -> Distribution:
             slopes[log] = slope = float(np.diff(evidence.log_marginal(np.array([log - 0.01, log + 0.01])))[0]) / 0.02
             height += 0.0 if last is None else sign * step * (slope + last) / 2
             best, last = max(best, height), slope
-            spread = float(np.clip(math.exp(log + sign * step), max(evidence.least_spread, 1e-12), _WIDEST))
+            spread = float(np.clip(math.exp(log + sign * step), max(evidence.least_spread, 1e-12), WIDEST))
             if height < best - _NEGLIGIBLE or sign * (math.log(spread) - log) < step / 10:
                 break
             near = replace(fit.posterior, prior=evidence.prior_with(spread)).mean(near.point)

@@ -17,11 +17,12 @@ from pairrank.results.display import (
     differing_lines,
     doubt_lines,
     drift_lines,
+    format_of_scores,
     reliability_line,
     statistic_columns,
 )
 from pairrank.results.ranking import Ranking
-from pairrank.text import printable, score_format
+from pairrank.text import printable
 
 MOST_JUDGES = 5_000
 """Rows in the judges' table, flagged judges first and then the busiest."""
@@ -37,7 +38,7 @@ Variables = dict[str, Any] | None
 
 
 def _ranking(findings: Findings) -> Variables:
-    ranking, shown = findings.ranking, score_format(float(np.abs(findings.ranking.scores).max()))
+    ranking, shown = findings.ranking, format_of_scores(findings.ranking)
     bias, step = ranking.side_bias, 100.0 if (ranking.unit or 1.0) > 1 else 1.0
     return {
         "boards": boards(ranking, findings.level),

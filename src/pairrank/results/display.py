@@ -55,7 +55,7 @@ def as_html(ranking: "Ranking") -> str:
 
 def readable_columns(ranking: "Ranking", rows: int | None = None) -> dict[str, list[str]]:
     """The first rows as people read them, by heading."""
-    shown = _score_format(ranking)
+    shown = format_of_scores(ranking)
 
     def cells(template: str, *arrays: Any) -> list[str]:
         return [template.format(*row) for row in zip(*(array[:rows].tolist() for array in arrays), strict=True)]
@@ -96,7 +96,7 @@ def statistic_columns(ranking: "Ranking", rows: int | None = None) -> dict[str, 
             columns[f"{heading}, {100 * ranking.confidence:g}%"] = spans
     if (shift := figures.get("control_shift")) is not None:
         order, ranks = order_and_ranks(level_ties(ranking.scores - shift, 1e-6), ranking.groups - 1)
-        columns["Moved by control"] = [format(value, f"+{_score_format(ranking)}") for value in shift[:rows]]
+        columns["Moved by control"] = [format(value, f"+{format_of_scores(ranking)}") for value in shift[:rows]]
         places = (ranks[np.argsort(order)] - ranking.ranks)[:rows]
         columns["Places"] = [f"{moved:+d}" if moved else "0" for moved in places]
     return columns
@@ -183,13 +183,14 @@ def _notes(ranking: "Ranking") -> list[str]:
         size += f", {counted(ranking.comparisons, 'vote')}"
         lines.append(f"{size}. The order contradicts {ranking.upsets:.1%} of the decided votes.")
     if (bias := ranking.side_bias) is not None:
-        shown = _score_format(ranking)
+        shown = format_of_scores(ranking)
         lines.append(
             f"The left or home side's advantage is {bias.value:{shown}} (standard error {bias.error:{shown}})."
         )
     if ranking.spread is not None:
-        spread = format(ranking.spread, _score_format(ranking))
-        lines.append(f"The true scores have a spread of about {spread}. The reliability is {ranking.reliability:.2f}.")
+        spread = format(ranking.spread, format_of_scores(ranking))
+        weak = ", so the votes hardly tell the items apart" * ((ranking.reliability or 0.0) < 0.3)
+        lines.append(f"The true scores spread by about {spread}. The reliability is {ranking.reliability:.2f}{weak}.")
     lines += doubt_lines(ranking.doubt_from_judges) + drift_lines(ranking)
     if ranking.anchors:
         rates = " Win rates are against it." * ("win_rate" in ranking.statistics)
@@ -203,8 +204,9 @@ def _notes(ranking: "Ranking") -> list[str]:
     return lines + ["NOT CONVERGED: this ranking is not final."] * (not ranking.convergence.converged)
 
 
-def _score_format(ranking: "Ranking") -> str:
-    return score_format(float(np.abs(ranking.scores).max()))
+def format_of_scores(ranking: "Ranking") -> str:
+    """With as many decimals as suit their size."""
+    return score_format(max(float(np.abs(ranking.scores).max()), ranking.spread or 0.0))
 
 
 def _chance(value: float) -> str:

@@ -42,7 +42,7 @@ def judge_columns(frame: pl.DataFrame, camps: int) -> dict[str, list[str]]:
 def panel_summary(panel: Panel) -> list[str]:
     """Sentences on reliability, flags and camps."""
     halves = "" if panel.split_half is None else f" Split-half reliability by judge is {panel.split_half:z.2f}."
-    reliability = f"Scale separation reliability is {panel.ssr:.2f}.{halves}"
+    reliability = f"The reliability of the ranking is {panel.ssr:.2f}.{halves}"
     return [reliability, *flag_lines(panel), *camp_lines(panel)]
 
 

@@ -21,7 +21,8 @@ from pairrank.model.fitting import Inference
 from pairrank.model.likelihoods import Logistic
 from pairrank.model.posterior import Fit
 from pairrank.model.priors import Prior
-from pairrank.model.variances import Distribution, Evidence, Relaxation, log_hyperprior, strata
+from pairrank.model.variances import WIDEST, Distribution, Evidence, Relaxation, log_hyperprior, strata
+from pairrank.numerics.arrays import dot
 
 _MERGED_ROWS = 500_000
 # Of the standard deviation of a score's change over the whole time.
@@ -52,10 +53,12 @@ class DriftInference(Inference):
         if not (self.learned or self.learns_drift):
             return [walk]
         entries = self.fixed.priors(number) if self.learned else [walk.entry] * number
+        if (added := walk.spread**2 - self.fixed.fit.posterior.prior.spread**2) > 0:
+            entries = [entry.with_spread(math.sqrt(entry.spread**2 + added)) for entry in entries]
         if not self.learns_drift:
             return [walk.with_entry(entry) for entry in entries]
         evidence = _DriftEvidence(self.fit)
-        changes = evidence.change.quantiles(strata(number, 2)).tolist()
+        changes = evidence.change.quantiles(strata(len(entries), 2)).tolist()
         return [evidence.walk_with(change).with_entry(entry) for change, entry in zip(changes, entries, strict=True)]
 
 
@@ -79,26 +82,48 @@ def infer_drift(
     )
     start = np.append(fixed.fit.scores[item], fixed.fit.coefficients)
     if fixed.learned or drift == "auto":
-        fit = posterior.mean(start, max_iterations, _LikelyWalk() if drift == "auto" else None)
+        fit = posterior.mean(
+            start, max_iterations, _LikelyWalk(old.prior.spread if fixed.learned else None, drift == "auto")
+        )
         fit = fit.refined(tolerance, max_iterations)
     else:
         fit = posterior.mode(tolerance, max_iterations, start)
     own = between, fit, fixed.learned, fixed.units
-    return DriftInference(*own, fixed.rival, fixed=fixed, learns_drift=drift == "auto")
+    return DriftInference(*own, fixed.rivals, fixed=fixed, learns_drift=drift == "auto")
 
 
 class _LikelyWalk:
-    """The `Update` that takes the drifts to the centre of their posterior."""
+    """The `Update` that learns the drifts, or widens the first scores' spread from that of fixed scores, or both."""
 
-    def __init__(self) -> None:
-        self._steps = Relaxation()
+    def __init__(self, least_spread: float | None, learns_drift: bool) -> None:
+        self._least_spread, self._learns_drift, self._steps = least_spread, learns_drift, Relaxation()
 
     def __call__(self, fit: Fit) -> tuple[Prior, float]:
-        evidence = _DriftEvidence(fit)
-        old, now = evidence.walk, evidence.walk.drift * math.sqrt(evidence.walk.timeline.span)
-        walk = evidence.walk_with(min(self._steps.next(now, evidence.change.centre), math.exp(_LOG_CHANGES[-1])))
-        # A drift matters less closely than a spread does, and each step is dearer.
-        return walk, max(evidence.change.distance(now), float(np.abs(np.log(walk.drifts / old.drifts)).max())) / 5
+        old, change = fit.posterior.prior, 0.0
+        assert isinstance(old, RandomWalk)
+        walk = old
+        if self._learns_drift:
+            evidence, before = _DriftEvidence(fit), walk.drifts
+            now = walk.drift * math.sqrt(walk.timeline.span)
+            walk = evidence.walk_with(min(self._steps.next(now, evidence.change.centre), math.exp(_LOG_CHANGES[-1])))
+            change = max(evidence.change.distance(now), float(np.abs(np.log(walk.drifts / before)).max()))
+        if self._least_spread is not None:
+            spread = float(np.clip(_first_spread(fit, walk), self._least_spread, max(WIDEST, self._least_spread)))
+            walk, change = (
+                walk.with_entry(walk.entry.with_spread(spread)),
+                max(change, abs(math.log(spread / old.spread))),
+            )
+        # These matter less closely than the spread of fixed scores does, and each step is dearer.
+        return walk, change / 5
+
+
+def _first_spread(fit: Fit, walk: RandomWalk) -> float:
+    """By MacKay's update, less one standard error. Scores whose order reverses start further apart than their means."""
+    first = walk.timeline.first
+    squares = float(np.sum(walk.times_entry(fit.scores[first]) ** 2)) / walk.ridge
+    determined = np.maximum(1 - walk.ridge * fit.variances[first], 1e-12) * walk.timeline.free_shares
+    ratio = squares / (determined.sum() + math.sqrt(2 * dot(determined, determined)) + 1e-300)
+    return math.sqrt(max(ratio / walk.ridge - walk.panel, 0.0))
 
 
 class _DriftEvidence:
