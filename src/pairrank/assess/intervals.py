@@ -147,10 +147,9 @@ def _reaches(leads: Floats, offsets: Floats, central: Floats, whole: Floats, con
     interval is on one side of the origin, the inner end is kept near that interval's, and on the same side.
     """
     quantile, size, outwards = ndtri((1 + confidence) / 2), np.abs(leads), np.where(leads >= 0, offsets, -offsets)
-    within = (np.maximum(errors**2 - (offsets**2).mean(axis=0), errors**2 / 9) for errors in (central, whole))
-    near, far = (quantile * np.sqrt(variances) for variances in within)
-    inner, outer, clear = size + outwards.min(axis=0), size + outwards.max(axis=0) + far, size - quantile * central
-    inner = np.where(clear > 0, np.maximum(inner - np.minimum(far, 1.4 * near), clear / 8), inner - far)
+    near, far = quantile * central, quantile * np.sqrt(np.maximum(whole**2 - (offsets**2).mean(axis=0), whole**2 / 9))
+    inner, outer = size + outwards.min(axis=0), size + outwards.max(axis=0) + far
+    inner = np.where(inner > near, np.maximum(inner - np.minimum(far, 1.4 * near), (inner - near) / 8), inner - far)
     return np.where(leads >= 0, [inner, outer], [-outer, -inner]) - leads
 
 

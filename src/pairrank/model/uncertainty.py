@@ -42,13 +42,13 @@ class Uncertainty(ABC):
 
     @abstractmethod
     def deviations(self) -> Floats:
-        """A row for each item, whose inner products are the scores' covariance at the central variances."""
+        """A row for each item, whose inner products are the scores' covariance under the central fit."""
 
     @abstractmethod
     def whole_deviations(self) -> Floats:
-        """The same for the mean products of the scores' errors, with the doubt about the variances and the tails.
+        """The same for the mean products of the scores' errors, with all the other fits and the tails.
 
-        That doubt stretches or shrinks the scores, and so has no bearing on which of two is higher.
+        Their doubt mostly stretches or shrinks the scores, and so has no bearing on which of two is higher.
         """
 
     @abstractmethod
@@ -118,15 +118,15 @@ class _Dense(Uncertainty):
         votes, fit = self.inference.sampled, self.inference.fit
         return None if votes.clusters is None else GradientVariance.of(votes, fit.posterior, fit.point).dense()
 
-    def _about_centre(self, fit: Fit) -> tuple[Floats, Floats, Floats]:
-        """A fit's mean and covariance of the true scores and the coefficients, and the mean square error it implies."""
+    def _moments(self, fit: Fit) -> tuple[Floats, Floats]:
+        """A fit's mean and covariance of the true scores and the coefficients."""
         inference, size = self.inference, len(fit.scores)
         point, matrix = fit.without_panel(fit.point), covariance(inference.sampled, fit, self._scatter)
         if inference.panel is not None:
             errors = fit.panel_errors(np.diag(inference.panel**0.5))
             matrix = fit.without_panel(fit.without_panel(matrix).T)
             matrix[:size, :size] += errors @ errors.T
-        return point, matrix, matrix + np.outer(point - inference.point, point - inference.point)
+        return point, matrix
 
     @cached_property
     def _mixture(self) -> tuple[Floats, list[tuple[Floats, Floats]]]:
@@ -135,13 +135,13 @@ class _Dense(Uncertainty):
         squares = (tails := _tails(inference, dense=True)).T @ tails
         for done, (fit, weight, total) in enumerate(fits_of(inference, 4 if size > _MANY_SCORES else 16)):
             announce("Intervals: the scores' covariance", done, total)
-            point, matrix, own = self._about_centre(fit)
-            squares += own * (weight / total)
+            point, matrix = self._moments(fit)
+            squares += (matrix + np.outer(point - inference.point, point - inference.point)) * (weight / total)
             parts.append((point[:size], _factor(matrix, fit).astype(np.float32)))
         return squares, parts
 
     def deviations(self) -> Floats:
-        return _factor(np.mean([self._about_centre(fit)[2] for fit in self.inference.fits], axis=0), self.inference.fit)
+        return _factor(self._moments(self.inference.fit)[1], self.inference.fit)
 
     def whole_deviations(self) -> Floats:
         return _factor(self._mixture[0], self.inference.fit)
@@ -191,7 +191,7 @@ class _Sampled(Uncertainty):
         return errors, roots
 
     def deviations(self) -> Floats:
-        errors = self._errors[0][:, : len(self.inference.scores)]
+        errors = self.inference.by_answer(self._errors[0])[0][:, : len(self.inference.scores)]
         return errors.T / np.float32(math.sqrt(len(errors)))
 
     def whole_deviations(self) -> Floats:

@@ -47,7 +47,8 @@ class DriftUncertainty(Uncertainty):
         return len(self.inference.fit.scores) <= _SAVED_NODES
 
     def deviations(self) -> Floats:
-        return self._errors[0].T / np.float32(math.sqrt(len(self._errors[0])))
+        errors = self.inference.by_answer(self._errors[0])[0]
+        return errors.T / np.float32(math.sqrt(len(errors)))
 
     def whole_deviations(self) -> Floats:
         return self._errors[1].T
