@@ -102,11 +102,16 @@ def test_the_command_saves_what_it_prints_and_overwrites_nothing_else(tmp_path):
     assert "of its own" in run("rank", source, "--save", tmp_path / "x", "-o", tmp_path / "x", code=2).stderr
 
 
-@pytest.mark.parametrize("kind", ["ranking", "crowd", "drift"])
-def test_format_1_still_opens(kind):
-    stored = Path(__file__).parent / "format-1"
-    expected = json.loads((stored / f"{kind}.json").read_text(encoding="utf-8"))
-    assert pairrank.load(stored / f"{kind}.npz").to_dict() == expected
+@pytest.mark.parametrize("name", ["format-1/ranking", "format-1/crowd", "format-1/drift", "format-2/ranking"])
+def test_each_released_format_still_opens(name):
+    stored = Path(__file__).parent
+    expected = json.loads((stored / f"{name}.json").read_text(encoding="utf-8"))
+    assert pairrank.load(stored / f"{name}.npz").to_dict() == expected
+
+
+def test_format_2_keeps_the_variances_that_its_forecasts_allow_for():
+    ranking = pairrank.load(Path(__file__).parent / "format-2" / "ranking.npz")
+    assert ranking.probability("Haddad", "Kowalski") == pytest.approx(0.821604, abs=1e-6)
 
 
 def test_format_1_keeps_a_history_and_its_forecasts():

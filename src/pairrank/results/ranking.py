@@ -144,7 +144,7 @@ class Ranking:
         """How far one item's score lies above another's.
 
         Returns:
-            The difference as `value`, and its standard error as `error`.
+            The difference as `value`, and as `error` its standard error at the central variances, as in `versus`.
 
         Raises:
             InputError: The ranking has no intervals, an item is unknown, or no chain of votes connects the two.
@@ -152,7 +152,7 @@ class Ranking:
         Example:
             >>> gap = pairrank.intervals("examples/committee.csv").difference("Haddad", "Kowalski")
             >>> round(gap.value, 1), round(gap.error, 1)
-            (1.9, 0.6)
+            (1.6, 0.5)
         """
         if self._deviations is None or self.confidence is None:
             raise InputError("This ranking has no intervals. Make it with `pairrank.intervals`.")
@@ -190,7 +190,7 @@ class Ranking:
         Example:
             >>> ranking = pairrank.rank("examples/committee.csv")
             >>> round(ranking.probability("Haddad", "Kowalski"), 2)
-            0.87
+            0.82
         """
         require_truth("side_bias", side_bias)
         if self.unit is None:

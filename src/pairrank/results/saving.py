@@ -112,7 +112,7 @@ def load(path: str | os.PathLike[str]) -> Ranking:
     Example:
         >>> pairrank.rank("examples/committee.csv").save("model.npz")
         >>> round(pairrank.load("model.npz").probability("Haddad", "Kowalski"), 2)
-        0.87
+        0.82
     """
     require_path(path)
     try:
