@@ -111,6 +111,8 @@ class State:
         """The open link's key, after those that it replaced."""
         self.addresses: dict[str, str] = {}
         """The base URL of the links of the `judges`, and of the `chair`, where one was given."""
+        self.repairs: list[tuple[float, str]] = []
+        """When the record was rebuilt, and why."""
         self.closed = False
         self.items: list[Item] = []
         self.withdrawn: set[int] = set()
@@ -186,6 +188,7 @@ class State:
 
     def _on_settings(self, time: float, **changes: Any) -> None:
         self.settings = replace(self.settings, **changes)
+        self.revision += "top" in changes
 
     def _on_chair_link(self, time: float, key: str) -> None:
         self.chair_key, self.first_chair_key = key, self.first_chair_key or key
@@ -234,6 +237,16 @@ class State:
             self.changes += 1
             self.revision += not declared
         self._drop_disallowed()
+
+    def _on_remove_conflict(self, time: float, judge: int, item: int) -> None:
+        self.judges[judge].conflicts.discard(item)
+        self._revise()
+
+    def _on_email(self, time: float, judge: int, email: str) -> None:
+        self.judges[judge].email = email
+
+    def _on_repair(self, time: float, cause: str) -> None:
+        self.repairs.append((time, cause))
 
     def _on_void(self, time: float, assignments: list[str]) -> None:
         pairs = [self.assignments[assignment] for assignment in assignments]
