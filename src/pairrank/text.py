@@ -7,6 +7,9 @@ from contextvars import ContextVar
 from itertools import islice
 from pathlib import PurePath
 
+BYTE_ORDER_MARK = "\ufeff"
+"""Excel takes CSV for UTF-8 only behind this."""
+
 # Control characters, line separators, and the marks that reverse the direction of the text after them.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _ESCAPED = re.compile(r"[\udc80-\udcff]+")

@@ -1,6 +1,5 @@
 """Only the app's link, or a chair's for their own study, reaches anything; and only from the app's own pages."""
 
-import re
 import stat
 import sys
 
@@ -51,20 +50,21 @@ def test_each_route_is_behind_a_link_or_is_known_to_be_public(app):
 
 
 def test_no_link_a_judges_link_and_a_replaced_link_reach_nothing(app, study):
-    old, tag = study.chair, re.search(r"/chair/\w+-(\w+)", app.get(app.home).text)[1]
+    old, app.client = study.chair, app.client.application.test_client()
     run("study", "relink", study.folder, "--chair")
     judge, public, replaced = (
         link.rpartition("/")[2] for link in (study.link("ana"), study.link(chair.OPEN_LINK), old)
     )
     assignment = study.judge().next()["assignment"]
     before = everything(app)
-    for key in ("none", "0" * 32, judge, public, replaced, assignment, tag, f"-{tag}", f"{judge}-{tag}"):
+    for key in ("none", "0" * 32, judge, public, replaced, assignment, "my"):
         assert statuses(app, requests(app, ("/app/", "/chair/"), key)) == {404}
     assert everything(app) == before
 
 
 def test_a_chairs_link_reaches_only_its_study(app, study):
     other, key = app.create("other"), study.chair.rpartition("/")[2]
+    app.client = app.client.application.test_client()
     before = everything(app)
     assert statuses(app, requests(app, "/app/", key)) == {404}
     assert "Only whoever runs the app" in app.post(f"{study.chair}/network", 422, network="").text
@@ -104,6 +104,34 @@ def test_nor_does_one_that_a_real_browser_sends(app, study, host, page):
     page.get_by_role("button").click()
     expect(page.get_by_role("alert")).to_contain_text("came from another site")
     assert "close" not in study.kinds()
+
+
+def test_no_address_in_the_bar_opens_more_than_its_own_study(app, study, host, page, new_page):
+    other, seen, base = app.create("other", title="Another"), [], host(app.client.application)
+    page.on("load", lambda: seen.append(page.url))
+    page.goto(base + app.home)
+    for name in ("Start a study", "All studies", "Rank a file", "All studies", "Study", "Judges", "Finish", "Overview"):
+        page.get_by_role("link", name=name, exact=name != "All studies").first.click()
+        page.wait_for_load_state()
+        assert app.library.key not in page.content()
+    assert page.url == base + study.chair
+    stranger = new_page().context.request
+    for address in seen:
+        answer = stranger.get(address)
+        assert answer.status == (200 if study.chair in address else 404)
+        assert other.chair not in answer.text()
+    run("study", "relink", study.folder, "--chair")
+    assert {stranger.get(address).status for address in seen} == {404}
+    page.goto(f"{base}/app/my")
+    page.get_by_role("link", name="Study", exact=True).click()
+    assert page.url == base + study.chair
+
+
+def test_a_new_link_for_the_app_ends_its_cookie(app):
+    app.get(app.home)
+    app.get("/app/my")
+    app.library.key = "0" * 32
+    assert "has opened the app" in app.get("/app/my", 404).text
 
 
 def test_following_a_link_changes_no_study(app, study):

@@ -29,8 +29,8 @@ def test_a_question_is_answered_with_a_button_and_the_result_is_the_commands(app
     answer = next(value for value in values(page, "value") if value.startswith('[["tie"'))
     page = app.post(path, answer=answer, top="4", anonymous="on", title="Finals", where="judge=ana\njudge=flo")
     assert re.search(r"Read \d+ votes on 12 items by 2 judges", words(page))
-    printed = run("rank", EXAMPLE, "--where", "judge=ana", "--where", "judge=flo", "--format", "csv").stdout
-    assert app.get(f"{path}/ranking.csv").text == printed
+    printed = run("rank", EXAMPLE, "--where=judge=ana", "--where=judge=flo", "--top=4", "--format=csv").stdout
+    assert app.get(f"{path}/ranking.csv").text == "\ufeff" + printed
     report = app.get(f"{path}/report?download=1")
     assert "<title>Finals" in report.text
     assert "--tie 'égal'" in words(report)

@@ -61,3 +61,11 @@ def test_a_pattern_reaches_the_command_unexpanded_on_windows(tmp_path, monkeypat
     with pytest.raises(SystemExit, match="0"):
         __main__.run()
     assert "2 votes on 2 items from 2 files" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("name", "start"), [("João", b"\xef\xbb\xbfitem,"), ("John", b"item,")])
+def test_a_csv_file_with_accents_has_the_mark_by_which_excel_reads_them(tmp_path, name, start):
+    text = f"winner,loser\n{name},Bo\n"
+    run("rank", "-", "-o", tmp_path / "ranking.csv", stdin=text)
+    assert (tmp_path / "ranking.csv").read_bytes().startswith(start)
+    assert run("rank", "-", "--format", "csv", stdin=text).stdout.startswith("item,")

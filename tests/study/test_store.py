@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 
 from pairrank import InputError
-from pairrank.study import chair, links, store
+from pairrank.study import chair, links, record
 from pairrank.study.export import export_csv
-from pairrank.study.store import FILE
+from pairrank.study.record import FILE
 from pairrank.study.study import Study
 from tests.helpers import run
 from tests.study.helpers import BASE, BROWSER, create, exported
@@ -55,19 +55,19 @@ def test_a_study_of_the_first_format_opens_and_goes_on(first_format, make_site):
 
 
 def test_migrations_run_in_order_and_all_or_not_at_all(first_format, monkeypatch):
-    before, released = export_csv(first_format), store.MIGRATIONS
+    before, released = export_csv(first_format), record.MIGRATIONS
     good = (("CREATE TABLE later (a)",), ("ALTER TABLE later ADD COLUMN b",))
-    monkeypatch.setattr(store, "MIGRATIONS", (*released, *good, ("DROP TABLE absent",)))
+    monkeypatch.setattr(record, "MIGRATIONS", (*released, *good, ("DROP TABLE absent",)))
     with pytest.raises(InputError, match="absent"):
         Study.open(first_format)
     assert version(first_format) == len(released)
-    monkeypatch.setattr(store, "MIGRATIONS", released + good)
+    monkeypatch.setattr(record, "MIGRATIONS", released + good)
     assert export_csv(first_format) == before
     assert version(first_format) == len(released) + 2
 
 
 def test_a_newer_format_is_refused_and_left_as_it_is(first_format):
-    execute(first_format, f"PRAGMA user_version = {len(store.MIGRATIONS) + 1}")
+    execute(first_format, f"PRAGMA user_version = {len(record.MIGRATIONS) + 1}")
     before = (first_format / FILE).read_bytes()
     with pytest.raises(InputError, match=r"from a newer pairrank.*Upgrade"):
         export_csv(first_format)

@@ -1,8 +1,9 @@
 """The app's folder: the studies that lie side by side in it, and the app's own files."""
 
-import hashlib
 import os
 import re
+import shutil
+import tempfile
 import threading
 import unicodedata
 from contextlib import ExitStack, suppress
@@ -12,16 +13,20 @@ from pathlib import Path
 from typing import Self
 
 from pairrank.errors import InputError
-from pairrank.files import write_atomically
+from pairrank.files import flush_folder, write_atomically
+from pairrank.study.backup import restore
 from pairrank.study.judging import same_key
+from pairrank.study.record import explaining_files
+from pairrank.study.recovery import is_study
 from pairrank.study.state import State
-from pairrank.study.store import FILE, explaining_files
 from pairrank.study.study import KEY_PATTERN, Study, new_key
 from pairrank.study.web.server import draw_missing_pages
 from pairrank.text import quoted
 
 OWN = ".pairrank-app"
 """Holds the app's key, the drafts, and the files that were ranked."""
+UPLOAD = "upload-"
+"""Starts the name of a folder there that lasts for one request."""
 
 
 @dataclass(frozen=True)
@@ -29,20 +34,23 @@ class Entry:
     """A study that the app serves."""
 
     study: Study
-    identity: tuple[int, int]
-    """Which file its record was when it was opened."""
 
     @property
     def tag(self) -> str:
         return tag_of(self.study)
 
     def is_in_place(self) -> bool:
-        return _identity(self.study.folder) == self.identity
+        """Whether its folder still holds this study, once any damage there is repaired."""
+        if self.study.store.is_in_place():
+            return True
+        with suppress(InputError), self.study.reading():
+            return True
+        return False
 
 
 def tag_of(study: Study) -> str:
-    """Names a study in an address, whatever its folder is called. It opens nothing by itself."""
-    return hashlib.sha256(study.last_read.first_chair_key.encode()).hexdigest()[:12]
+    """The same for every copy of a study, whatever its folder is called."""
+    return study.last_read.first_chair_key
 
 
 class Library:
@@ -55,7 +63,7 @@ class Library:
         self._entries: list[Entry] = []
         self._lock = threading.Lock()
         with explaining_files(folder):
-            if (folder / FILE).exists():
+            if is_study(folder):
                 raise InputError(
                     f"{quoted(folder)} is one study, and the app keeps several side by side. Name the folder above it."
                 )
@@ -89,9 +97,9 @@ class Library:
                 gone.study.__exit__()
             known, opened = {entry.study.folder for entry in entries}, []
             for folder in self.folder.iterdir():
-                if folder not in known and not folder.name.startswith(".") and (identity := _identity(folder)):
+                if folder not in known and not folder.name.startswith("."):
                     try:
-                        opened.append(Entry(_read(folder), identity))
+                        opened += map(Entry, _studies_in(folder))
                     except InputError as error:
                         problems[folder.name] = str(error)
             # A copy has the links of its original. They lead to the one that is served already, or has more in it.
@@ -119,8 +127,34 @@ class Library:
                     return entry.study
         return None
 
-    def tagged(self, tag: str) -> Study | None:
+    def restore(self, backup: Path) -> tuple[Study, bool]:
+        """The study of a backup, and whether it is new here. One that is served already stays as it is."""
+        with explaining_files(self.own), tempfile.TemporaryDirectory(prefix=UPLOAD, dir=self.own) as room:
+            restore(backup, folder := Path(room, "study"))
+            with _read(folder) as study:
+                tag, title, events = tag_of(study), study.last_read.settings.title, study.store.events()
+            if served := self._tagged(tag):
+                with served.reading():
+                    if served.store.events()[: len(events)] == events:
+                        return served, False
+                raise InputError(
+                    f"This study is here already, as {quoted(served.folder.name)}, and the backup has votes or changes "
+                    "that it lacks. To use the backup instead, move that folder out of the app's folder, and "
+                    "restore again."
+                )
+            folder.rename(self.free_folder(title))
+            flush_folder(self.folder)
+        served = self._tagged(tag)
+        assert served is not None
+        return served, True
+
+    def _tagged(self, tag: str) -> Study | None:
         return next((entry.study for entry in self.scan() if entry.tag == tag), None)
+
+    def remove_leftovers(self) -> None:
+        """Remove the uploads and backups that were under way when the app was last killed."""
+        for path in (*self.own.glob(f"{UPLOAD}*"), *self.own.glob("tmp*")):
+            shutil.rmtree(path, ignore_errors=True)
 
     def knows_chair(self, key: str) -> bool:
         """Whether this was a chair's key at the last look. It never waits."""
@@ -135,12 +169,17 @@ class Library:
         return next(folder for folder in folders if not os.path.lexists(folder))
 
 
-def _identity(folder: Path) -> tuple[int, int] | None:
-    try:
-        found = (folder / FILE).stat()
-    except OSError:
-        return None
-    return found.st_dev, found.st_ino
+def _studies_in(folder: Path) -> list[Study]:
+    """The folder's study, if it is one. A backup that was unpacked into a folder of its own is named."""
+    with suppress(OSError):
+        if is_study(folder):
+            return [_read(folder)]
+        if deeper := [path.name for path in folder.iterdir() if is_study(path)]:
+            raise InputError(
+                f"It holds the study {quoted(deeper[0])} one folder too deep. Move that up into the app's folder, or "
+                "restore the backup's zip below."
+            )
+    return []
 
 
 def _read(folder: Path) -> Study:

@@ -11,6 +11,7 @@ import os
 import shlex
 import subprocess
 import sys
+import threading
 import time
 import warnings
 from contextlib import suppress
@@ -21,6 +22,7 @@ import polars as pl
 
 from pairrank.app.jobs import Job
 from pairrank.app.uploads import files_in
+from pairrank.assess.intervals import intervals
 from pairrank.errors import InputError
 from pairrank.files import write_atomically
 from pairrank.methods import DEFAULT, as_method
@@ -33,7 +35,7 @@ from pairrank.readers.sources import read_source
 from pairrank.readers.table import Decoding, Request
 from pairrank.results.display import readable_columns
 from pairrank.study.export import as_csv
-from pairrank.text import printable
+from pairrank.text import BYTE_ORDER_MARK, printable
 
 REQUEST, RESULT, REPORT, TABLE = "request.json", "result.json", "report.html", "ranking.csv"
 _PROGRESS = "progress.json"
@@ -44,7 +46,7 @@ def run(folder: Path, job: Job) -> None:
     """Run the program, and pass on how far it is."""
     # With -P, no module is imported from the current folder.
     command = [sys.executable, "-P", "-m", "pairrank.app.ranking", str(folder)]
-    with subprocess.Popen(command, stdin=subprocess.DEVNULL) as process:
+    with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
         while process.poll() is None:
             if job.unwanted.wait(0.05):
                 process.kill()
@@ -66,10 +68,14 @@ def _rank(folder: Path, result: dict[str, Any]) -> None:
     result["sample"] = _sample(files[0], options)
     votes, result["summary"] = read_source(source, options)
     chosen = request["report"]
-    ranking = as_method(chosen.get("method", DEFAULT)).fit(votes)
-    write_atomically(folder / TABLE, as_csv(ranking.to_frame()))
+    ranking = as_method(method := chosen.get("method", DEFAULT)).fit(votes)
     result["warnings"] = [warning.template for warning in ranking.warnings]
     result["leading"], result["items"] = readable_columns(ranking, _LEADING), len(ranking)
+
+    # Where the intervals or the report are refused, the plain ranking is still to be had.
+    write_atomically(folder / TABLE, BYTE_ORDER_MARK + as_csv(ranking.to_frame()))
+    ranking = intervals(votes, method, top=chosen.get("top"))
+    write_atomically(folder / TABLE, BYTE_ORDER_MARK + as_csv(ranking.to_frame()))
 
     from pairrank.report import render_report
 
@@ -129,6 +135,13 @@ def _main(folder: Path) -> None:
     write_atomically(folder / RESULT, json.dumps(result))
 
 
+def _end_with_the_app() -> None:
+    """The app holds the other end of standard input, which the system closes even if the app is killed."""
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
 if __name__ == "__main__":
+    threading.Thread(target=_end_with_the_app, daemon=True).start()
     with suppress(KeyboardInterrupt):
         _main(Path(sys.argv[1]).absolute())

@@ -13,7 +13,7 @@ import click
 from pairrank.errors import InputError
 from pairrank.files import write_atomically
 from pairrank.tables import Block, as_document
-from pairrank.text import guard_formula, printable, quoted
+from pairrank.text import BYTE_ORDER_MARK, guard_formula, printable, quoted
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -56,7 +56,8 @@ def check_output(output: Path | None, inputs: Iterable[str | Path] = (), flag: s
 def emit(text: str, output: Path | None, *, for_people: bool = False, private: bool = False) -> None:
     """Write a result. What programs read is UTF-8 everywhere; what people read follows their terminal."""
     if output is not None and str(output) != "-":
-        write_atomically(output, text, private=private)
+        needs_mark = output.suffix.lower() == ".csv" and not text.isascii()
+        write_atomically(output, BYTE_ORDER_MARK * needs_mark + text, private=private)
     elif for_people or sys.stdout.isatty():
         click.echo("\n".join(printable(line) for line in text.split("\n")), nl=False)
     else:

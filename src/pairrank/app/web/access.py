@@ -1,54 +1,78 @@
 """Who may do what. Every request passes `admit`, which goes by the first part of its route.
 
+No address that a browser shows opens more than one study. So the app's link is exchanged for a cookie at once.
+
 | Route | Needs | Reaches |
 |---|---|---|
 | `/app/KEY` | The app's key | Every study, and the files that were ranked |
-| `/chair/KEY` | A chair's key, or the app's followed by a study's tag | That study |
+| `/app/my` | The cookie | The same |
+| `/chair/KEY` | A chair's key | That study |
 | `/judge`, `/open`, `/document` | As under `pairrank study serve` | That judge's pairs |
 """
 
+import hashlib
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import timedelta
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import urlsplit
 
-from flask import Response, current_app, g, request
+from flask import Response, current_app, g, redirect, request
+from flask.typing import ResponseReturnValue
+from werkzeug.http import parse_cookie
 
-from pairrank.app.library import Library, tag_of
+from pairrank.app.library import Library
 from pairrank.app.uploads import MAX_UPLOAD_BYTES
 from pairrank.app.web.shared import shared
+from pairrank.errors import InputError
 from pairrank.study.judging import Refusal, same_key, unknown_link
 from pairrank.study.study import Study
 
+MINE = "my"
+"""Stands in an address for the app's key, which the cookie holds."""
 
-def admit() -> None:
+_COOKIE_DAYS = 365
+
+
+def admit() -> ResponseReturnValue | None:
     """Set `g.study`, and for the chair's and the app's pages `g.key` and `g.is_owner`; or refuse."""
     if request.url_rule is None or request.view_args is None:
-        return
+        return None
     library, kind = shared().library, request.url_rule.rule.split("/")[1]
     secret = request.view_args.get("key") or request.view_args.get("assignment", "")
     if kind in ("judge", "open", "document"):
         g.study = _found(library.holding(secret))
     elif kind in ("app", "chair"):
-        g.study = _managed(library, secret, of_study=kind == "chair")
+        g.has_link = kind == "app" and same_key(secret, library.key)
+        g.is_owner = g.has_link or _has_cookie(library, request.cookies)
+        g.study = _chaired(library, secret) if kind == "chair" else _require_owner(secret)
         # With no referrer at all, a browser would also hide that a form comes from this origin.
-        g.key, g.referrer_policy = secret, "same-origin"
-        g.app_key = library.key if g.is_owner else None
+        g.key, g.referrer_policy = secret if kind == "chair" else MINE, "same-origin"
         if request.method not in ("GET", "HEAD") and not _is_from_own_page():
             raise Refusal(
                 HTTPStatus.FORBIDDEN,
                 "That form came from another site, so nothing was changed. Use the app's own page.",
             )
+        if g.has_link and request.method == "GET" and "text/html" in request.headers.get("Accept", ""):
+            return redirect(
+                request.script_root + request.full_path.replace(secret, MINE).rstrip("?"), HTTPStatus.SEE_OTHER
+            )
+    return None
 
 
-def owners_key(study: Study) -> str:
-    """Opens a study's pages for whoever has the app's link, even after the chair's link is replaced."""
-    return f"{shared().library.key}-{tag_of(study)}"
+def chair_key(study: Study) -> str:
+    """The key in the addresses of a study's pages."""
+    with suppress(InputError), study.reading() as state:
+        return state.chair_key
+    return study.last_read.chair_key
 
 
-def body_limit(library: Library, path: str) -> int | None:
-    """Room for an upload, if the path has a key that may upload."""
+def body_limit(library: Library, path: str, cookies: str) -> int | None:
+    """Room for an upload, if the request has a key that may upload."""
     key = "".join(path.split("/")[2:3])
-    return MAX_UPLOAD_BYTES + 1 if same_key(key.partition("-")[0], library.key) or library.knows_chair(key) else None
+    may_upload = same_key(key, library.key) or _has_cookie(library, parse_cookie(cookies)) or library.knows_chair(key)
+    return MAX_UPLOAD_BYTES + 1 if may_upload else None
 
 
 def fill_in_key(endpoint: str, values: dict[str, Any]) -> None:
@@ -57,18 +81,41 @@ def fill_in_key(endpoint: str, values: dict[str, Any]) -> None:
         values.setdefault("key", g.key)
 
 
-def with_referrer_policy(response: Response) -> Response:
+def with_headers(response: Response) -> Response:
     if "referrer_policy" in g:
         response.headers["Referrer-Policy"] = g.referrer_policy
+    if g.get("has_link"):
+        name, value = _cookie(shared().library)
+        response.set_cookie(
+            name, value, timedelta(_COOKIE_DAYS), secure=request.is_secure, httponly=True, samesite="Lax"
+        )
     return response
 
 
-def _managed(library: Library, key: str, of_study: bool) -> Study | None:
-    own, _, tag = key.partition("-")
-    g.is_owner = same_key(own if of_study else key, library.key)
-    if g.is_owner:
-        return _found(library.tagged(tag)) if of_study else None
-    study = _found(library.holding(key) if of_study else None)
+def _cookie(library: Library) -> tuple[str, str]:
+    """Its name and value. Apps on different ports of one computer share their cookies, so each has its own name."""
+    digest = hashlib.sha256(f"cookie {library.key}".encode()).hexdigest()
+    return f"pairrank-app-{digest[:8]}", digest[32:]
+
+
+def _has_cookie(library: Library, cookies: Mapping[str, str]) -> bool:
+    name, value = _cookie(library)
+    return same_key(cookies.get(name, ""), value)
+
+
+def _require_owner(key: str) -> None:
+    if key == MINE and not g.is_owner:
+        raise Refusal(
+            HTTPStatus.NOT_FOUND,
+            "This address works only in a browser that has opened the app's link. That link is in the window in which "
+            "the app runs.",
+        )
+    if key != MINE and not g.has_link:
+        raise unknown_link()
+
+
+def _chaired(library: Library, key: str) -> Study:
+    study = _found(library.holding(key))
     with study.reading() as state:
         return _found(study if same_key(key, state.chair_key) else None)
 

@@ -20,9 +20,9 @@ def create_application(library: Library) -> Flask:
     app.extensions["pairrank"] = Shared(library)
     app.config["DASHBOARD"] = "overview.html"
     app.jinja_env.filters["worded"] = worded
-    app.jinja_env.globals.update(notices=notices, max_upload=MAX_UPLOAD_BYTES)
+    app.jinja_env.globals.update(notices=notices, mine=access.MINE, max_upload=MAX_UPLOAD_BYTES)
     app.url_defaults(access.fill_in_key)
-    app.after_request(access.with_referrer_policy)
+    app.after_request(access.with_headers)
     app.register_blueprint(Blueprint("assets", __name__, "static", "/assets", "templates"))
     for routes in (home.routes, running.routes, actions.routes, downloads.routes, files.routes):
         app.register_blueprint(routes)
@@ -38,5 +38,6 @@ def serve(library: Library, host: str, port: int, ready: Callable[[str, str], No
     shared: Shared = app.extensions["pairrank"]
     listen = partial(Listener, app, body_limit=partial(access.body_limit, library))
     listener, address = shared.network.start(listen, host, port), shared.network.own_address
+    library.remove_leftovers()  # Only now, when it is clear that no other app has the port.
     ready(f"{address}/app/{library.key}", f"{address}/start/{shared.new_ticket()}")
     listener.run()

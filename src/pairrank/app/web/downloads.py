@@ -16,6 +16,7 @@ from pairrank.study.comments import Feedback, feedback
 from pairrank.study.export import as_csv
 from pairrank.study.status import Snapshot
 from pairrank.study.web.work import working
+from pairrank.text import BYTE_ORDER_MARK
 
 routes = Blueprint("downloads", __name__, url_prefix="/chair/<key>")
 
@@ -63,6 +64,5 @@ def backup(key: str) -> Response:
 
 
 def _saved(table: pl.DataFrame, name: str) -> Response:
-    """Excel takes CSV for UTF-8 only behind a byte order mark."""
     headers = {"Content-Disposition": f"attachment; filename={name}"}
-    return Response("\ufeff" + as_csv(table), mimetype="text/csv", headers=headers)
+    return Response(BYTE_ORDER_MARK + as_csv(table), mimetype="text/csv", headers=headers)

@@ -8,8 +8,8 @@ from flask.typing import ResponseReturnValue
 
 from pairrank.app.uploads import files_in
 from pairrank.app.web import files, wizard
-from pairrank.app.web.access import owners_key
-from pairrank.app.web.shared import go_to, said, shared
+from pairrank.app.web.access import chair_key
+from pairrank.app.web.shared import go_to, received, said, shared
 from pairrank.errors import InputError
 from pairrank.study import chair, demo, summary
 from pairrank.study.inputs import Additions
@@ -33,7 +33,7 @@ def start(ticket: str) -> ResponseReturnValue:
 
 
 @routes.get("/app/<key>")
-def page(key: str, error: str | None = None) -> str:
+def page(key: str, errors: dict[str, str] | None = None) -> str:
     library = shared().library
     ranked = {folder.name: files_in(folder / "files") for folder in sorted(files.home().glob("*/"))}
     return render_template(
@@ -42,7 +42,7 @@ def page(key: str, error: str | None = None) -> str:
         library=library,
         drafts=wizard.unfinished(None),
         ranked={name: [path.name for path in paths] for name, paths in ranked.items() if paths},
-        error=error,
+        errors=errors or {},
     )
 
 
@@ -55,11 +55,25 @@ def sample(key: str) -> ResponseReturnValue:
                 start = Additions(items=demo.documents(), judges=demo.JUDGES)
                 chair.create(library.free_folder("sample"), Settings(**demo.SETTINGS), start)
             except InputError as error:
-                return page(key, error.template), HTTPStatus.UNPROCESSABLE_ENTITY
+                return page(key, {"sample": error.template}), HTTPStatus.UNPROCESSABLE_ENTITY
             study = _sample()
     assert study is not None
     told = said("This study is made up, for you to try. Open a judge's page, cast some votes, and see the overview.")
-    return go_to("running.judges", told, key=owners_key(study))
+    return go_to("running.judges", told, key=chair_key(study))
+
+
+@routes.post("/app/<key>/restore")
+def restore(key: str) -> ResponseReturnValue:
+    try:
+        with working(), received() as (_, arrived), shared().changing:
+            if len(backups := files_in(arrived / "backup")) != 1:
+                raise InputError("Choose one backup: the zip file from a study's page Finish.")
+            study, is_new = shared().library.restore(backups[0])
+    except InputError as error:
+        return page(key, {"backup": error.template}), HTTPStatus.UNPROCESSABLE_ENTITY
+    done = "The study is restored. Its links work as they did when the backup was made."
+    done = done if is_new else "This study is here already, with all that the backup holds. Nothing was changed."
+    return go_to("chair.dashboard", said(done), key=chair_key(study))
 
 
 def _sample() -> Study | None:
@@ -68,7 +82,7 @@ def _sample() -> Study | None:
 
 
 def _row(study: Study) -> dict[str, Any]:
-    row = {"key": owners_key(study), "folder": study.folder.name}
+    row = {"key": chair_key(study), "folder": study.folder.name}
     try:
         with study.reading() as state:
             now = progress(state)

@@ -15,7 +15,7 @@ from werkzeug.datastructures import MultiDict
 
 from pairrank.app import uploads
 from pairrank.app.jobs import Jobs
-from pairrank.app.library import Library
+from pairrank.app.library import UPLOAD, Library
 from pairrank.app.network import Network
 from pairrank.errors import InputError
 from pairrank.study.store import explaining_files
@@ -80,7 +80,7 @@ def received() -> Iterator[tuple[MultiDict[str, str], Path]]:
     own = shared().library.own
     if (request.content_length or 0) > uploads.MAX_UPLOAD_BYTES:
         raise InputError(f"One upload may have {uploads.MAX_UPLOAD_BYTES:,} bytes. Send the files in several.")
-    with explaining_files(own), tempfile.TemporaryDirectory(prefix="upload-", dir=own) as room, paths_from(Path(room)):
+    with explaining_files(own), tempfile.TemporaryDirectory(prefix=UPLOAD, dir=own) as room, paths_from(Path(room)):
         if request.mimetype != "multipart/form-data":
             yield request.form, Path(room)
         else:

@@ -18,7 +18,7 @@ from pairrank.app.drafts import UPLOADS, Draft, Form, Plan
 from pairrank.app.jobs import Job
 from pairrank.app.library import Library, tag_of
 from pairrank.app.web import preview
-from pairrank.app.web.access import owners_key
+from pairrank.app.web.access import chair_key
 from pairrank.app.web.shared import ID, PATIENCE_SECONDS, go_to, new_id, received, said, shared
 from pairrank.errors import InputError
 from pairrank.study import cautions, chair
@@ -255,5 +255,5 @@ def _to_the_study(form: Form) -> ResponseReturnValue:
         return go_to("running.judges", form.said or ())
     for entry in shared().library.scan():
         if entry.study.folder.name == form.study:
-            return go_to("running.judges", form.said or (), key=owners_key(entry.study))
+            return go_to("running.judges", form.said or (), key=chair_key(entry.study))
     return go_to("front.page")

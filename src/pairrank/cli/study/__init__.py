@@ -4,10 +4,13 @@ import click
 
 from pairrank.cli.study.contents import add, create, replace_document, withdraw
 from pairrank.cli.study.control import close, links, relink, reopen, serve
+from pairrank.cli.study.restoring import restore
 from pairrank.cli.study.results import export, status
 
 
-@click.group(commands=[create, add, replace_document, withdraw, serve, links, relink, close, reopen, status, export])
+@click.group(
+    commands=[create, add, replace_document, withdraw, serve, links, relink, close, reopen, status, export, restore]
+)
 def study() -> None:
     """Collect votes from judges in their browsers. A study lives in one folder, DIR.
 

@@ -30,9 +30,9 @@ def open_study(folder: Path) -> "Study":
 
 
 def check_output_beside(output: Path | None, folder: Path) -> None:
-    from pairrank.study.store import FILE
+    from pairrank.study import journal, record, recovery
 
-    check_output(output, [folder / (FILE + ending) for ending in ("", "-wal", "-shm")])
+    check_output(output, [folder / name for name in (*record.PARTS, journal.FILE, recovery.BACKUP)])
 
 
 def warn(sentences: Iterable[str]) -> None:

@@ -14,8 +14,9 @@ from pairrank.study import chair
 from pairrank.study.documents import Document
 from pairrank.study.inputs import Additions
 from pairrank.study.names import tidy
+from pairrank.study.recovery import is_study
 from pairrank.study.state import Settings
-from pairrank.study.store import FILE, Store
+from pairrank.study.store import Store
 from pairrank.study.study import Study, new_key
 from pairrank.text import listed, quoted
 
@@ -36,7 +37,7 @@ def labels_by_name(items: Any) -> dict[str, Any]:
 def opened(folder: Path | None, items: list[str], judge: str, top: int | None) -> Iterator[tuple[Study, int]]:
     """A study that has these items and this judge, and the judge's number in it."""
     judge = tidy(judge)
-    if folder is not None and not (folder / FILE).exists():
+    if folder is not None and not is_study(folder):
         chair.create(folder, Settings(top=top), Additions(items=_documents(items), judges=[judge]))
     with _in_memory(items, judge) if folder is None else Study.open(folder) as study:
         with study.reading() as state:

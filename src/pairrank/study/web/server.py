@@ -27,7 +27,8 @@ _CONNECTIONS = 500 if sys.platform == "win32" else 2000
 _IDLE_SECONDS = 150
 _SPARE_FILES = 64
 
-BodyLimit = Callable[[str], int | None]
+BodyLimit = Callable[[str, str], int | None]
+"""From a request's path and its cookies."""
 
 _log = logging.getLogger(__name__)
 
@@ -47,7 +48,7 @@ class Listener:
     usual size for a path, and whoever lacks a private link cannot fill the disk. It must answer without waiting.
     """
 
-    def __init__(self, app: Flask, host: str, port: int, body_limit: BodyLimit = lambda path: None) -> None:
+    def __init__(self, app: Flask, host: str, port: int, body_limit: BodyLimit = lambda path, cookies: None) -> None:
         self._sockets: dict[int, Any] = {}
         try:
             self._server = create_server(
@@ -93,7 +94,7 @@ def _channel_with(body_limit: BodyLimit) -> type:
 
         def parse_header(self, header_plus: bytes) -> None:
             super().parse_header(header_plus)
-            if limit := body_limit(self.path):
+            if limit := body_limit(self.path, self.headers.get("COOKIE", "")):
                 self.adj = copy.copy(self.adj)
                 self.adj.max_request_body_size = limit
 

@@ -1,0 +1,67 @@
+"""Backups in the app, and what a killed app leaves behind."""
+
+import io
+import shutil
+import subprocess
+import sys
+import zipfile
+
+from playwright.sync_api import expect
+
+from pairrank.app import ranking
+from pairrank.app.library import OWN
+from tests.app.helpers import uploads, words
+from tests.study.helpers import exported
+
+
+def test_a_chair_restores_a_lost_study_in_the_browser(app, host, page, tmp_path):
+    study = app.create(title="Grants")
+    study.judge().vote(3)
+    chair, link = study.chair, study.link("ana")
+    (backup := tmp_path / "backup.zip").write_bytes(app.get(f"{chair}/backup.zip").data)
+    shutil.rmtree(study.folder)
+    page.goto(host(app.client.application) + app.home)
+    page.get_by_label("A backup's zip file").set_input_files(backup)
+    page.get_by_role("button", name="Restore").click()
+    expect(page.get_by_text("The study is restored")).to_be_visible()
+    expect(page.get_by_text("3 votes on 6 items")).to_be_visible()
+    assert chair in page.url
+    assert app.client.get(f"{link}/next").json["done"] is False
+
+
+def test_restoring_changes_no_study_that_is_there(app):
+    study = app.create()
+    study.judge().vote(2)
+    early = app.get(f"{study.chair}/backup.zip").data
+    study.judge().vote(3)
+    late = app.get(f"{study.chair}/backup.zip").data
+    assert "here already" in words(app.post(f"{app.home}/restore", backup=uploads({"b.zip": early})))
+    assert len(exported(study.folder)) == 5
+    shutil.rmtree(study.folder)
+    app.post(f"{app.home}/restore", backup=uploads({"b.zip": early}))
+    assert "that it lacks" in words(app.post(f"{app.home}/restore", 422, backup=uploads({"b.zip": late})))
+    assert "no zip file" in words(app.post(f"{app.home}/restore", 422, backup=uploads({"b.zip": "text"})))
+    assert [len(exported(folder)) for folder in app.folder.glob("[!.]*")] == [2]
+
+
+def test_a_backup_that_is_unpacked_one_folder_too_deep_is_named(app):
+    study = app.create()
+    zipfile.ZipFile(io.BytesIO(app.get(f"{study.chair}/backup.zip").data)).extractall(app.folder / "study-backup")
+    assert "study-backup is not served. It holds the study 'study' one folder too deep" in words(app.get(app.home))
+
+
+def test_the_app_removes_the_uploads_that_a_kill_left(run_app, tmp_path):
+    (left := tmp_path / "studies" / OWN / "upload-abc" / "items").mkdir(parents=True)
+    (left / "half.pdf").write_bytes(b"%PDF")
+    run_app("--no-browser")
+    assert not left.parent.exists()
+
+
+def test_a_ranking_process_ends_when_the_app_does(tmp_path):
+    (tmp_path / "files").mkdir()
+    (tmp_path / "files" / "votes.csv").write_text("winner,loser\n" + "a,b\nb,c\nc,a\n" * 50, "utf-8")
+    (run := tmp_path / "run").mkdir()
+    (run / ranking.REQUEST).write_text('{"reading": {}, "report": {}}', "utf-8")
+    with subprocess.Popen([sys.executable, "-m", "pairrank.app.ranking", run], stdin=subprocess.PIPE) as process:
+        process.stdin.close()
+    assert (process.returncode, (run / ranking.RESULT).exists()) == (1, False)
