@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 from pairrank import __main__
 from pairrank.cli.output import as_csv
 from pairrank.text import guard_formula, unguard_formula
+from tests.helpers import run
 
 TRIGGERS = "=+-@\uff1d\uff0b\uff0d\uff20"
 TEXTS = st.text(f"a1 ,;\t\r\n'\"{TRIGGERS}", max_size=8)
