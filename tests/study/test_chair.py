@@ -36,7 +36,7 @@ def status(site):
         ({"votes_per_judge": 0}, "1 to 100,000 votes"),
         ({"votes_per_judge": 100_001}, "1 to 100,000 votes"),
         ({"question": " "}, "The question needs"),
-        ({"conflicts": [Conflict("Ana", "A", "line 2: ")]}, "line 2: .* no judge 'Ana'. Did you mean 'ana'"),
+        ({"conflicts": [Conflict("Anna", "A", "line 2: ")]}, "line 2: .* no judge 'Anna'. Did you mean 'ana'"),
         ({"conflicts": [Conflict("ana", "Z")]}, "no item 'Z'"),
     ],
 )

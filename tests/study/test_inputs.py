@@ -67,6 +67,7 @@ def test_a_text_is_read_as_it_was_saved(write, encoding):
         ("b.mp4", "<html>", "is a web page"),
         ("b.pdf", "PK", "is no PDF"),
         ("a.pdf", "%PDF-", r"'a\.pdf' and 'a\.txt' would both be the item 'a'"),
+        ("panel.csv", "Name\nAna", "is a table.* give it with judges="),
         ("b/c.pdf", "x", "is a folder"),
         pytest.param("b.md", "x" * (inputs.MAX_TEXT_BYTES + 1), "may have 2,000,000", id="long"),
     ],
@@ -92,6 +93,8 @@ def test_neither_a_link_nor_a_table_leads_out_of_its_folder(write, tmp_path):
     ("table", "expected"),
     [
         ("Fast\nCheap, and good\n", {"Fast": "Fast", "Cheap, and good": "Cheap, and good"}),
+        ("Item\nShell\nTotal\n", {"Shell": "Shell", "Total": "Total"}),
+        ("Item,Cost\nTrees,5\nPool,7\n\nTotal,12\n", {"Trees": "5", "Pool": "7"}),
         ("Item\n007\nNA\n", {"007": "007", "NA": "NA"}),
         ('email,name,text\na@x.org,A,"One,\ntwo"\n', {"A": "One,\ntwo"}),
         ("Round 2\n\nid;Aim;Cost\n1;Trees;5\n2;Pool;\n", {"1": "Aim:\nTrees\n\nCost:\n5", "2": "Aim:\nPool"}),

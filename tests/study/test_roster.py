@@ -2,10 +2,8 @@
 
 import pytest
 import xlsxwriter
-from hypothesis import given
-from hypothesis import strategies as st
 
-from pairrank.study.names import Names, look_alikes
+from pairrank.study.names import look_alikes
 from pairrank.study.study import Study
 from tests.helpers import run
 from tests.study.helpers import Site, write_workbook
@@ -44,6 +42,32 @@ WORKBOOKS = {
     "a column": {"Panel": [["Reviewer", "Conflicts"], *([name, "; ".join(own)] for name, own in BARRED.items())]},
     "commas": {"Panel": [["Name", "COI"], *([name, ", ".join(own) or "none"] for name, own in BARRED.items())]},
     "lines": {"Panel": [["Judge", "Conflict of interest"], *([n, "\n".join(own)] for n, own in BARRED.items())]},
+    "a grid beside the judges": {"Panel": grid("Reviewer")},
+    "a bare grid beside the judges": {"Panel": grid("")},
+    "judges on two sheets": {
+        "Internal": [["Name", "Conflicts"], ["Ana Costa", "alder; cedar"]],
+        "External": [["Name", "Conflicts"], ["Bo Berg", "Fish"], ["Cy Diaz", "none"]],
+    },
+    "two sheets with other headings": {
+        "Ours": [["Name", "Conflicts"], ["Ana Costa", "Alder; Cedar"], ["Bo Berg", "chips"]],
+        "Guest reviewers": [["Full name", "Email"], ["Cy Diaz", "cy@example.org"]],
+    },
+    "newcomers under other headings": {
+        "Ours": [["Name", "Conflicts"], ["Ana Costa", "Alder; Cedar"], ["Bo Berg", "chips"]],
+        "Theirs": [["Expert", "COI"], ["Cy Diaz", "none"]],
+    },
+    "surnames under the same headings": {
+        "Sheet1": [["Name", "Conflicts"], ["Ana Costa", "Alder; Cedar"], ["Bo Berg"], ["Cy Diaz"]],
+        "Sheet2": [["Name", "Conflicts"], ["Berg", "Fish"]],
+    },
+    "surnames on a second sheet": {
+        "Panel": PANEL,
+        "Sheet2": [["Reviewer", "COI"], ["Costa", "ALDER, red"], ["Dr Berg", "fish"]],
+    },
+    "parts of names, by item": {
+        "Panel": PANEL,
+        "COI": [["Proposal", "Conflicts"], ["alder", "Ana"], ["Cedar", "Costa"], ["Fish", "Berg, Bo"]],
+    },
     "a row": {"Panel": [["Reviewer", "Conflicts"], *([name, *own] for name, own in BARRED.items())]},
     "numbered": {"Panel": [["Name", "Conflict 1", "Conflict 2"], *([name, *own] for name, own in BARRED.items())]},
     "repeated": {"Panel": [["Reviewer", "Conflict"], *PAIRS, ["Cy Diaz"]]},
@@ -136,12 +160,71 @@ def test_a_doubtful_table_gets_a_question_and_makes_no_study(make, tmp_path, tex
     assert not (tmp_path / "study").exists()
 
 
-@given(st.lists(st.sampled_from(range(len(ITEMS))), min_size=1), st.sampled_from([",", "; ", "\n", " and ", " / "]))
-def test_a_cell_may_list_any_items_with_any_separator(chosen, separator):
-    names = Names("item")
-    for name in ITEMS:
-        names.add(name)
-    assert names.listed_in(separator.join(ITEMS[number] for number in chosen)) == chosen
+@pytest.mark.parametrize("name", ["Declined", "Applicants", "Old panel"])
+def test_a_sheet_of_other_people_adds_no_judge_and_is_named(make, tmp_path, name):
+    sheets = {
+        name: [["Name", "Email"], ["Di Fox", "di@example.org"]],
+        "Ours": [["Name", "Email"], ["Ana", "a@example.org"]],
+    }
+    said, judges = make("--judges", write_workbook(tmp_path / "panel.xlsx", **sheets))
+    assert [judge.name for judge in judges] == ["Ana"]
+    assert f"sheet '{name}' was not read" in said
+
+
+def test_in_a_grid_a_misspelled_heading_and_an_unclear_cell_are_asked_about(make, tmp_path):
+    rows = [["Name", "Paid", "Alder", "Brich", "Cedar"], ["Ana", "yes", "x", "x", ""], ["Bo", "no", "x", "", "?"]]
+    said, _ = make("--judges", write_workbook(tmp_path / "panel.xlsx", Panel=rows), code=2)
+    assert "row 2: The study has no item 'Brich'" in said
+    assert "row 3: The study has no item 'Cedar: ? in the grid'" in said
+    assert "not read: 'Paid'" in said
+
+
+def test_the_matches_are_shown_and_all_doubtful_cells_are_listed_at_once(make, tmp_path):
+    (items := tmp_path / "coded.txt").write_text("P01 Chen\nP02 Chen\nP03 Müller", "utf-8")
+    (panel := tmp_path / "panel.csv").write_text("Name,Conflicts\nAna,Chen; P03\nBo,Mueller\nCy,P04\n", "utf-8")
+    said, _ = make("--items", items, "--judges", panel, code=2)
+    assert "line 2: 'Chen' fits several items: 'P01 Chen', 'P02 Chen'." in said
+    assert "line 3: The study has no item 'Mueller'. Did you mean 'P03 Müller'?" in said
+    assert "line 4: The study has no item 'P04'" in said
+    panel.write_text("Name,Conflicts\nAna,p1; P03\n", "utf-8")
+    said, judges = make("--items", items, "--judges", panel)
+    assert "line 2: Took 'p1' for the item 'P01 Chen'." in said
+    assert judges[0].conflicts == {0, 2}
+
+
+@pytest.mark.parametrize("table", ["Name,Conflicts\nAna Costa,Berg\n", "No,Judge,Item\n3,Ana Costa,P02\n"])
+def test_neither_a_judge_who_applies_nor_a_rows_number_is_taken_for_an_item(make, tmp_path, table):
+    (items := tmp_path / "coded.txt").write_text("P01 Ana Costa\nP02 Bo Berg\nP03 Cy Diaz", "utf-8")
+    (conflicts := tmp_path / "conflicts.csv").write_text(table, "utf-8")
+    panel = write_workbook(tmp_path / "panel.xlsx", Panel=PANEL)
+    _, judges = make("--items", items, "--judges", panel, "--conflicts", conflicts)
+    assert [judge.conflicts for judge in judges] == [{1}, set(), set()]
+
+
+@pytest.mark.parametrize(
+    "footer",
+    [
+        [["Total", 2]],
+        [["Total: 2 reviewers"]],
+        [[], ["Last updated 3 March 2027"], ["Confidential"]],
+        [["Please return this form by Friday"]],
+        [[], ["Questions? Please write to office@example.org"]],
+    ],
+)
+def test_a_footer_is_no_judge_and_is_named(make, tmp_path, footer):
+    rows = [["Name", "Email"], ["Ana", "ana@example.org"], ["Bo", "bo@example.org"], *footer]
+    said, judges = make("--judges", write_workbook(tmp_path / "panel.xlsx", Panel=rows))
+    assert [judge.name for judge in judges] == ["Ana", "Bo"]
+    assert said.count("was left out as a note") == len([row for row in footer if row])
+
+
+@pytest.mark.parametrize(
+    "name", ["Prof. Dr. Maria de la Cruz van der Berg", "Di Fox (only from 3 March)", "Reviewer 3", "Page Keys"]
+)
+def test_a_last_judge_who_stands_apart_is_no_footer(make, tmp_path, name):
+    rows = [["Name", "Email"], ["Ana", "ana@example.org"], [], [name]]
+    _, judges = make("--judges", write_workbook(tmp_path / "panel.xlsx", Panel=rows))
+    assert [judge.name for judge in judges] == ["Ana", name]
 
 
 @pytest.mark.parametrize("new", ["ana costa", "Costa, Ana", "Ána Costa", "Ana Cotsa", "Ana Costa (2)", "Ana_Costa_v2"])

@@ -9,7 +9,7 @@ from typing import Any
 from pairrank.checks import require_choice
 from pairrank.errors import InputError
 from pairrank.options import option
-from pairrank.study import cautions, documents, folders
+from pairrank.study import cautions, conflicts, documents, folders
 from pairrank.study.documents import Document
 from pairrank.study.inputs import Additions
 from pairrank.study.names import Names
@@ -33,6 +33,8 @@ class Receipt:
 
     summary: str = ""
     conflicts: int = 0
+    matches: list[str] = field(default_factory=list)
+    """A sentence for each name in the conflicts that was matched by a part of it, or in another spelling."""
     warnings: list[str] = field(default_factory=list)
 
 
@@ -58,7 +60,7 @@ def rehearse(settings: Settings, start: Additions, *, public: bool = False) -> S
     events: list[tuple[str, dict[str, Any]]] = [("settings", asdict(settings)), *[("open_link", {"key": ""})] * public]
     events += [("item", {"name": document.name, "file": ""}) for document in start.items]
     events += [("judge", {"name": person.name, "key": ""}) for person in start.people]
-    events += [("conflict", {"judge": judge, "item": item}) for judge, item in resolve(state, start)]
+    events += [("conflict", {"judge": judge, "item": item}) for judge, item in sorted(_resolved(state, start).pairs)]
     for number, (kind, details) in enumerate(events, 1):
         state.apply(Event(number, 0.0, kind, details))
     return state
@@ -158,18 +160,16 @@ def check_size(items: int, top: int | None = None) -> None:
         )
 
 
-def resolve(state: State, more: Additions) -> list[tuple[int, int]]:
-    """Check the new names. Returns the judge's and the item's number for each conflict."""
+def names_after(state: State, more: Additions) -> tuple[Names, Names]:
+    """Check the new names. Returns the judges and the items that the study would then have."""
     items = _extended(Names.of_items(state), [(document.name, "") for document in more.items], MAX_ITEMS)
-    judges = _extended(Names.of_judges(state), [(each.name, each.email) for each in more.people], MAX_JUDGES)
-    return sorted(
-        {
-            (judge, item)
-            for conflict in more.conflicts
-            for item in items.listed_in(conflict.item, conflict.where)
-            for judge in judges.listed_in(conflict.judge, conflict.where)
-        }
-    )
+    return _extended(Names.of_judges(state), [(each.name, each.email) for each in more.people], MAX_JUDGES), items
+
+
+def _resolved(state: State, more: Additions) -> conflicts.Resolution:
+    found = conflicts.match(more.conflicts, *names_after(state, more))
+    found.require_no_doubt()
+    return found
 
 
 def _check(settings: Settings, start: Additions, public: bool) -> None:
@@ -197,21 +197,22 @@ def _replaceable(state: State, name: str) -> int:
 def _adding(study: Study, more: Additions) -> Iterator[tuple[State, Receipt]]:
     """Record the additions together with whatever the block records."""
     with study.reading() as state:
-        resolve(state, more)  # Before the copying, which can take long and must not hold up the judges.
+        _resolved(state, more)  # Before the copying, which can take long and must not hold up the judges.
         items, judges = [item.name for item in state.items], [(judge.name, judge.email) for judge in state.judges]
     receipt = Receipt(warnings=cautions.about_names(items, judges, more))
     with documents.copied(more.items, study.folder) as (files, warnings), study.writing() as state:
         receipt.warnings += warnings
-        conflicts = resolve(state, more)
+        found = _resolved(state, more)
         yield state, receipt
         for document, file in zip(more.items, files, strict=True):
             study.record("item", name=document.name, file=file)
         for person in more.people:
             study.record("judge", name=person.name, key=new_key(), **({"email": person.email} if person.email else {}))
-        for judge, item in conflicts:
+        for judge, item in sorted(found.pairs):
             if judge >= len(state.judges) or item not in state.judges[judge].conflicts:
                 study.record("conflict", judge=judge, item=item)
-    receipt.summary, receipt.conflicts = _summary(more, len(conflicts)), len(conflicts)
+    receipt.summary, receipt.conflicts = _summary(more, len(found.pairs)), len(found.pairs)
+    receipt.matches = list(dict.fromkeys(map(str, found.readings.values())))
 
 
 def _extended(known: Names, new: Sequence[tuple[str, str]], most: int) -> Names:

@@ -57,6 +57,12 @@ def is_title(cells: Sequence[str]) -> bool:
     return len(rest) == 1 and bool(_PLURAL.fullmatch(key(first))) and not column(rest, *known)
 
 
+def speaks_of_judges(name: str) -> bool:
+    """Whether a heading, or the name of a sheet or a file, has a word such as `Reviewers` or `Panel`."""
+    words = re.findall(r"[^\W\d_]+", name.casefold())
+    return any(re.fullmatch(f"{_PERSON}|panel|jury|committee", word) for word in words)
+
+
 def name_columns(header: Sequence[str]) -> list[str]:
     """The column of judges' names, or those of their first and last names; none if there are neither."""
     whole, first, last = (column(header, meaning) for meaning in (JUDGE, FIRST_NAME, LAST_NAME))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pairrank.errors import InputError
@@ -11,15 +11,17 @@ from pairrank.options import option
 from pairrank.readers.formats.streams import Stream
 from pairrank.readers.table import Decoding
 from pairrank.study import roster
+from pairrank.study.conflicts import Conflict
 from pairrank.study.documents import MEDIA_TYPES, Document, check_content
 from pairrank.study.headings import CONFLICT, FILE, ITEM, JUDGE, TEXT, column, columns
 from pairrank.study.names import Names, tidy
-from pairrank.study.roster import Conflict, Person
-from pairrank.study.sheets import Files
+from pairrank.study.roster import Person
+from pairrank.study.sheets import Files, Sheet
 from pairrank.study.store import explaining_files
-from pairrank.text import listed, printable, quoted
+from pairrank.text import counted, listed, printable, quoted
 
 MAX_TEXT_BYTES = 2_000_000
+TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".ods")
 CLUTTER = re.compile(r"\..*|~\$.*|thumbs\.db|desktop\.ini|__macosx|icon\r", re.IGNORECASE)
 
 
@@ -49,42 +51,54 @@ class Intake:
         self.conflicts: list[Conflict] = []
         self.shown = ""
         """What the judges will see of each item, as a phrase."""
+        self.notes: list[str] = []
+        """How the judges were read, where a workbook has them on several sheets."""
+        self.tables: list[Path] = []
+        """The files of items and of judges, whose other sheets may hold conflicts."""
         self._known_items = known_items
-        self._tables: list[Path] = []
 
-    def add_items(self, path: Path, beside: Collection[Path] = ()) -> None:
-        """The items of a folder or a table. The chair's other files, `beside`, are no items even in that folder."""
+    def add_items(self, path: Path, beside: Collection[Path] = (), homes: Collection[Path] = ()) -> None:
+        """The items of a folder or a table.
+
+        The chair's other files, `beside`, are no items even in that folder. A document that a table names is looked for
+        in the table's folder, and then in `homes`.
+        """
         with explaining_files(path):
             if path.is_dir():
                 documents, self.shown = _folder(path, beside, self.files.decoding), "its document"
             else:
-                documents, self.shown, conflicts = _listed_items(path, self.files)
-                self.conflicts += conflicts
-                self._tables.append(path)
+                documents, self.shown, conflicts = _listed_items(path, self.files, homes)
+                self._add(conflicts, path)
+                self.tables.append(path)
         self.documents += documents
 
     def add_document(self, path: Path, name: str | None = None) -> None:
         self.documents.append(read_document(path, name, self.files.decoding))
 
     def add_judges(self, path: Path, *, also_conflicts: bool = False) -> None:
-        people, conflicts = roster.read_judges(path, self.files, self._items(), repeats=also_conflicts)
-        self.people += people
-        self.conflicts += conflicts
-        self._tables.append(path)
+        found = roster.read_judges(path, self.files, self._items(), repeats=also_conflicts)
+        self.people += found.people
+        self._add(found.conflicts, path)
+        self.tables.append(path)
+        if len(found.sheets) > 1:
+            parts = [f"{counted(judges, 'judge')} on {quoted(sheet)}" for sheet, judges in found.sheets.items()]
+            self.notes.append(f"Read {len(parts)} sheets of {quoted(path)}: {', '.join(parts)}.")
 
     def add_conflicts(self, path: Path) -> None:
-        self.conflicts += roster.read_conflicts(path, self.files, self._items())
+        self._add(roster.read_conflicts(path, self.files, self._items()), path)
 
-    def add_other_sheets(self) -> None:
-        """The conflicts on the remaining sheets of the files of items and judges. This comes last."""
-        for table in self._tables:
-            self.conflicts += roster.read_conflicts(table, self.files, self._items(), named=False)
+    def add_other_sheets(self, table: Path) -> None:
+        """The conflicts on the remaining sheets of one of the `tables`. This comes last."""
+        self._add(roster.read_conflicts(table, self.files, self._items(), named=False), table)
 
     def additions(self) -> Additions:
         return Additions(items=self.documents, judges=self.people, conflicts=self.conflicts)
 
     def warnings(self) -> list[str]:
-        return self.files.unread()
+        return [sentence for _, sentence in self.files.unread()]
+
+    def _add(self, conflicts: Sequence[Conflict], source: Path) -> None:
+        self.conflicts += [replace(conflict, source=source) for conflict in conflicts]
 
     def _items(self) -> Names:
         names = Names("item")
@@ -117,6 +131,13 @@ def read_document(path: Path, name: str | None = None, decoding: Decoding | None
         return Document(name or tidy(path.stem), suffix, _decoded(path, decoding or Decoding()), path)
 
 
+def names_documents(table: Path, decoding: Decoding) -> bool:
+    """Whether this is a table of items with a column of their files."""
+    with suppress(InputError):
+        return column(_sheet_of_items(table, Files(decoding)).header, FILE) is not None
+    return False
+
+
 def _folder(folder: Path, others: Collection[Path], decoding: Decoding | None) -> list[Document]:
     left_out = {other.resolve() for other in others if other.exists()}
     documents: dict[str, tuple[Path, Document]] = {}
@@ -125,6 +146,11 @@ def _folder(folder: Path, others: Collection[Path], decoding: Decoding | None) -
             continue
         if path.is_dir():
             raise InputError(f"{quoted(path)} is a folder, and each item is one file. Move it elsewhere.")
+        if path.suffix.lower() in TABLES:
+            raise InputError(
+                f"{quoted(path)} is a table, and each item in a folder is a document. If it lists the judges or their "
+                f"conflicts, give it with {option('judges')} or {option('conflicts')}. If not, move it elsewhere."
+            )
         document = read_document(_inside(folder, path), decoding=decoding)
         if document.name in documents:
             raise InputError(
@@ -137,28 +163,30 @@ def _folder(folder: Path, others: Collection[Path], decoding: Decoding | None) -
     return [document for _, document in documents.values()]
 
 
-def _listed_items(path: Path, files: Files) -> tuple[list[Document], str, list[Conflict]]:
-    """The items, a phrase for what the judges will see of each, and the conflicts in a column beside them."""
-    if MEDIA_TYPES.get(path.suffix.lower(), "text/plain") != "text/plain":
-        raise InputError(f"{quoted(path)} is one document. Give {option('items')} a folder of documents, or a table.")
-    sheets = files.sheets(path, lambda header: bool(column(header, ITEM)))
-    sheet = min(
-        sheets,
+def _sheet_of_items(path: Path, files: Files) -> Sheet:
+    return min(
+        files.sheets(path, lambda header: bool(column(header, ITEM))),
         key=lambda each: (
             not len(each.table),
             not column([each.name], ITEM),
             bool(column([each.name], JUDGE, CONFLICT)),
         ),
     )
+
+
+def _listed_items(path: Path, files: Files, homes: Collection[Path]) -> tuple[list[Document], str, list[Conflict]]:
+    """The items, a phrase for what the judges will see of each, and the conflicts in a column beside them."""
+    if MEDIA_TYPES.get(path.suffix.lower(), "text/plain") != "text/plain":
+        raise InputError(f"{quoted(path)} is one document. Give {option('items')} a folder of documents, or a table.")
+    sheet = _sheet_of_items(path, files)
     sheet.require_width("item")
     label = column(sheet.header, ITEM) or sheet.header[0]
     names = sheet.distinct(sheet.read(label), "item")
     barring = columns(sheet.header, CONFLICT)
     conflicts = roster.conflicts_by_item(sheet, names, barring)
     if (file := column(sheet.header, FILE)) is not None:
-        paths = [path.parent / cell.replace("\\", "/") for cell in sheet.filled(sheet.read(file), "file")]
-        named = zip(names, paths, strict=True)
-        documents = [read_document(_inside(path.parent, each), name, files.decoding) for name, each in named]
+        paths = [_located(cell, path.parent, homes) for cell in sheet.filled(sheet.read(file), "file")]
+        documents = [read_document(each, name, files.decoding) for name, each in zip(names, paths, strict=True)]
         return documents, "its document", conflicts
     others = [name for name in sheet.header if name.strip() and name not in (label, *barring)]
     shown = columns(others, TEXT)[:1] or others
@@ -168,6 +196,14 @@ def _listed_items(path: Path, files: Files) -> tuple[list[Document], str, list[C
     texts = [_text(sheet.where(row), cells, len(shown) > 1) for row, cells in enumerate(rows)]
     documents = [Document(name, ".txt", text) for name, text in zip(names, texts, strict=True)]
     return documents, f"its {listed([name.strip() for name in shown], 20)}", conflicts
+
+
+def _located(cell: str, folder: Path, homes: Collection[Path]) -> Path:
+    name = cell.replace("\\", "/")
+    found = [] if (folder / name).exists() else [_inside(home, home / name) for home in homes if (home / name).exists()]
+    if len(found) > 1:
+        raise InputError(f"The file {quoted(cell)} may be any of {listed(found)}. Write one of these in the table.")
+    return found[0] if found else _inside(folder, folder / name)
 
 
 def _inside(folder: Path, path: Path) -> Path:

@@ -12,11 +12,7 @@ from pairrank.study.documents import MEDIA_TYPES
 from pairrank.study.state import State
 from pairrank.text import quoted
 
-_BETWEEN = re.compile(r"(\s*(?:[,;|/\n&]|\band\b)\s*)")
-_NOTHING = re.compile(r"none|no|nil|n/?a|no conflicts?|none declared|[-\u2013\u2014.]*", re.IGNORECASE)
 _VERSION = re.compile(r"\(\d+\)|(?<![^\W_])(v\d+|copy|corrected|final|fixed|new|rev|revised|updated?)(?![^\W_])")
-_MOST_PIECES = 40
-"""One name in a list may itself hold up to half as many separators."""
 
 
 def tidy(name: str) -> str:
@@ -66,33 +62,14 @@ class Names:
         stem, dot, extension = name.rpartition(".")
         return self.numbers.get(stem) if self.what == "item" and dot + extension.lower() in MEDIA_TYPES else None
 
-    def number(self, name: str, where: str = "") -> int:
-        """As `find`, or an error that starts with `where`."""
+    def number(self, name: str) -> int:
+        """As `find`, or an error."""
         if (number := self.find(name)) is not None:
             return number
         folded = {other.casefold(): other for other in self.numbers}
         close_to = difflib.get_close_matches(tidy(name).casefold(), folded, n=1)
         remedy = f"Did you mean {quoted(folded[close_to[0]])}?" if close_to else "Check the spelling."
-        raise InputError(f"{where}The study has no {self.what} {quoted(tidy(name))}. {remedy}")
-
-    def is_in(self, cell: str) -> bool:
-        """Whether the cell, or any part of it between separators, is a name."""
-        return any(self.find(part) is not None for part in (cell, *_BETWEEN.split(cell)[::2]))
-
-    def listed_in(self, cell: str, where: str = "") -> list[int]:
-        """All that a cell names: one, several with separators between them, or `none`. The longest name wins."""
-        if (number := self.find(cell)) is not None:
-            return [number]
-        if _NOTHING.fullmatch(cell.strip()):
-            return []
-        pieces, found, start = _BETWEEN.split(cell), [], 0
-        while start < len(pieces):
-            ends = range(min(len(pieces), start + _MOST_PIECES + 1), start, -2)
-            end = next((end for end in ends if self.find("".join(pieces[start:end])) is not None), start + 1)
-            if name := "".join(pieces[start:end]).strip():
-                found.append(self.number(name, where))
-            start = end + 1
-        return found
+        raise InputError(f"The study has no {self.what} {quoted(tidy(name))}. {remedy}")
 
 
 def look_alikes(known: Iterable[str], new: Sequence[str]) -> list[tuple[str, str]]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from pairrank.errors import InputError
@@ -11,6 +12,7 @@ from pairrank.readers.formats.files import open_file
 from pairrank.readers.formats.streams import Stream
 from pairrank.readers.formats.totals import joined
 from pairrank.readers.table import Decoding, Request, Table, as_text, tidy
+from pairrank.study.footers import footer_start
 from pairrank.study.headings import is_title
 from pairrank.study.store import explaining_files
 from pairrank.text import listed, quoted
@@ -26,6 +28,8 @@ class Sheet:
     table: Table
     used: set[int]
     """The positions of the columns that have been read, in any of the file's roles."""
+    footer: Sequence[str] = ()
+    """A sentence for each line below the table, which is left out."""
 
     @property
     def name(self) -> str:
@@ -101,9 +105,11 @@ class Files:
     decoding: Decoding = field(default_factory=Decoding)
     _opened: dict[tuple[Path, str], list[Sheet]] = field(default_factory=dict)
 
-    def sheets(self, path: Path, is_header: IsHeader) -> list[Sheet]:
+    def sheets(self, path: Path, is_header: IsHeader, *, of_people: bool = False) -> list[Sheet]:
         """The file's tables, of which there is at least one."""
-        found = [Sheet(path, table, set()) for table in _tables(path, self.decoding, is_header)]
+        found = [
+            _without_footer(Sheet(path, each, set()), of_people) for each in _tables(path, self.decoding, is_header)
+        ]
         for sheet in found:
             self._opened.setdefault((path.resolve(), sheet.name), []).append(sheet)
         return found
@@ -111,20 +117,31 @@ class Files:
     def was_read(self, sheet: Sheet) -> bool:
         return any(each.used for each in self._opened[sheet.path.resolve(), sheet.name])
 
-    def unread(self) -> list[str]:
-        """A sentence for each sheet that was passed over, and for each sheet's columns that were."""
-        found = []
+    def unread(self) -> Iterator[tuple[Path, str]]:
+        """The file and a sentence for each sheet that was passed over, and for the columns and the lines that were."""
         for views in self._opened.values():
             sheet = next((each for each in views if each.used), views[0])
+            found = list(sheet.footer) if sheet.used else []
             if not sheet.used and sheet.name:
-                remedy = "name it 'Conflicts'" if len(sheet.table) else "unhide it, and name it 'Conflicts'"
-                found.append(f"{sheet.title} was not read. If it lists conflicts of interest, {remedy}.")
+                remedy = "unhide it, and " * (not len(sheet.table)) + "put 'Judges' or 'Conflicts' in its name"
+                found.append(f"{sheet.title} was not read. If it lists judges or conflicts of interest, {remedy}.")
             elif columns := replace(sheet, used=set().union(*(each.used for each in views))).unread():
                 found.append(
                     f"{sheet.title}: these columns were not read: {listed(columns, len(columns))}. "
                     "If one holds names, addresses or conflicts of interest, head it 'Name', 'Email' or 'Conflicts'."
                 )
-        return found
+            yield from ((sheet.path, sentence) for sentence in found)
+
+
+def _without_footer(sheet: Sheet, of_people: bool) -> Sheet:
+    rows = len(sheet.table)
+    start = footer_start(sheet.table, of_people=of_people) if of_people or sheet.is_headed else rows
+    footer = [
+        f"{sheet.where(row)}{quoted(' '.join(filter(None, sheet.table.cells.row(row))))} was left out as a note. "
+        "If it belongs to the list, move it up."
+        for row in range(start, rows)
+    ]
+    return replace(sheet, table=sheet.table.only(np.arange(rows) < start), footer=footer) if footer else sheet
 
 
 def _tables(path: Path, decoding: Decoding, is_header: IsHeader) -> Sequence[Table]:

@@ -2,12 +2,14 @@
 
 import click
 
-from pairrank.cli.study.contents import add, create, replace_document, withdraw
+from pairrank.cli.study.contents import add, create, edit, replace_document, withdraw
 from pairrank.cli.study.control import close, links, relink, reopen, serve
 from pairrank.cli.study.results import export, status
 
 
-@click.group(commands=[create, add, replace_document, withdraw, serve, links, relink, close, reopen, status, export])
+@click.group(
+    commands=[create, add, edit, replace_document, withdraw, serve, links, relink, close, reopen, status, export]
+)
 def study() -> None:
     """Collect votes from judges in their browsers. A study lives in one folder, DIR.
 

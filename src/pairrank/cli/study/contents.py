@@ -1,4 +1,4 @@
-"""The commands that put items, judges and conflicts into a study, or take them out."""
+"""The commands that put items, judges and conflicts into a study, correct them, or take them out."""
 
 import shlex
 from collections.abc import Callable, Sequence
@@ -176,6 +176,52 @@ def withdraw(folder: Path, items: tuple[str, ...], judges: tuple[str, ...]) -> N
     say(f"Withdrew {listed([*items, *judges])}. Those votes stay in the record, and no longer count.")
 
 
+@click.command()
+@folder_argument
+@click.option("--title", help="The new title.")
+@click.option("--question", help="The question's new wording. The votes so far still count.")
+@click.option("--top", type=int, metavar="K", help="The new size of the short list.")
+@click.option("--no-top", is_flag=True, help="Have no short list, and work on the whole order.")
+@click.option("--judge", metavar="NAME", help="The judge whose address or conflicts are to change.")
+@click.option("--email", metavar="ADDRESS", help="That judge's new address. An empty one removes it.")
+@click.option(
+    "--remove-conflict", "items", multiple=True, metavar="ITEM", help="Let that judge see this item. Repeatable."
+)
+def edit(
+    folder: Path,
+    top: int | None,
+    no_top: bool,
+    judge: str | None,
+    email: str | None,
+    items: tuple[str, ...],
+    **texts: str | None,
+) -> None:
+    """Correct the title, the question, the short list, an address or a conflict.
+
+    \b
+    Examples:
+      pairrank study edit grants --title "Grants 2027" --top 12
+      pairrank study edit grants --judge "Ana Costa" --email ana@example.org
+      pairrank study edit grants --judge "Ana Costa" --remove-conflict application-17
+    """
+    from pairrank.study import editing
+    from pairrank.study.names import tidy
+
+    settings: dict[str, Any] = {name: tidy(text) for name, text in texts.items() if text is not None}
+    if top is not None and no_top:
+        raise InputError("Give either --top or --no-top.")
+    if top is not None or no_top:
+        settings["top"] = top
+    if (judge is None) != (email is None and not items):
+        raise InputError("Give --judge NAME together with --email ADDRESS or --remove-conflict ITEM.")
+    if judge is None and not settings:
+        raise InputError("There is nothing to change. Give --title, --question, --top or --judge, or see --help.")
+    with open_study(folder) as opened:
+        done = editing.edit(opened, settings, judge=judge, email=email, cleared=items)
+    say(done.summary)
+    warn(done.warnings)
+
+
 def _read(
     items: Path | None,
     judges: Path | None,
@@ -196,13 +242,18 @@ def _read(
         intake.add_judges(judges, also_conflicts=conflicts is not None and conflicts.resolve() == judges.resolve())
     if conflicts:
         intake.add_conflicts(conflicts)
-    intake.add_other_sheets()
+    for table in intake.tables:
+        intake.add_other_sheets(table)
+    for note in intake.notes:
+        say(note)
     say_warnings(intake.files.decoding.warnings())
     warn(intake.warnings())
     return intake.additions()
 
 
 def _warn_of(receipt: "Receipt", conflicts: Path | None) -> None:
+    for match in receipt.matches:
+        say(match)
     if conflicts and not receipt.conflicts:
         say(f"Warning: {quoted(conflicts)} lists no conflict of interest.")
     warn(receipt.warnings)
