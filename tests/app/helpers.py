@@ -25,6 +25,15 @@ def zipped(files, method=zipfile.ZIP_DEFLATED):
     return packed.getvalue()
 
 
+def from_windows(names, code_page):
+    """A zip whose names are in a code page, which it does not name. Each file holds its number."""
+    stand_ins = {str(number).ljust(len(name.encode(code_page)), "~"): name for number, name in enumerate(names)}
+    packed = zipped({stand_in: str(number) for number, stand_in in enumerate(stand_ins)})
+    for stand_in, name in stand_ins.items():
+        packed = packed.replace(stand_in.encode(), name.encode(code_page))
+    return packed
+
+
 def uploads(files):
     """The value of a form's field for files, from their contents by name."""
     return [(io.BytesIO(data.encode() if isinstance(data, str) else data), name) for name, data in files.items()]

@@ -5,9 +5,10 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.app.helpers import zipped
+from pairrank.study.conflicts import Conflict
+from tests.app.helpers import from_windows, zipped
 from tests.study.browsing import DESKTOP, PHONE, fits, on_pair, settle, shown, tab_to, touch
-from tests.study.helpers import exported
+from tests.study.helpers import exported, write_workbook
 
 TREES = ["alder", "birch", "cedar", "damson"]
 
@@ -132,3 +133,76 @@ def test_a_judges_link_is_copied(app, host, page, browser):
     page.get_by_role("button", name="Copy the link of bo").click()
     expect(page.get_by_text("Copied")).to_be_visible()
     assert page.evaluate("navigator.clipboard.readText()") == address + study.link("bo")
+
+
+@pytest.mark.parametrize("screen", [DESKTOP, PHONE], ids=["desktop", "phone"])
+def test_the_chair_answers_for_a_zip_from_windows_and_settles_a_sheets_conflicts(app, host, new_page, tmp_path, screen):
+    (tmp_path / "windows.zip").write_bytes(from_windows(["P01 João.txt", "P02 Chen.txt"], "cp850"))
+    rows = [
+        ["Name", "Conflicts"],
+        ["Ana", "joao (former student)"],
+        ["Bo", "Chen"],
+        ["Cy", "ask her"],
+        [],
+        ["Total: 3"],
+    ]
+    book = write_workbook(tmp_path / "panel.xlsx", Panel=rows).read_bytes()
+    (tmp_path / "late.zip").write_bytes(zipped({"P03 Chen.txt": "c", "panel.xlsx": book}))
+    page = new_page(screen)
+    page.goto(host(app.client.application) + app.home)
+    chair = Pointer(page)
+    chair.go("Start a study", "link")
+    for name, answer in {"windows.zip": "P01 João.txt", "late.zip": "The judges"}.items():
+        chair.upload(tmp_path / name)
+        chair.use(page.get_by_role("radio", name=answer))
+        chair.go("Use this answer")
+    expect(page.locator(".names li")).to_have_text(["P03 Chen", "P01 João", "P02 Chen"])
+    chair.go("Continue")
+    expect(page.locator(".names li")).to_have_text(["Ana", "Bo", "Cy"])
+    expect(page.get_by_label("joao (former student)").locator(":checked")).to_have_text("P01 João")
+    page.get_by_label("Chen, in a conflict of Bo").select_option(label="P02 Chen")
+    chair.go("Continue")
+    expect(page.get_by_label("ask her")).to_be_focused()
+    page.get_by_label("ask her").select_option(label="P03 Chen")
+    for _ in range(2):
+        chair.go("Continue")
+    chair.type("Title of the study", "Grants")
+    chair.go("Continue")
+    expect(page.locator(".names").last.locator("li")).to_have_text(["Ana: P01 João", "Bo: P02 Chen", "Cy: P03 Chen"])
+    chair.go("Start the study")
+    expect(page.get_by_text("1 conflict")).to_have_count(3)
+
+
+@pytest.mark.parametrize("screen", [DESKTOP, PHONE], ids=["desktop", "phone"])
+def test_the_chair_corrects_a_running_study_and_a_left_draft_stays_out(app, host, new_page, screen):
+    study, page = app.create(conflicts=[Conflict("ana", "A")]), new_page(screen)
+    address, chair = host(app.client.application), Pointer(page)
+    page.goto(f"{address}{study.chair}/items")
+    chair.go("Add items", "link")
+    chair.type("Or type the items", "Not yet")
+    chair.go("Continue")
+    chair.go("Judges", "link")
+    chair.go("Add judges", "link")
+    chair.type("Type or paste the judges", "cy")
+    for name in ("Continue", "Continue", "Add to the study"):
+        chair.go(name)
+    expect(page.get_by_text("Added 1 judge ('cy').")).to_be_visible()
+
+    chair.go("Change", "link")
+    chair.type("Email address", "ana@example.org")
+    chair.go("Save the address")
+    expect(page.get_by_role("link", name="Invite").first).to_have_attribute("href", re.compile("^mailto:ana@example"))
+    chair.go("Change", "link")
+    chair.go("Remove the conflict with A", "link")
+    chair.go("Remove the conflict")
+    expect(page.get_by_text("1 conflict")).to_have_count(0)
+    chair.go("Edit these", "link")
+    chair.type("Question", "Which is taller?")
+    chair.type("Size of the short list", "2")
+    chair.go("Save the changes")
+    expect(page.get_by_text("The short list now has 2 places")).to_be_visible()
+    chair.go("Items", "link")
+    chair.go("Go on", "link")
+    expect(page.get_by_label("Or type the items")).to_have_value("Not yet")
+    page.goto(address + study.link("ana"))
+    expect(page.get_by_text("Which is taller?")).to_be_visible()

@@ -43,6 +43,7 @@ def mark(page):
         ("judges/0/relink", {}, "The old link will open nothing", ["judge_link"], 6),
         ("judges/0/relink", {"void": "on"}, "The judge has 6 votes", ["judge_link", "void"], 0),
         ("judges/0/relink", {"void": "on", "since": "2999-01-01"}, "cannot be undone", ["judge_link"], 6),
+        ("question", {"title": "New", "top": "2"}, "keep the meaning", ["settings"], 6),
         ("relink/open", {}, "will let nobody new in", ["open_link"], 6),
         ("relink/chair", {}, "needs the new one", ["chair_link"], 6),
         ("votes", {"votes_per_judge": "20"}, "cannot be lowered", ["settings"], 6),
@@ -78,12 +79,42 @@ def test_a_document_is_replaced_once_and_a_wrong_file_is_refused(app, study):
 
 @pytest.mark.parametrize(
     ("path", "field", "typed", "message"),
-    [("votes", "votes_per_judge", "2", "already asked for 15"), ("base_url", "base_url", "vote", "no web address")],
+    [
+        ("question", "top", "4", "from 1 to 3"),
+        ("question", "title", " ", "needs 1 to"),
+        ("judges/0/email", "email", "ana@", "not one email address"),
+        ("votes", "votes_per_judge", "2", "already asked for 15"),
+        ("base_url", "base_url", "vote", "no web address"),
+    ],
 )
 def test_a_mistake_stands_beside_its_field(app, study, path, field, typed, message):
     page = app.post(f"{study.chair}/{path}", 422, **{field: typed})
     assert message in page.text.partition(f'id="{field}-mistake"')[2].partition("</p>")[0]
     assert typed in values(page, "value")
+
+
+def test_a_removed_conflict_brings_its_votes_back_once(app, study):
+    app.post(f"{study.chair}/judges/0/conflicts?item=0&item=1")
+    path = f"{study.chair}/judges/0/remove-conflict?item=0"
+    assert "Their 2 earlier votes on it will count again" in words(app.get(path))
+    assert "declared" not in app.get(path).text
+    for _ in range(2):
+        app.post(path)
+    assert (study.kinds().count("remove_conflict"), len(exported(study.folder))) == (1, 3)
+
+
+def test_the_chair_is_told_before_removing_a_conflict_that_the_judge_declared(app, study):
+    judge = study.judge("bo")
+    item = "ABCD".index(judge.read(pair := judge.next())[0])
+    judge.send("skip", pair, reason="conflict", side="left")
+    assert "The judge declared this conflict" in app.get(f"{study.chair}/judges/1/remove-conflict?item={item}").text
+
+
+def test_a_new_title_shows_at_once_wherever_the_old_one_did(app, study):
+    for title in ("First title", "Second title"):
+        app.post(f"{study.chair}/question", title=title)
+        for path in (study.chair, f"{study.chair}/report", f"{study.chair}/status.json", study.link("bo")):
+            assert title in app.get(path).text
 
 
 def test_closing_warns_of_an_unjudged_item_and_can_be_undone(app, study, tmp_path):

@@ -1,6 +1,7 @@
 """Starting a study, and adding to one."""
 
 import json
+import re
 import threading
 
 import pytest
@@ -128,16 +129,67 @@ def test_a_studys_folder_is_named_after_its_title_and_is_new(app, title, name):
     assert app.library.free_folder(title) == app.folder / name
 
 
-def test_additions_go_on_where_they_were_left_and_say_what_cannot_be_undone(app):
+def test_additions_go_on_where_they_were_left_and_are_made_once(app):
     study = app.create()
     draft = f"{study.chair}/add/{DRAFT}"
     app.post(f"{draft}/items", items=uploads({"G.txt": "G"}))
-    assert app.get(f"{study.chair}/add?step=judges").request.path == f"{draft}/judges"
-    app.post(f"{draft}/judges", judge_list="cy")
+    assert app.get(f"{study.chair}/add").request.path == f"{draft}/items"
     app.post(f"{draft}/conflicts", ticked="1", tick='["ana", "G"]', conflicts=uploads({"c.csv": "judge,item\nbo,A"}))
     assert "ana: G bo: A Any votes that these judges have cast" in words(app.get(f"{draft}/check"))
     for _ in range(2):
-        assert "Added 1 item ('G'), 1 judge ('cy'), 2 conflicts" in words(app.post(f"{draft}/check", go="start"))
+        assert "Added 1 item ('G'), 2 conflicts" in words(app.post(f"{draft}/check", go="start"))
     assert conflicts(study.folder) == {("ana", "G"), ("bo", "A")}
-    assert [study.kinds().count(kind) for kind in ("item", "judge")] == [7, 3]
+    assert study.kinds().count("item") == 7
     assert DRAFT not in app.get(f"{study.chair}/add").request.path
+
+
+@pytest.mark.parametrize("left", ["items", "judges", "conflicts"])
+@pytest.mark.parametrize("added", ["items", "judges", "conflicts"])
+def test_a_draft_that_was_left_goes_live_only_with_its_own_kind(app, left, added):
+    study = app.create()
+    for step, names in ((left, "1"), (added, "2")):
+        path = app.get(f"{study.chair}/add?step={step}").request.path
+        text = f"judge,item\nana,{' AB'[int(names)]}" if step == "conflicts" else f"new {names}"
+        app.post(path, **{step: uploads({f"{names}.csv": text})})
+    app.post(path.rpartition("/")[0] + "/check", go="start")
+    state = state_of(study.folder)
+    gained = {"items": len(state.items) - 6, "judges": len(state.judges) - 2, "conflicts": len(conflicts(study.folder))}
+    assert gained == dict.fromkeys(gained, 0) | {added: 1 + (left == added)}
+    page = words(app.get(f"{study.chair}/{'judges' if left == 'judges' else 'items'}"))
+    assert (f"You began to add {left} and did not finish" in page) == (left != added)
+
+
+def test_a_draft_of_judges_takes_no_items(app):
+    draft = f"{app.create().chair}/add/{DRAFT}"
+    app.post(f"{draft}/judges", judge_list="cy")
+    app.post(f"{draft}/items", 404, item_list="G")
+
+
+def test_doubtful_names_are_settled_one_by_one_and_a_wrong_match_can_be_dropped(app):
+    fill_in(app)
+    app.post(f"{app.draft}/items", item_list="P1 Chen\nP2 Chen\nP3 Rossi")
+    table = "Name,Conflicts\nAna,Chen\nBo,Chen\nCy,rossi\nDi,P3"
+    page = app.post(f"{app.draft}/judges", judge_list="", judges=uploads({"panel.csv": table}), go="next")
+    assert page.request.path.endswith("/judges")
+    ana, bo, cy, _ = re.findall(r'<select id="(.*?)"', page.text)
+    app.post(f"{app.draft}/judges", **{ana: '["P1 Chen"]', cy: "[]"})
+    assert "Say what is meant by 1 name" in words(app.post(f"{app.draft}/check", go="start"))
+    app.post(f"{app.draft}/conflicts", **{bo: '["P2 Chen"]'})
+    app.post(f"{app.draft}/items", item_list="P1 Chen\nP4 Chen\nP3 Rossi")
+    assert "Say what is meant by 1 name" in words(app.post(f"{app.draft}/check", go="start"))
+    app.post(f"{app.draft}/conflicts", **{bo: '["P1 Chen", "P4 Chen"]'})
+    app.post(f"{app.draft}/check", go="start")
+    assert conflicts(app.folder / "trees") == {
+        ("Ana", "P1 Chen"),
+        ("Bo", "P1 Chen"),
+        ("Bo", "P4 Chen"),
+        ("Di", "P3 Rossi"),
+    }
+
+
+def test_a_fault_on_the_conflicts_sheet_of_the_judges_file_stands_beside_that_file(app, tmp_path):
+    fill_in(app)
+    book = write_workbook(tmp_path / "panel.xlsx", Panel=[["Name"], ["Cy"]], Conflicts=[["Judge", "Item"], ["Cy"]])
+    page = app.post(f"{app.draft}/judges", judges=uploads({"panel.xlsx": book.read_bytes()}), go="next")
+    assert "The item is missing" in page.text.partition('id="judges-mistake"')[2].partition("</p>")[0]
+    assert "Remove panel.xlsx" in values(page, "aria-label")

@@ -1,10 +1,14 @@
 """Uploads go to the disk within limits, and a zip stays in its folder."""
 
+import html
 import io
+import re
 import stat
 import struct
+import tempfile
 import tracemalloc
 import zipfile
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -12,7 +16,9 @@ from hypothesis import strategies as st
 
 from pairrank import InputError
 from pairrank.app import uploads as receiving
-from tests.app.helpers import uploads, values, words, zipped
+from pairrank.app.drafts import Draft
+from pairrank.app.plans import plan_of
+from tests.app.helpers import DRAFT, from_windows, uploads, values, words, zipped
 
 
 def send(app, files, status=200):
@@ -31,7 +37,11 @@ def understated(packed):
 
 def test_a_zip_is_unpacked_without_its_clutter(app):
     files = {"all/Zoë.txt": "z", "all/.DS_Store": "x", "__MACOSX/all/._Zoë.txt": "x", "late/b.txt": "b"}
-    assert listed(send(app, {"all.zip": zipped(files), "c.txt": "c"})) == ["all/Zoë.txt", "c.txt", "late/b.txt"]
+    assert listed(send(app, {"all.zip": zipped(files), "c.txt": "c"})) == [
+        "all.zip/all/Zoë.txt",
+        "all.zip/late/b.txt",
+        "c.txt",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -65,7 +75,7 @@ def test_an_absolute_name_and_a_link_become_plain_files_in_the_draft(app, tmp_pa
 
 
 def test_a_zip_in_a_zip_is_not_unpacked(app):
-    assert listed(send(app, {"outer.zip": zipped({"inner.zip": zipped({"a.txt": "a"})})})) == ["inner.zip"]
+    assert listed(send(app, {"outer.zip": zipped({"inner.zip": zipped({"a.txt": "a"})})})) == ["outer.zip/inner.zip"]
 
 
 @given(st.lists(st.sampled_from(["..", ".", "/", "\\", "a", " ", "C:", "~", "é"]), min_size=1, max_size=8).map("".join))
@@ -110,3 +120,104 @@ def test_an_upload_is_never_held_in_memory_and_one_that_is_cut_off_is_refused(tm
     assert (tmp_path / "items" / "film.mp4").stat().st_size == 30_000_000
     with pytest.raises(InputError, match="incomplete"):
         receiving.receive(io.BytesIO(start + b"half"), b"b", tmp_path / "cut")
+
+
+def choices(page):
+    """The form's field and value for each answer that the page offers."""
+    found = re.findall(r'type="radio" name="([^"]+)" value="([^"]+)"> <bdi>(.*?)</bdi>', page.text)
+    return {html.unescape(text): {name: value} for name, value, text in found}
+
+
+def choose(app, page, start):
+    (answer,) = (form for text, form in choices(page).items() if text.startswith(start))
+    return app.post(f"{app.draft}/items", **answer)
+
+
+def items(app):
+    """Each uploaded item's text, by its name."""
+    plan = plan_of(Draft(app.library.own / "drafts" / "new" / DRAFT))
+    return {each.name: each.content for each in plan.additions.items if each.source}
+
+
+@pytest.mark.parametrize("together", [False, True])
+@pytest.mark.parametrize("inner", ["proposal.txt", "files/proposal.txt", "{}/proposal.txt"])
+def test_zips_that_hold_one_name_each_give_an_item_named_after_the_zip(app, together, inner):
+    packs = {f"{who}.zip": zipped({inner.format(who): who}) for who in ("ann", "bob", "cy")}
+    for files in [packs] if together else [dict([each]) for each in packs.items()]:
+        send(app, files)
+    assert items(app) == {"ann - proposal": "ann", "bob - proposal": "bob", "cy - proposal": "cy"}
+    app.post(f"{app.draft}/items", remove="bob.zip")
+    assert list(items(app).values()) == ["ann", "cy"]
+
+
+@pytest.mark.parametrize(("answer", "kept"), [("Keep both", {"ann", "bob"}), ("Replace", {"bob"})])
+@pytest.mark.parametrize(
+    "pack", [lambda text: {"a.txt": text}, lambda text: {"a.zip": zipped({"a.txt": text})}], ids=["file", "zip"]
+)
+def test_a_second_upload_of_one_name_replaces_the_first_only_if_the_chair_says_so(app, pack, answer, kept):
+    for _ in range(2):
+        assert choices(send(app, pack("ann"))) == {}
+    send(app, pack("bob"))
+    page = app.post(f"{app.draft}/items", go="next")
+    assert "before, with other content" in words(page)
+    for _ in range(2):
+        assert choices(choose(app, page, answer)) == {}
+    assert sorted(items(app).values()) == sorted(kept)
+
+
+def test_a_table_finds_its_documents_in_a_zip_unless_two_zips_have_them(app):
+    send(app, {"list.csv": "title,file\nAlder,1.txt\n", "docs.zip": zipped({"1.txt": "alder"})})
+    assert items(app) == {"Alder": "alder"}
+    page = send(app, {"more.zip": zipped({"1.txt": "birch"})})
+    assert "may be any of 'docs.zip/1.txt', 'more.zip/1.txt'" in words(page)
+
+
+@pytest.mark.parametrize(
+    ("names", "code_page", "offered"),
+    [
+        (["José", "João"], "cp850", "José.txt, João.txt"),
+        (["Иванов", "Петров"], "cp866", "Иванов.txt"),
+        (["Łukasz", "Dvořák"], "cp852", "Łukasz.txt"),
+        (["山田", "能表"], "cp932", "山田.txt"),
+    ],
+)
+def test_the_chair_says_how_the_names_in_a_zip_from_windows_are_spelled(app, names, code_page, offered):
+    page = send(app, {"all.zip": from_windows([f"{name}.txt" for name in names], code_page)})
+    assert "Which spelling is right?" in words(page)
+    assert "Not ready yet" in app.post(f"{app.draft}/check", go="start").text
+    choose(app, page, offered)
+    assert items(app) == {names[0]: "0", names[1]: "1"}
+
+
+def test_names_in_utf_8_need_no_question_even_without_their_mark(app):
+    send(app, {"all.zip": from_windows(["João.txt", "Иванов.txt"], "utf-8")})
+    assert items(app) == {"João": "0", "Иванов": "1"}
+
+
+def test_where_nobody_can_be_asked_no_name_is_guessed_and_no_file_is_replaced(tmp_path):
+    def move(name, content):
+        (source := Path(tempfile.mkdtemp(dir=tmp_path))).joinpath(name).write_bytes(content)
+        receiving.move_in(source, tmp_path / "target")
+
+    with pytest.raises(InputError, match="does not say in which language"):
+        move("all.zip", from_windows(["João.csv", "Ana.csv"], "cp850"))
+    move("a.txt", b"first")
+    with pytest.raises(InputError, match="Two of the files"):
+        move("a.txt", b"second")
+    assert [path.read_bytes() for path in receiving.files_in(tmp_path / "target")] == [b"first"]
+
+
+@pytest.mark.parametrize("name", ["people.csv", "Reviewers.txt"])
+@pytest.mark.parametrize(("answer", "counts"), [("The judges", (4, 2)), ("None of these", (4, 0))])
+def test_a_list_among_the_documents_becomes_what_the_chair_says(app, name, answer, counts):
+    page = send(app, {"all.zip": zipped({"a.txt": "a", "Solar panel.txt": "b", name: "Name\nAna\nBo"})})
+    assert re.findall(r"What does '(.*?)' hold", words(page)) == [f"all.zip/{name}"]
+    choose(app, page, answer)
+    plan = plan_of(Draft(app.library.own / "drafts" / "new" / DRAFT))
+    assert (len(plan.items), len(plan.judges)) == counts
+
+
+def test_a_table_of_further_items_is_asked_about_once(app):
+    page = choose(app, send(app, {"a.txt": "a", "more.csv": "Name\nElm\nFir"}), "Something to be judged")
+    assert "5 items" in words(page)
+    assert choices(send(app, {"b.txt": "b"})) == {}

@@ -1,19 +1,23 @@
 """Files that a browser sends: written to the disk as they are read, and unpacked within limits."""
 
+import filecmp
 import os
 import re
 import shutil
+import tempfile
 import unicodedata
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager
+from itertools import count
 from pathlib import Path, PurePath
 from typing import IO
 
 from werkzeug.datastructures import MultiDict
 from werkzeug.sansio import multipart
 
+from pairrank.app import zips
 from pairrank.errors import InputError
 from pairrank.study.inputs import CLUTTER
 from pairrank.text import quoted
@@ -65,27 +69,120 @@ def files_in(folder: Path) -> list[Path]:
 
 
 def move_in(source: Path, target: Path) -> None:
-    """Add the received files to those in `target`, with each zip unpacked in its place. Equal names are replaced."""
-    room = MAX_UNPACKED_BYTES - sum(path.stat().st_size for path in files_in(target))
-    archives = [path for path in files_in(source) if path.suffix.lower() == ".zip"]
-    room = min(room, max(_ANY_RATIO_BYTES, _MAX_RATIO * sum(path.stat().st_size for path in archives)))
-    unpacked = 0
+    """Put the received files in `target`, with each zip unpacked in its place. Nothing there is replaced."""
+    archives = _archives(source)
+    allowance = _Allowance(archives, target)
     for archive in archives:
-        size, files = _unpack(archive, room, unpacked)
-        room, unpacked = room - size, unpacked + files
+        found = _spellings(archive)
+        # Among several files, their own names may tell items apart.
+        own = {tuple(PurePath(name).name for name in names) for names in found.values()}
+        if len(own) > 1 and (len(min(own)) > 1 or len(files_in(source)) > 1):
+            raise InputError(
+                f"{quoted(archive.name)} does not say in which language its files are named, so their names could "
+                "come out wrong. Unpack it, and upload the files."
+            )
+        _unpack(archive, archive.parent, next(iter(found)), allowance)
         archive.unlink()
-    arrived = [path for path in files_in(source) if not _is_clutter(path.relative_to(source))]
-    _require_few(len({path.relative_to(home) for home in (source, target) for path in files_in(home)}))
-    for path in arrived:
-        (place := target / path.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
+    arrived = [path.relative_to(source) for path in files_in(source) if not _is_clutter(path.relative_to(source))]
+    _require_few(len(arrived) + len(files_in(target)))
+    if taken := [name for name in arrived if (target / name).exists()]:
+        raise InputError(f"Two of the files are called {quoted(taken[0].as_posix())}. Rename one.")
+    for name in arrived:
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
+        (source / name).replace(target / name)
+
+
+def collect(source: Path, target: Path) -> list[list[str]]:
+    """Add the received files to those that `target` has, and lose none. Returns the pairs that `add` gives.
+
+    Each zip becomes a folder of its name. One whose names can be read in several ways stays packed.
+    """
+    for path in files_in(source):
+        if _is_clutter(path.relative_to(source)):
+            path.unlink()
+    arrived, archives = files_in(source), _archives(source)
+    allowance = _Allowance(archives, target)
+    for archive in archives:
+        if len(found := _spellings(archive)) == 1:
+            _become_folder(archive, next(iter(found)), allowance, source.parent)
+    _require_few(len(files_in(source)) + len(files_in(target)))
+    return [pair for path in arrived for pair in add(path, target, path.relative_to(source).as_posix())]
+
+
+def add(path: Path, folder: Path, name: str) -> list[list[str]]:
+    """Move a file or an unpacked zip into the folder, unless the folder has that name with the same content.
+
+    Where it has the name with other content, both are kept, and the result holds the old and the new one's names.
+    """
+    wanted = folder / name
+    wanted.parent.mkdir(parents=True, exist_ok=True)
+    places = (wanted.with_stem(f"{wanted.stem} ({number})") if number > 1 else wanted for number in count(1))
+    place = next(place for place in places if not _contents(place) or _is_same(place, path))
+    shutil.rmtree(place, ignore_errors=True)
+    if not path.is_dir() or _contents(path):
         path.replace(place)
+    return [[name, place.relative_to(folder).as_posix()]] if place != wanted and place.exists() else []
+
+
+def still_packed(folder: Path) -> dict[Path, dict[str, list[str]]]:
+    """The zips that `collect` has left packed, with the spellings of their names. A zip in a zip is never unpacked."""
+    found = {path: _spellings(path) for path in _archives(folder) if zip_of(path.relative_to(folder)) is None}
+    return {path: spellings for path, spellings in found.items() if len(spellings) > 1}
+
+
+def unpack_in_place(archive: Path, folder: Path, encoding: str) -> None:
+    """Unpack one of those, with its names in this encoding."""
+    _become_folder(archive, encoding, _Allowance([archive], folder), folder.parent)
+
+
+def zip_of(name: PurePath) -> PurePath | None:
+    """The zip that a collected file came in."""
+    return next((parent for parent in reversed(name.parents) if parent.suffix.lower() == ".zip"), None)
 
 
 def remove(folder: Path, name: str) -> None:
-    """Remove the file of that name below the folder, if there is one."""
-    for path in files_in(folder):
-        if path.relative_to(folder).as_posix() == name:
+    """Remove the file or the unpacked zip of that name below the folder, and any folder that is then empty."""
+    for path in sorted(folder.rglob("*"), reverse=True) if name else []:
+        own = path.relative_to(folder)
+        if path.is_file() and name in (own.as_posix(), (zip_of(own) or own).as_posix()):
             path.unlink()
+        elif path.is_dir() and not any(path.iterdir()):
+            path.rmdir()
+
+
+class _Allowance:
+    """What some zips may still unpack to."""
+
+    def __init__(self, archives: list[Path], target: Path) -> None:
+        room = MAX_UNPACKED_BYTES - sum(path.stat().st_size for path in files_in(target))
+        self.room = min(room, max(_ANY_RATIO_BYTES, _MAX_RATIO * sum(path.stat().st_size for path in archives)))
+        self.files = 0
+
+    def take(self, archive: Path, members: list[zipfile.ZipInfo]) -> None:
+        name, size = quoted(archive.name), sum(member.file_size for member in members)
+        _require_few(self.files + len(members))
+        if size > self.room:
+            raise InputError(
+                f"{name} would unpack to {size:,} bytes, and the limit for it is {max(self.room, 0):,}. "
+                "Unpack it yourself, and upload the files that are needed."
+            )
+        if size > shutil.disk_usage(archive).free / 2:
+            raise InputError(f"The disk has too little room to unpack {name}. Make room, and upload it again.")
+        self.room, self.files = self.room - size, self.files + len(members)
+
+
+def _archives(folder: Path) -> list[Path]:
+    return [path for path in files_in(folder) if path.suffix.lower() == ".zip"]
+
+
+def _contents(path: Path) -> list[PurePath]:
+    return [each.relative_to(path) for each in ([path] if path.is_file() else files_in(path))]
+
+
+def _is_same(one: Path, other: Path) -> bool:
+    names = _contents(one)
+    filecmp.clear_cache()
+    return names == _contents(other) and all(filecmp.cmp(one / name, other / name, shallow=False) for name in names)
 
 
 def _parts(stream: IO[bytes], boundary: bytes) -> Iterator[multipart.Event]:
@@ -100,47 +197,57 @@ def _parts(stream: IO[bytes], boundary: bytes) -> Iterator[multipart.Event]:
         raise InputError("The upload arrived incomplete. Send it again.") from error
 
 
-def _unpack(path: Path, room: int, earlier: int) -> tuple[int, int]:
-    """Returns how many bytes and files it wrote. Reading a member stops at the size that the zip declares for it."""
-    name = quoted(path.name)
+@contextmanager
+def _reading(archive: Path) -> Iterator[None]:
     try:
-        with zipfile.ZipFile(path) as archive:
-            members = [member for member in archive.infolist() if not member.is_dir()]
-            _require_few(earlier + len(members))
-            size = sum(member.file_size for member in members)
-            if size > room:
-                raise InputError(
-                    f"{name} would unpack to {size:,} bytes, and the limit for it is {max(room, 0):,}. "
-                    "Unpack it yourself, and upload the files that are needed."
-                )
-            if size > shutil.disk_usage(path).free / 2:
-                raise InputError(f"The disk has too little room to unpack {name}. Make room, and upload it again.")
-            for member in members:
-                # Python unpacks the other methods without a bound on memory.
-                if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) or member.flag_bits & 1:
-                    raise InputError(f"{name} has a password or an unusual packing. Unpack it, and upload the files.")
-                with archive.open(member) as packed, _create(path.parent, _name_of(member)) as file:
-                    shutil.copyfileobj(packed, file)
+        yield
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeError) as error:
+        name = quoted(archive.name)
         raise InputError(f"{name} is damaged, or is no zip file. Pack it anew, or upload the files.") from error
-    return size, len(members)
 
 
-def _name_of(member: zipfile.ZipInfo) -> str:
-    """macOS writes names in UTF-8 without saying so."""
-    with suppress(UnicodeError):
-        if not member.flag_bits & 0x800:
-            return member.filename.encode("cp437").decode()
-    return member.filename
+def _spellings(archive: Path) -> dict[str, list[str]]:
+    with _reading(archive):
+        return zips.spellings(archive)
 
 
-def _create(folder: Path, name: str) -> IO[bytes]:
-    """A new plain file below the folder, whatever the name that came with it."""
+def _become_folder(archive: Path, encoding: str, allowance: _Allowance, spare: Path) -> None:
+    """The work is done in `spare`, so that a zip which is refused leaves nothing beside it."""
+    with tempfile.TemporaryDirectory(dir=spare) as room:
+        (unpacked := Path(room) / "unpacked").mkdir()
+        _unpack(archive, unpacked, encoding, allowance)
+        archive.unlink()
+        unpacked.rename(archive)
+
+
+def _unpack(path: Path, folder: Path, encoding: str, allowance: _Allowance) -> None:
+    """Reading a member stops at the size that the zip declares for it."""
+    with _reading(path), zipfile.ZipFile(path, metadata_encoding=encoding) as archive:
+        members = [member for member in archive.infolist() if not member.filename.endswith(("/", "\\"))]
+        allowance.take(path, members)
+        for member in members:
+            # Python unpacks the other methods without a bound on memory.
+            if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) or member.flag_bits & 1:
+                raise InputError(
+                    f"{quoted(path.name)} has a password or an unusual packing. Unpack it, and upload the files."
+                )
+            if not _is_clutter(_safe(member.filename)):
+                with archive.open(member) as packed, _create(folder, member.filename) as file:
+                    shutil.copyfileobj(packed, file)
+
+
+def _safe(name: str) -> PurePath:
+    """A path that stays below its folder, whatever the name that came with a file."""
     parts = [part for part in re.split(r"[/\\]", unicodedata.normalize("NFC", name)) if part not in ("", ".")]
     if not 0 < len(parts) <= _MAX_DEPTH or any(not part.strip(". ") for part in parts):
         raise InputError(f"The name {quoted(name)} leads out of its folder, or too deep into it. Rename the file.")
     barred = r'[\x00-\x1f:*?"<>|]' if os.name == "nt" else r"[\x00-\x1f]"
-    path = folder.joinpath(*(re.sub(barred, "_", part) for part in parts))
+    return PurePath(*(re.sub(barred, "_", part) for part in parts))
+
+
+def _create(folder: Path, name: str) -> IO[bytes]:
+    """A new plain file below the folder."""
+    path = folder / _safe(name)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         return path.open("wb" if _is_clutter(path.relative_to(folder)) else "xb")

@@ -19,11 +19,12 @@ from pairrank.app.web import running
 from pairrank.app.web.shared import go_to, received, said, shared
 from pairrank.errors import InputError
 from pairrank.readers.table import Decoding
-from pairrank.study import cautions, chair, inputs, links
+from pairrank.study import cautions, chair, editing, inputs, links
+from pairrank.study.conflicts import Conflict
 from pairrank.study.inputs import Additions
 from pairrank.study.judging import Refusal, unknown_link
+from pairrank.study.names import tidy
 from pairrank.study.progress import progress
-from pairrank.study.roster import Conflict
 from pairrank.study.state import Item, Judge, State
 from pairrank.study.store import StorageError
 from pairrank.study.web.work import working
@@ -107,6 +108,17 @@ def _about_conflicts(state: State, number: int) -> dict[str, Any]:
     return {"name": judge.name, "items": sorted(items, key=lambda item: item.number), "votes": votes}
 
 
+def _about_removal(state: State, number: int) -> dict[str, Any]:
+    judge, item = _judge(state, number), _item(state, request.args.get("item", -1, int))
+    return {
+        "name": judge.name,
+        "item": item.name,
+        "stands": item.number in judge.conflicts,
+        "votes": editing.votes_barred_by(state, judge, {item.number}),
+        "is_declared": item.number in editing.declared_by(g.study, judge),
+    }
+
+
 def _about_votes(state: State) -> dict[str, Any]:
     return {"asked": state.settings.votes_per_judge}
 
@@ -135,6 +147,45 @@ def add_conflicts(about: dict[str, Any]) -> ResponseReturnValue:
         raise InputError("No item is ticked. Go back, and tick at least one.")
     chair.add(g.study, Additions(conflicts=[Conflict(about["name"], name) for name in names]))
     return go_to("running.judges", said(f"{quoted(about['name'])} will not see {listed(names)}."))
+
+
+@_asking("/judges/<int:number>/remove-conflict", _about_removal)
+def remove_conflict(about: dict[str, Any]) -> ResponseReturnValue:
+    done = editing.edit(g.study, judge=about["name"], cleared=[about["item"]] * about["stands"])
+    return go_to("running.judges", said(done.summary))
+
+
+@routes.post("/judges/<int:number>/email")
+def set_email(key: str, number: int) -> ResponseReturnValue:
+    with g.study.reading() as state:
+        name = _judge(state, number).name
+    try:
+        done = editing.edit(g.study, judge=name, email=request.form.get("email"))
+    except InputError as error:
+        return running.judge(key, number, error.template), _status_of(error)
+    return go_to("running.judges", said(done.summary, done.warnings))
+
+
+@routes.route("/question", methods=["GET", "POST"])
+def edit_question(key: str) -> ResponseReturnValue:
+    chosen, errors = dict[str, Any](), dict[str, str]()
+    with g.study.reading() as state:
+        now, settings = progress(state), state.settings
+        for name in filter(request.form.__contains__, ("title", "question", "top")):
+            try:
+                text = tidy(request.form[name])
+                chosen[name] = text if name != "top" else whole_number(text) if text else None
+                editing.check_setting(state, name, chosen[name])
+            except InputError as error:
+                errors[name] = error.template
+    status = HTTPStatus.UNPROCESSABLE_ENTITY if errors else HTTPStatus.OK
+    if request.method == "POST" and not errors:
+        try:
+            done = editing.edit(g.study, chosen)
+            return go_to("running.judges", said(done.summary, done.warnings))
+        except InputError as error:
+            errors["action"], status = error.template, _status_of(error)
+    return render_template("ask_edit_question.html", status=now, settings=settings, errors=errors), status
 
 
 @_asking("/items/<int:number>/replace", _about_item)

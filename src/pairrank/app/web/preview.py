@@ -9,6 +9,7 @@ from pathlib import Path
 from flask import Response, make_response, render_template, url_for
 
 from pairrank.app.drafts import Draft
+from pairrank.app.plans import plan_of
 from pairrank.app.web.shared import shared
 from pairrank.files import write_atomically
 from pairrank.study import documents, judging
@@ -23,7 +24,7 @@ _INDEX = "files.json"
 
 
 def page(draft: Draft, study: Study | None) -> Response:
-    plan = draft.plan(study)
+    plan = plan_of(draft, study)
     if plan.errors or not plan.additions.items:
         raise Refusal(HTTPStatus.CONFLICT, "There is no preview until the draft has items, and no mistake.")
     settings = plan.settings if study is None else study.last_read.settings

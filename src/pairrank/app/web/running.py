@@ -9,6 +9,7 @@ from flask import Blueprint, Response, g, render_template, request
 
 from pairrank.app.network import is_local, own_addresses
 from pairrank.app.web.shared import shared
+from pairrank.app.web.wizard import left_unfinished
 from pairrank.study import cautions, links, summary
 from pairrank.study.chair import OPEN_LINK
 from pairrank.study.comments import feedback
@@ -64,17 +65,22 @@ def judges(key: str, errors: dict[str, str] | None = None) -> str:
         network=network,
         own_addresses=own_addresses() if g.is_owner and network.is_optional else {},
         errors=errors or {},
+        left=_left("judges"),
     )
 
 
 @routes.get("/judges/<int:number>")
-def judge(key: str, number: int) -> str:
+def judge(key: str, number: int, error: str | None = None) -> str:
     with g.study.reading() as state:
         if number >= len(state.judges):
             raise unknown_link()
         now, who = progress(state), state.judges[number]
-        items = [(item, item.number in who.conflicts) for item in state.items if item.number not in state.withdrawn]
-    return render_template("one_judge.html", status=now, row=now["judges"][number], number=number, items=items)
+        items = [item for item in state.items if item.number not in state.withdrawn]
+        barred = [item for item in items if item.number in who.conflicts]
+        free = [item for item in items if item.number not in who.conflicts]
+    return render_template(
+        "one_judge.html", status=now, row=now["judges"][number], number=number, barred=barred, free=free, error=error
+    )
 
 
 @routes.get("/items")
@@ -82,7 +88,14 @@ def items(key: str) -> str:
     with g.study.reading() as state:
         now, rows = progress(state), _item_rows(state)
     shown, pages = _paged(rows)
-    return render_template("items.html", status=now, headline=summary.headline(now), rows=shown, pages=pages)
+    return render_template(
+        "items.html",
+        status=now,
+        headline=summary.headline(now),
+        rows=shown,
+        pages=pages,
+        left=_left("items", "conflicts"),
+    )
 
 
 @routes.get("/items/<int:number>")
@@ -106,6 +119,11 @@ def finish(key: str) -> str:
         comments=comments,
         folder=g.study.folder if g.is_owner else None,
     )
+
+
+def _left(*purposes: str) -> dict[str, str]:
+    """The drafts of these additions that the chair began and did not finish."""
+    return {purpose: name for purpose in purposes if (name := left_unfinished(g.study, purpose))}
 
 
 def _paged(rows: list[dict[str, Any]]) -> tuple[list[dict[str, Any]], dict[int, bool]]:

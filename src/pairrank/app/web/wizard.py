@@ -6,17 +6,18 @@ import shutil
 from dataclasses import replace
 from functools import partial
 from http import HTTPStatus
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from flask import Blueprint, Response, g, render_template, request
 from flask.typing import ResponseReturnValue
 from werkzeug.datastructures import MultiDict
 
-from pairrank.app import uploads
-from pairrank.app.drafts import UPLOADS, Draft, Form, Plan
+from pairrank.app import questions, uploads
+from pairrank.app.drafts import UPLOADS, Draft, Form
 from pairrank.app.jobs import Job
 from pairrank.app.library import Library, tag_of
+from pairrank.app.plans import Plan, plan_of
 from pairrank.app.web import preview
 from pairrank.app.web.access import owners_key
 from pairrank.app.web.shared import ID, PATIENCE_SECONDS, go_to, new_id, received, said, shared
@@ -53,12 +54,19 @@ def unfinished(study: Study | None) -> dict[str, Form]:
     return {name: form for name, form in forms.items() if form.said is None}
 
 
+def left_unfinished(study: Study, purpose: str) -> str | None:
+    """The name of the draft in which the chair began to add such things."""
+    names = (name for name, form in unfinished(study).items() if form.purpose == purpose)
+    return next((name for name in names if Draft(drafts_of(study) / name).holds_additions()), None)
+
+
 @routes.get("")
 def begin(key: str) -> ResponseReturnValue:
-    """Additions go on where they were left. The drafts of new studies are listed on the first page instead."""
-    step = request.args.get("step", "")
-    left = [] if g.study is None else list(unfinished(g.study))
-    return go_to(".show", name=left[0] if left else new_id(), step=step if step in _steps() else "items")
+    """Additions of one kind go on where they were left. The drafts of new studies are listed on the first page."""
+    if g.study is None:
+        return go_to(".show", name=new_id(), step="items")
+    purpose = _purpose(request.args.get("step", ""))
+    return go_to(".show", name=left_unfinished(g.study, purpose) or new_id(), step=purpose)
 
 
 @routes.get("/<name>/<step>")
@@ -69,7 +77,7 @@ def show(key: str, name: str, step: str) -> ResponseReturnValue:
     if draft.form.said is not None:
         return _to_the_study(draft.form)
     with working():
-        return _page(draft, step, draft.plan(g.study), "saved" in request.args)
+        return _page(draft, step, plan_of(draft, g.study), "saved" in request.args)
 
 
 @routes.post("/<name>/<step>")
@@ -83,13 +91,14 @@ def save(key: str, name: str, step: str) -> ResponseReturnValue:
             with received() as (fields, arrived), shared().changing:
                 _take(_draft(name, step), step, fields, arrived)
         except InputError as error:
-            plan = (draft := _draft(name, step)).plan(g.study)
+            plan = plan_of(draft := _draft(name, step), g.study)
             plan.errors[step] = error.template
             return _page(draft, step, plan, True), HTTPStatus.UNPROCESSABLE_ENTITY
-        steps, wanted = _steps(), fields.get("go", "")
+        draft = _draft(name, step)
+        steps, wanted = draft.steps, fields.get("go", "")
         if wanted == "start":
             return _start(name)
-        if wanted == "next" and not _errors_in(step, _draft(name, step).plan(g.study)):
+        if wanted == "next" and not _holds_up(step, plan_of(draft, g.study)):
             wanted = steps[min(steps.index(step) + 1, len(steps) - 1)]
     return go_to(".show", name=name, step=wanted) if wanted in steps else go_to(".show", name=name, step=step, saved=1)
 
@@ -116,18 +125,24 @@ def document(key: str, name: str, side: str, number: int | None = None) -> Respo
     return preview.document(_draft(name), side, number)
 
 
-def _steps() -> list[str]:
-    return [step for step in STEPS if step != "question" or g.study is None]
+def _purpose(step: str) -> str:
+    """That of a draft which begins with this step."""
+    return "study" if g.study is None else step if step in UPLOADS else "items"
 
 
 def _draft(name: str, step: str = "check") -> Draft:
-    if not re.fullmatch(ID, name) or step not in _steps():
+    if not re.fullmatch(ID, name) or step not in (draft := Draft(drafts_of(g.study) / name, _purpose(step))).steps:
         raise unknown_link()
-    return Draft(drafts_of(g.study) / name)
+    return draft
 
 
 def _errors_in(step: str, plan: Plan) -> dict[str, str]:
-    return {name: error for name, error in plan.errors.items() if name in STEPS[step]}
+    own = (*STEPS[step], f"{step}_question", *["doubts"] * (step == "conflicts"))
+    return {name: error for name, error in plan.errors.items() if name in own}
+
+
+def _holds_up(step: str, plan: Plan) -> bool:
+    return bool(_errors_in(step, plan)) or any(reading.key in plan.doubts for reading in plan.readings[step])
 
 
 def _take(draft: Draft, step: str, fields: MultiDict[str, str], arrived: Path) -> None:
@@ -137,22 +152,31 @@ def _take(draft: Draft, step: str, fields: MultiDict[str, str], arrived: Path) -
         name: name in fields if isinstance(old, bool) else fields.get(name, old) for name, old in typed.items()
     }
     if step == "conflicts" and "ticked" in fields:
-        taken["ticks"] = list(filter(None, map(_tick, fields.getlist("tick"))))
+        taken["ticks"] = [names for names in map(_names, fields.getlist("tick")) if names and len(names) == 2]
     draft.form = replace(draft.form, **taken)
+    for name, value in fields.items():
+        if (key := name.removeprefix("meaning-")) != name:
+            draft.form.meanings.pop(key, None)
+            draft.form.meanings |= {} if (names := _names(value)) is None else {key: names}
     draft.save()
     if step in UPLOADS:
+        questions.answer(draft, step, fields)
         uploads.remove(draft.folder / step, fields.get("remove", ""))
         if "remove_all" in fields:
             shutil.rmtree(draft.folder / step, ignore_errors=True)
-        uploads.move_in(arrived / step, draft.folder / step)
+        draft.note_namesakes(step, [])
+        draft.save()
+        draft.note_namesakes(step, uploads.collect(arrived / step, draft.folder / step))
+        draft.save()
 
 
-def _tick(value: str) -> list[str] | None:
+def _names(value: str) -> list[str] | None:
+    """The names that a box or a choice stands for."""
     try:
-        judge, item = json.loads(value)
-    except (ValueError, TypeError, RecursionError):
+        names = json.loads(value)
+    except (ValueError, RecursionError):
         return None
-    return [str(judge), str(item)]
+    return list(map(str, names)) if isinstance(names, list) else None
 
 
 def _page(draft: Draft, step: str, plan: Plan, is_saved: bool) -> str:
@@ -160,16 +184,22 @@ def _page(draft: Draft, step: str, plan: Plan, is_saved: bool) -> str:
     errors = _errors_in(step, plan) | ({step: plan.errors[step]} if step in plan.errors else {})
     is_new = not is_saved and step != "conflicts"
     details = _ticks(draft, plan) if step == "conflicts" else _outlook(draft, plan) if step == "check" else {}
+    files = draft.files(step) if step in UPLOADS else []
+    # A doubtful name is shown beside its file, which can be replaced there, and with all the others under Conflicts.
+    readings = [(own, each) for own in UPLOADS if step in (own, "conflicts", "check") for each in plan.readings[own]]
     return render_template(
         f"step_{step}.html",
         name=draft.folder.name,
         step=step,
-        steps=_steps(),
+        steps=draft.steps,
         form=draft.form,
         plan=plan,
         errors={} if is_new and not _is_begun(draft, step) else errors,
-        mistakes={each: found for each in _steps() if (found := _errors_in(each, plan))},
-        files=draft.files(step) if step in UPLOADS else [],
+        mistakes={each: found for each in draft.steps if (found := _errors_in(each, plan))},
+        files=files,
+        zips=sorted({home.as_posix() for file in files if (home := uploads.zip_of(PurePath(file)))}),
+        readings=readings,
+        offers_all=len(plan.doubts) * max(len(plan.items), len(plan.judges)) <= MAX_TICKS,
         failure=shared().drafting.failure(draft.folder.name),
         **details,
     )
@@ -198,9 +228,8 @@ def _ticks(draft: Draft, plan: Plan) -> dict[str, Any]:
 
 
 def _outlook(draft: Draft, plan: Plan) -> dict[str, Any]:
-    pairs = plan.from_files | {(each.judge, each.item) for each in plan.additions.conflicts if not each.where}
     warnings = [warning for step in STEPS for warning in plan.warnings[step]]
-    found = {"conflicts": [f"{judge}: {item}" for judge, item in sorted(pairs)], "cautions": warnings}
+    found = {"conflicts": [f"{each.judge}: {each.item}" for each in plan.additions.conflicts], "cautions": warnings}
     if plan.errors or g.study is not None:
         return found
     state, settings = chair.rehearse(plan.settings, plan.additions, public=draft.form.public), plan.settings
@@ -234,7 +263,7 @@ def _carry_out(folder: Path, library: Library, study: Study | None, job: Job) ->
         return None
     if study is None and draft.form.study and (library.folder / draft.form.study / FILE).exists():
         return draft.finish(said(_STARTED))  # The app was stopped just before it could say so.
-    plan = draft.plan(study)
+    plan = plan_of(draft, study)
     if plan.errors:
         raise InputError("Nothing was saved yet. Mend the mistakes below first.")
     if study is None:
