@@ -8,6 +8,7 @@ from pairrank.study import chair, links
 from pairrank.study.documents import Document
 from tests.study.browsing import PHONE, fits, grey_at, is_touched, middle, on_pair, press, shown, touch
 from tests.study.helpers import exported, write_pdf, write_sound
+from tests.study.samples import write_blank_pdf
 
 
 def start(page, site):
@@ -157,12 +158,13 @@ def test_a_transparent_image_has_a_light_backing_in_dark_mode(serve, new_page, b
     assert grey_at(page, 2, 300) < 50 < 200 < grey_at(page, *middle(page.get_by_role("img").first))
 
 
-def test_a_document_that_cannot_be_played_or_drawn_gets_a_message_and_a_link(serve, phone):
-    site = start(phone, serve(items=[Document("film", ".mp4", "no film"), Document("paper", ".pdf", "%PDF-1.4")]))
+def test_a_document_that_cannot_be_played_or_drawn_gets_a_message_and_a_link(serve, phone, tmp_path):
+    paper = Document("paper", ".pdf", write_blank_pdf(tmp_path / "a.pdf", pages=1001))
+    site = start(phone, serve(items=[Document("film", ".mp4", "no film"), paper]))
     expect(phone.get_by_text("This browser cannot play")).to_be_visible()
     expect(phone.locator("video")).to_be_hidden()
     offered = phone.locator(".unshown a:visible").all()
-    assert sorted(site.get(link.get_attribute("href")).text for link in offered) == ["%PDF-1.4", "no film"]
+    assert sorted(site.get(link.get_attribute("href")).data[:4] for link in offered) == [b"%PDF", b"no f"]
 
 
 def test_one_player_plays_at_a_time(serve, phone, tmp_path):

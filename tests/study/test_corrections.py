@@ -149,15 +149,6 @@ def test_a_large_studys_ranking_is_kept_for_a_while_and_the_page_says_so(site, m
         assert "cast by" not in site.get(site.chair).text
 
 
-def test_a_document_that_may_not_show_is_taken_with_a_warning(site, tmp_path):
-    cut = write_pdf(tmp_path / "a.pdf").read_bytes()[:300]
-    (tmp_path / "a.pdf").write_bytes(cut)
-    more = Additions(items=[Document("paper", ".pdf", tmp_path / "a.pdf"), Document("photo", ".jpg", "no photo")])
-    paper, photo = chair.add(site.study, more).warnings
-    assert "'paper' is damaged or cut short, so the judges get only a link" in paper
-    assert "The image of 'photo' is damaged" in photo
-
-
 def test_pages_that_an_older_study_lacks_are_drawn_by_the_server(make_site, tmp_path):
     site = make_site(items=[Document("x", ".pdf", write_pdf(tmp_path / "a.pdf", 2)), *texts("y")])
     (site.folder / pages.FOLDER).rename(tmp_path / "elsewhere")

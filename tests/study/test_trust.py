@@ -3,11 +3,12 @@
 import re
 
 import pytest
+from PIL import Image
 
 from pairrank.study import chair, judging, links, visitors
 from pairrank.study.documents import FOLDER, Document, markdown_as_html
 from pairrank.study.web.app import MAX_REQUEST_BYTES
-from tests.study.helpers import BASE, BROWSER, Judge, exported
+from tests.study.helpers import BASE, BROWSER, Judge, exported, write_pdf
 
 SCRIPT = "<script>alert(1)</script>"
 
@@ -53,15 +54,17 @@ def test_a_judge_cannot_answer_anothers_pair(site, action):
     assert site.kinds()[-1] == "assign"
 
 
-def test_a_judge_sees_no_name_of_an_item_a_file_or_another_judge(make_site):
-    items = [Document(f"secret-{n}", suffix, "words") for n, suffix in enumerate([".pdf", ".md", ".png"])]
+def test_a_judge_sees_no_name_of_an_item_a_file_or_another_judge(make_site, tmp_path):
+    Image.new("L", (9, 9)).save(tmp_path / "secret.png")
+    contents = {".pdf": write_pdf(tmp_path / "secret.pdf"), ".md": "words", ".png": tmp_path / "secret.png"}
+    items = [Document(f"secret-{n}", suffix, contents[suffix]) for n, suffix in enumerate(contents)]
     site = make_site(items=items, judges=["ana", "secret-judge"])
     ana, files = site.judge(), [path.stem for path in (site.folder / FOLDER).iterdir()]
     for _ in range(3):
         pair = ana.next()
         for path in (ana.link, f"{ana.link}/next", pair["left"]["url"], pair["right"]["url"], "/"):
             response = site.get(path)
-            assert not any(name in f"{response.headers}{response.text}" for name in ["secret", *files])
+            assert not any(name in f"{response.headers}{response.data}" for name in ["secret", *files])
         ana.send("vote", pair, winner="left")
     assert "secret" not in site.get(ana.link).text
 

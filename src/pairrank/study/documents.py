@@ -4,7 +4,8 @@ import os
 import re
 import secrets
 import shutil
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,8 +16,10 @@ from markupsafe import Markup
 
 from pairrank.errors import InputError
 from pairrank.files import flush_folder
-from pairrank.study import pages
-from pairrank.text import quoted
+from pairrank.study import blinding, pages
+from pairrank.study.mentions import mention_in_lines
+from pairrank.study.metadata.program import Finding, Job
+from pairrank.text import listed, quoted
 
 FOLDER = "documents"
 
@@ -44,7 +47,11 @@ MEDIA_TYPES = {
     ".webm": "video/webm",
 }
 _WEB_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype html|!--|html|head|body|meta|script)", re.IGNORECASE)
-_IMAGE_FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "AVIF", "BMP", "ICO")
+_MOST_APART, _MOST_LISTED = 10, 200
+_MOST_REMEMBERED = 50_000
+
+_examined: dict[tuple[Job, int, int], Finding] = {}
+"""By a file's size and time of change, since the app checks a draft anew for every page."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +71,11 @@ def kind_of(suffix: str) -> str:
     return special.get(suffix) or MEDIA_TYPES[suffix].partition("/")[0]
 
 
+def is_blinded(suffix: str) -> bool:
+    """Whether judges get a copy without metadata, and never the stored file."""
+    return kind_of(suffix) in ("pdf", "image")
+
+
 def check_content(path: Path) -> None:
     """Refuse a file that is not what its extension says, such as the page of a download that failed."""
     suffix = path.suffix.lower()
@@ -77,44 +89,97 @@ def check_content(path: Path) -> None:
         raise InputError(f"{quoted(path)} is no PDF, whatever its name says. Open it, and save it as a PDF.")
 
 
+def check(documents: Sequence[Document]) -> list[str]:
+    """Refuse and warn as `copied` would, without copying or drawing anything."""
+    keys = {}
+    for place, document in enumerate(documents):
+        if is_blinded(document.suffix) and isinstance(document.content, Path):
+            status = document.content.stat()
+            keys[place] = Job(str(document.content.absolute()), document.name), status.st_size, status.st_mtime_ns
+    known = {key: finding for key in keys.values() if (finding := _examined.get(key))}
+    new = [key for key in keys.values() if key not in known]
+    known.update(zip(new, blinding.examine([job for job, _, _ in new]), strict=True))
+    if len(_examined) > _MOST_REMEMBERED:
+        _examined.clear()
+    _examined.update(known)
+    return _verdict(documents, {place: known[key] for place, key in keys.items()})
+
+
 @contextmanager
 def copied(documents: Sequence[Document], folder: Path) -> Iterator[tuple[list[str], list[str]]]:
     """Put copies on the study's disk. If the block is refused, they are removed.
 
-    Gives the copies' names, and a warning for each document that the judges' page may not be able to show.
+    Gives the copies' names, and what the chair should know about them. A document that judges could not see, or
+    not without its metadata, is refused.
     """
     files: list[str] = []
     try:
         for document in documents:
             files.append(_copy(document, folder))
-        names = {folder / FOLDER / file: document.name for document, file in zip(documents, files, strict=True)}
-        warnings = pages.draw_all({path: name for path, name in names.items() if path.suffix == ".pdf"})
-        warnings += [
-            f"The image of {quoted(name)} is damaged, very large, or of a kind that few browsers show. "
-            "Save it anew as PNG or JPEG, and replace the item's document."
-            for path, name in names.items()
-            if _is_doubtful_image(path)
-        ]
+        paths = [(folder / FOLDER / file).absolute() for file in files]
+        jobs = {
+            place: Job(str(path), documents[place].name, str(blinding.path_of(path)))
+            for place, path in enumerate(paths)
+            if is_blinded(path.suffix)
+        }
+        warnings = _verdict(documents, dict(zip(jobs, blinding.examine(list(jobs.values())), strict=True)))
+        pdfs = {Path(job.target): job.name for job in jobs.values() if job.target.endswith(".pdf")}
+        warnings += pages.draw_all(pdfs)
         if files:
             flush_folder(folder / FOLDER)
         yield files, warnings
     except (InputError, OSError):
         for file in files:
             (folder / FOLDER / file).unlink(missing_ok=True)
+            blinding.path_of(folder / FOLDER / file).unlink(missing_ok=True)
             shutil.rmtree(pages.folder_of(folder / FOLDER / file), ignore_errors=True)
         raise
 
 
-def _is_doubtful_image(path: Path) -> bool:
-    if path.suffix == ".svg" or kind_of(path.suffix) != "image":
-        return False
-    from PIL import Image
+def _verdict(documents: Sequence[Document], findings: Mapping[int, Finding]) -> list[str]:
+    """Refuse all the unfit documents at once, or give the warnings. `findings` are by place, for PDFs and images."""
+    faults, doubts = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)
+    mentions = {}
+    for place, document in enumerate(documents):
+        finding = findings.get(place) or _about_unblinded(document)
+        faults[finding.fault].append(document.name)
+        doubts[finding.doubt].append(document.name)
+        if finding.mention:
+            mentions[document.name] = finding.mention
+    if errors := _sentences(faults):
+        raise InputError(" ".join(errors))
+    return _sentences(doubts) + _about_mentions(mentions)
 
-    try:
-        Image.open(path, formats=_IMAGE_FORMATS).close()
-    except (OSError, Image.DecompressionBombError):
-        return True
-    return False
+
+def _about_unblinded(document: Document) -> Finding:
+    if kind_of(document.suffix) in ("audio", "video"):
+        return Finding(
+            doubt="reaches the judges with its metadata, such as an artist, a title or a place, since that is not "
+            "removed from audio and video. For blind judging, remove it yourself."
+        )
+    if isinstance(document.content, str) and not is_blinded(document.suffix):
+        return Finding(mention=mention_in_lines(document.name, document.content))
+    return Finding()
+
+
+def _sentences(subjects: Mapping[str, Sequence[str]]) -> list[str]:
+    """Each thing that is said, once, with the items of whose documents it is true."""
+    return [
+        f"The document of {'each of ' * (len(names) > 1)}{listed(names, _MOST_LISTED)} {said}"
+        for said, names in subjects.items()
+        if said
+    ]
+
+
+def _about_mentions(mentions: Mapping[str, str]) -> list[str]:
+    remedy = "For blind judging, take it out of the text."
+    named = list(mentions.items())
+    found = [f"Judges can read the name of {quoted(name)} {where}. {remedy}" for name, where in named[:_MOST_APART]]
+    if rest := named[_MOST_APART:]:
+        shown = "; ".join(f"{quoted(name)} {where.partition(':')[0]}" for name, where in rest[:_MOST_LISTED])
+        more = f"; and {len(rest) - _MOST_LISTED:,} more" * (len(rest) > _MOST_LISTED)
+        found.append(f"Judges can also read the name of {shown}{more}. {remedy}")
+    return found
 
 
 def _copy(document: Document, folder: Path) -> str:

@@ -39,9 +39,7 @@ def draw(source: Path, folder: Path) -> str | None:
                 os.fsync(file.fileno())
             sizes.append(image.size)
             page.close()
-    except pypdfium2.PdfiumError as error:
-        if error.err_code == pypdfium2.raw.FPDF_ERR_PASSWORD:
-            return "needs a password"
+    except pypdfium2.PdfiumError:
         return "is damaged or cut short"
     (folder / SIZES).write_text(json.dumps(sizes), "utf-8")
     return None

@@ -19,7 +19,7 @@ MAX_SECONDS = 600
 
 
 def folder_of(pdf: Path) -> Path:
-    """Where the pages of a study's copy of a PDF are."""
+    """Where the pages of a study's PDF are, given the stored file or the judges' copy of it."""
     return pdf.parent.parent / FOLDER / pdf.stem
 
 
@@ -54,7 +54,7 @@ def draw_all(names: Mapping[Path, str]) -> list[str]:
 def draw(pdf: Path, name: str) -> str | None:
     """Draw one PDF's pages, whose folder appears whole or not at all. Returns a warning if they cannot be drawn.
 
-    That is no error, because the judges may have the password, or a viewer that copes.
+    That is no error, because the judges may have a viewer that copes.
     """
     target = folder_of(pdf)
     target.parent.mkdir(exist_ok=True)

@@ -1,6 +1,7 @@
 """A stored document in a browser: what a page shows of it, and the file itself."""
 
 import io
+import logging
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any
@@ -9,18 +10,24 @@ from flask import Response, request, send_file
 from werkzeug.wsgi import wrap_file
 
 from pairrank.errors import InputError
-from pairrank.study import documents, pages
+from pairrank.study import blinding, documents, pages
 from pairrank.study.judging import Refusal, unknown_link
+from pairrank.study.metadata import Unfit
 
 LETTERS = {"left": "A", "right": "B"}
 
 # Two texts of up to this many characters and lines fit on a phone together.
 _BRIEF_CHARACTERS, _BRIEF_LINES = 240, 6
 
+# How long a request waits for a missing copy. It holds one of the server's few threads meanwhile.
+_PATIENCE_SECONDS = 8
+
 _DOCUMENT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'self'; "
 # Browsers' PDF viewers do not start in a sandbox. They keep a PDF's own scripts from the page by themselves.
 _PDF_POLICY = _DOCUMENT_POLICY + "object-src 'self'"
 _SANDBOX_POLICY = _DOCUMENT_POLICY + "img-src 'self' data:; font-src data:; sandbox"
+
+_log = logging.getLogger(__name__)
 
 
 def pane(folder: Path, file: str, side: str, url: str) -> dict[str, Any]:
@@ -42,7 +49,7 @@ def pane(folder: Path, file: str, side: str, url: str) -> dict[str, Any]:
 
 
 def send_document(folder: Path, file: str, side: str, page: int | None = None) -> Response:
-    """The document under a name that gives nothing away, or the image of one of its pages."""
+    """The document as judges get it, under a name that gives nothing away, or the image of one of its pages."""
     path = _path(folder, file)
     if page is not None:
         if (image := pages.image(path, page)) is None:
@@ -83,7 +90,19 @@ class _Part(io.FileIO):
 
 
 def _path(folder: Path, file: str) -> Path:
+    """The file that judges may have."""
     try:
-        return documents.stored_path(folder, file)
+        path = documents.stored_path(folder, file)
+        return blinding.copy_of(path, _PATIENCE_SECONDS) if documents.is_blinded(path.suffix) else path
     except InputError as error:
         raise Refusal(HTTPStatus.NOT_FOUND, str(error)) from error
+    except Unfit as unfit:
+        message = f"This document cannot be shown. Skip it, and give the chair this message: The file {unfit}"
+        raise Refusal(HTTPStatus.NOT_FOUND, message) from unfit
+    except TimeoutError as error:
+        message = "This document is still being prepared. Load the page again in a minute."
+        raise Refusal(HTTPStatus.SERVICE_UNAVAILABLE, message) from error
+    except OSError as error:
+        _log.error("The judges' copy of a document cannot be made. %s", error)
+        message = "The server cannot prepare this document, perhaps because its disk is full. Tell the chair."
+        raise Refusal(HTTPStatus.SERVICE_UNAVAILABLE, message) from error

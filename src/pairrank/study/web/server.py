@@ -16,7 +16,8 @@ from waitress.parser import HTTPRequestParser
 from waitress.server import BaseWSGIServer
 
 from pairrank.errors import InputError
-from pairrank.study import documents, pages
+from pairrank.study import blinding, documents, pages
+from pairrank.study.metadata import Unfit
 from pairrank.study.study import KEY_PATTERN, Study
 from pairrank.study.web.app import MAX_REQUEST_BYTES, create_app
 from pairrank.text import printable, quoted
@@ -120,16 +121,24 @@ def serve(study: Study, host: str, port: int, ready: Callable[[str], None]) -> N
 
 
 def draw_missing_pages(study: Study) -> None:
-    """A study of format 1 has PDFs without images of their pages. Until they are drawn, judges get a link."""
+    """Make the judges' copies and draw the PDFs' pages, where an older or a restored study lacks them.
+
+    Until a PDF's pages are drawn, judges get a link to its copy.
+    """
     with study.reading() as state:
-        items = [item for item in state.items if item.file.endswith(".pdf") and item.number not in state.withdrawn]
+        items = [item for item in state.items if item.number not in state.withdrawn]
     for item in items:
         try:
             path = documents.stored_path(study.folder, item.file)
-            if not pages.sizes(path) and (warning := pages.draw(path, item.name)):
+            if not documents.is_blinded(path.suffix):
+                continue
+            blinded = blinding.copy_of(path)
+            if path.suffix == ".pdf" and not pages.sizes(blinded) and (warning := pages.draw(blinded, item.name)):
                 _log.warning("%s", warning)
+        except Unfit as unfit:
+            _log.warning("Judges cannot see %s until you replace its document. The file %s", quoted(item.name), unfit)
         except (InputError, OSError) as error:
-            _log.warning("Judges get only a link to %s. %s", quoted(item.name), error)
+            _log.warning("The document of %s cannot be prepared for the judges. %s", quoted(item.name), error)
 
 
 def connection_limit() -> int:
