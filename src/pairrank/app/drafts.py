@@ -12,7 +12,7 @@ from typing import Any
 from pairrank.app.uploads import files_in
 from pairrank.errors import InputError
 from pairrank.files import write_atomically
-from pairrank.study import cautions, chair
+from pairrank.study import cautions, chair, documents
 from pairrank.study.inputs import Additions, Intake
 from pairrank.study.names import tidy
 from pairrank.study.roster import Conflict
@@ -168,6 +168,7 @@ class _Reader:
                 intake.add_items(path)
                 self.plan.shown.append(f"Of each item in the list, the judges see {intake.shown}.")
         self._resolve(Additions(items=intake.documents))
+        self.plan.warnings["items"] += documents.check(intake.documents)
         if self.study is None and len(intake.documents) < 2 and "item_list" not in self.plan.errors:
             raise InputError("A study needs at least two items. Add their documents, or type their names.")
 
