@@ -3,6 +3,7 @@
 import base64
 import io
 import zlib
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,7 @@ def picture(seed=0, mode="RGB"):
     return Image.frombytes(mode, (6, 4), pixels.tobytes()).resize((60, 40), Image.Resampling.NEAREST)
 
 
+@cache  # A profile holds the time of its making.
 def swapped_profile():
     """A colour profile in which red and blue have changed places, so that its loss shows."""
     profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
@@ -47,7 +49,7 @@ def photo(kind, *, frames=1, mode="RGB", **options):
 
 def drawing():
     embedded = "data:image/jpeg;base64," + base64.encodebytes(photo("JPEG")).decode()
-    return f"""<?xml version="1.0" encoding="ISO-8859-1"?><!-- By {SECRET} -->
+    return f"""<?xml version="1.0" encoding="UTF-8"?><!-- By {SECRET} -->
 <!DOCTYPE svg [<!ENTITY colour "teal"><!ENTITY unused "{SECRET}">]><?editor {SECRET}?>
 <svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" xmlns:ed="urn:editor"
  width="200" height="90" ed:docname="{SECRET}.svg" data-name="{SECRET}" content="{SECRET}">
@@ -58,9 +60,7 @@ svg > [data-tone] {{ fill: url(#g) }}]]></style>
 <rect id="r" data-tone="" width="40" height="40"/><use xlink:href="#r" y="45"/>
 <image x="50" width="60" height="60" xlink:href="{embedded}"/><a href="https://{SECRET}.example"><circle r="9"/></a>
 <text x="115" y="50" xml:space="preserve">Caf\xe9  &amp; <tspan fill="red">Oak</tspan>ley</text>
-</svg>""".encode(
-        "latin-1"
-    )
+</svg>""".encode()
 
 
 def _stream(data, entries=""):
@@ -107,6 +107,8 @@ def paper():
     name, image = f"({SECRET})", "/Subtype /Image /BitsPerComponent 8"
     photograph = f"{image} /Width 60 /Height 40 /ColorSpace /DeviceRGB"
     drawn = "q 60 0 0 40 20 20 cm /AF Do Q q 60 0 0 40 90 20 cm /Im.2 Do Q q 60 0 0 40 160 20 cm /P Do Q /Fig Do "
+    drawn += "q 60 0 0 40 200 90 cm /J Do Q "
+    picture().save(scan := io.BytesIO(), "JPEG2000")
     text = "BT /T 14 Tf 20 170 Td ({}) Tj ET"
     first = _pdf(
         [
@@ -116,7 +118,8 @@ def paper():
             f"/Custom {name} /StructTreeRoot << /K << /S /Figure /Alt (C:\\\\Users\\\\{SECRET}) >> >> >>",
             "<< /Type /Pages /Kids [3 0 R] /Count 1 /MediaBox [0 0 300 200] >>",
             f"<< /Type /Page /Parent 2 0 R /Contents 4 0 R /Metadata 6 0 R /PieceInfo << /Ed << /Private {name} >> >> "
-            f"/Resources << /Font << /T {_FONT} >> /XObject << /AF 7 0 R /Im.2 14 0 R /P 15 0 R /Fig 8 0 R >> >> "
+            f"/Resources << /Font << /T {_FONT} >> /XObject << /AF 7 0 R /Im.2 14 0 R /P 15 0 R "
+            "/Fig 8 0 R /J 16 0 R >> >> "
             "/Annots [9 0 R 10 0 R 11 0 R "
             "<< /Subtype /Link /Rect [0 0 9 9] /A << /S /URI /URI (https://example.org) >> >> "
             f"<< /Subtype /Link /Rect [9 0 19 9] /A << /S /Launch /F (/home/{SECRET}/a) >> >>] >>",
@@ -133,12 +136,13 @@ def paper():
             f"<< /Type /Filespec /F {name} /EF << /F 6 0 R >> >>",
             _stream(zlib.compress(photo("JPEG")), f"{photograph} /Filter [/FlateDecode /DCTDecode]"),
             _stream(b"\0\1", f"{image} /Width 2 /Height 1 /ColorSpace [/Indexed /DeviceRGB 1 <feff00418d28>]"),
+            _stream(scan.getvalue() + (8 + len(XMP)).to_bytes(4) + b"xml " + XMP, f"{photograph} /Filter /JPXDecode"),
         ],
         "/Info 5 0 R",
     )
     revised = b"4 0 obj\n" + _stream((drawn + text.format("Second thoughts")).encode()) + b"\nendobj\n"
     previous = int(first.split()[-2])
-    table = f"xref\n4 1\n{len(first):010} 00000 n \ntrailer\n<< /Size 16 /Root 1 0 R /Info 5 0 R /Prev {previous} >>\n"
+    table = f"xref\n4 1\n{len(first):010} 00000 n \ntrailer\n<< /Size 17 /Root 1 0 R /Info 5 0 R /Prev {previous} >>\n"
     return first + revised + f"{table}startxref\n{len(first + revised)}\n%%EOF\n".encode()
 
 

@@ -117,7 +117,11 @@ def test_a_bitmap_under_another_name_keeps_its_pixels():
     assert looks(images.clean(file.getvalue())) == looks(file.getvalue())
 
 
-@pytest.mark.parametrize("change", [bytes, lambda content: locked(content, ""), lambda content: content[:-30]])
+@pytest.mark.parametrize(
+    "change",
+    [bytes, lambda content: locked(content, ""), lambda content: content.replace(b"startxref", b"")],
+    ids=["whole", "encrypted", "damaged"],
+)
 def test_a_pdf_loses_every_name_outside_its_pages_and_looks_the_same(item, change):
     assert tells(paper())
     cleaned = pdf.clean(item("a.pdf", change(paper())).content).content
@@ -288,6 +292,10 @@ def test_the_chair_is_told_where_each_name_stands(site, item):
         "Judges can read the name of 'oakley' in the drawing: 'Caf\u00e9 & Oakley'",
         "Judges can read the name of 'Dara' in line 2: 'Dara digs.'",
     ]
+
+
+def test_a_title_that_judges_are_meant_to_read_gets_no_warning():
+    assert documents.check([Document("Tool library", ".md", "## Tool library", shows_name=True)]) == []
 
 
 def test_many_names_are_all_given_in_a_few_warnings():

@@ -5,7 +5,7 @@ import re
 import secrets
 import shutil
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -50,8 +50,8 @@ _WEB_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype html|!--|html|head|body|m
 _MOST_APART, _MOST_LISTED = 10, 200
 _MOST_REMEMBERED = 50_000
 
-_examined: dict[tuple[Job, int, int], Finding] = {}
-"""By a file's size and time of change, since the app checks a draft anew for every page."""
+_examined: dict[Hashable, Finding] = {}
+"""What `check` has found, since the app checks a draft anew for every page."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +63,8 @@ class Document:
     content: Path | str
     source: Path | None = None
     """The file that it was read from, where it had one of its own."""
+    shows_name: bool = False
+    """Whether judges are meant to read the name in the text, so that it calls for no warning."""
 
 
 def kind_of(suffix: str) -> str:
@@ -91,18 +93,22 @@ def check_content(path: Path) -> None:
 
 def check(documents: Sequence[Document]) -> list[str]:
     """Refuse and warn as `copied` would, without copying or drawing anything."""
-    keys = {}
-    for place, document in enumerate(documents):
-        if is_blinded(document.suffix) and isinstance(document.content, Path):
-            status = document.content.stat()
-            keys[place] = Job(str(document.content.absolute()), document.name), status.st_size, status.st_mtime_ns
-    known = {key: finding for key in keys.values() if (finding := _examined.get(key))}
-    new = [key for key in keys.values() if key not in known]
-    known.update(zip(new, blinding.examine([job for job, _, _ in new]), strict=True))
+    marks = [_mark(document) for document in documents]
+    known = {mark: finding for mark in marks if (finding := _examined.get(mark))}
+    new = {mark: document for mark, document in zip(marks, documents, strict=True) if mark not in known}
+    known.update(zip(new, _examine(list(new.values())), strict=True))
     if len(_examined) > _MOST_REMEMBERED:
         _examined.clear()
     _examined.update(known)
-    return _verdict(documents, {place: known[key] for place, key in keys.items()})
+    return _verdict(documents, [known[mark] for mark in marks])
+
+
+def _mark(document: Document) -> Hashable:
+    """What tells this document from any other, and from itself before a change."""
+    if isinstance(document.content, str):
+        return document.name, document.suffix, hash(document.content)
+    status = document.content.stat()
+    return document.name, document.content.absolute(), status.st_size, status.st_mtime_ns
 
 
 @contextmanager
@@ -117,14 +123,9 @@ def copied(documents: Sequence[Document], folder: Path) -> Iterator[tuple[list[s
         for document in documents:
             files.append(_copy(document, folder))
         paths = [(folder / FOLDER / file).absolute() for file in files]
-        jobs = {
-            place: Job(str(path), documents[place].name, str(blinding.path_of(path)))
-            for place, path in enumerate(paths)
-            if is_blinded(path.suffix)
-        }
-        warnings = _verdict(documents, dict(zip(jobs, blinding.examine(list(jobs.values())), strict=True)))
-        pdfs = {Path(job.target): job.name for job in jobs.values() if job.target.endswith(".pdf")}
-        warnings += pages.draw_all(pdfs)
+        warnings = _verdict(documents, _examine(documents, paths))
+        named = zip(paths, documents, strict=True)
+        warnings += pages.draw_all({blinding.path_of(path): each.name for path, each in named if path.suffix == ".pdf"})
         if files:
             flush_folder(folder / FOLDER)
         yield files, warnings
@@ -136,15 +137,26 @@ def copied(documents: Sequence[Document], folder: Path) -> Iterator[tuple[list[s
         raise
 
 
-def _verdict(documents: Sequence[Document], findings: Mapping[int, Finding]) -> list[str]:
-    """Refuse all the unfit documents at once, or give the warnings. `findings` are by place, for PDFs and images."""
+def _examine(documents: Sequence[Document], stored: Sequence[Path] = ()) -> list[Finding]:
+    """What is found in each document. Given their stored files, this also makes the judges' copies."""
+    jobs = {}
+    for place, document in enumerate(documents):
+        if is_blinded(document.suffix) and stored:
+            jobs[place] = Job(str(stored[place]), document.name, str(blinding.path_of(stored[place])))
+        elif is_blinded(document.suffix) and isinstance(document.content, Path):
+            jobs[place] = Job(str(document.content.absolute()), document.name)
+    found = dict(zip(jobs, blinding.examine(list(jobs.values())), strict=True))
+    return [found.get(place) or _about_unblinded(document) for place, document in enumerate(documents)]
+
+
+def _verdict(documents: Sequence[Document], findings: Sequence[Finding]) -> list[str]:
+    """Refuse all the unfit documents at once, or give the warnings."""
     faults, doubts = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)
     mentions = {}
-    for place, document in enumerate(documents):
-        finding = findings.get(place) or _about_unblinded(document)
+    for document, finding in zip(documents, findings, strict=True):
         faults[finding.fault].append(document.name)
         doubts[finding.doubt].append(document.name)
-        if finding.mention:
+        if finding.mention and not document.shows_name:
             mentions[document.name] = finding.mention
     if errors := _sentences(faults):
         raise InputError(" ".join(errors))
@@ -157,7 +169,7 @@ def _about_unblinded(document: Document) -> Finding:
             doubt="reaches the judges with its metadata, such as an artist, a title or a place, since that is not "
             "removed from audio and video. For blind judging, remove it yourself."
         )
-    if isinstance(document.content, str) and not is_blinded(document.suffix):
+    if isinstance(document.content, str):
         return Finding(mention=mention_in_lines(document.name, document.content))
     return Finding()
 
