@@ -125,7 +125,7 @@ def test_the_comments_on_each_item_name_no_judge_and_come_only_from_votes_that_c
 
 
 def test_the_downloads_are_what_the_commands_give(app, study):
-    assert app.get(f"{study.chair}/export").text == run("study", "export", study.folder).stdout
+    assert app.get(f"{study.chair}/export").text == "\ufeff" + run("study", "export", study.folder).stdout
     assert app.get(f"{study.chair}/status.json").json["votes"] == 6
     assert "Ana Costa" not in app.get(f"{study.chair}/report?download=1&anonymous=1").text
 

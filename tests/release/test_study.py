@@ -251,7 +251,7 @@ def test_a_whole_study_gives_the_releases_figures_and_closes(tmp_path):
         chair, exported = study.chair(), study.run("export")
         assert all(text in ask(chair).text for text in ["Orchard", "Ana", "alder", "well grown"])
         assert all(text in ask(f"{chair}/report").text for text in ["Orchard", "alder"])
-        assert ask(f"{chair}/export").text == exported
+        assert ask(f"{chair}/export").text.removeprefix("\ufeff") == exported
         study.run("close")
         send(link, "undo", last, 409)
         assert next_pair(study.links()["Ana"])["done"]

@@ -117,4 +117,4 @@ def outlook(rows: list[dict[str, Any]], unranked: int, top: int | None, closed: 
 
 
 def _assessed(row: dict[str, Any], found: dict[str, Any] | None) -> dict[str, Any]:
-    return row if found is None else row | {"agreement": found["agreement"], "flags": found["flags"] + row["flags"]}
+    return row if found is None else row | {"agreement": found["agreement"], "flags": found["flags"]}

@@ -4,13 +4,12 @@ from typing import Any
 
 from pairrank.assess.judges import wording
 from pairrank.results.display import doubt_lines, reliability_line
-from pairrank.study import progress
 from pairrank.text import counted, listed
 
 Status = dict[str, Any]
 
 TEXT_COLUMNS = ("Item", "Verdict", "Judge", "Flags", "Conflicts")
-FLAGS = wording.FLAGS | progress.FLAGS
+FLAGS = wording.FLAGS
 
 _IN_OUTLOOK = ("indistinguishable", "few-clusters")
 

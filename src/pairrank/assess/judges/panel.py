@@ -9,6 +9,7 @@ import polars as pl
 
 from pairrank.assess.judges.agreement import Record, record_of
 from pairrank.assess.judges.camps import find_camps, fit_tastes
+from pairrank.assess.judges.habits import habit_flags, median_seconds
 from pairrank.assess.judges.refits import plain_fit
 from pairrank.assess.judges.reliability import split_half
 from pairrank.checks import require_truth, require_whole
@@ -17,7 +18,7 @@ from pairrank.data.sources import Votes
 from pairrank.errors import RankingWarning, warn
 from pairrank.methods.bradley_terry.method import BradleyTerry
 from pairrank.model.fitting import chance_of_adaptive_pairing
-from pairrank.numerics.arrays import Floats, Ints
+from pairrank.numerics.arrays import Ints
 from pairrank.progress import stage
 from pairrank.readers import as_votes
 from pairrank.results.ranking import Ranking
@@ -158,14 +159,14 @@ def judges(votes: Votes, *, camps: bool = True, seed: int = 0) -> Panel:
     with stage("Judges: splitting them in halves", *ends[5:7]):
         # Pairs that were chosen from one half's votes would give those away to the other half.
         halves = None if chance_of_adaptive_pairing(votes) >= 0.5 else split_half(votes, fit, rng)
-    flags = replace(record, table=within).flags(record)
+    flags = replace(record, table=within).flags(record) | habit_flags(votes)
     table = {
         "judge": labels.tolist(),
         "votes": record.sums.votes.astype(np.int64),
         "agreement": record.agreement(),
         "infit": record.infit(),
         "side_bias": record.side_bias(),
-        "median_seconds": _median_seconds(votes),
+        "median_seconds": median_seconds(votes),
         "camp": camp + 1,
         "flags": [[name for name, raised in flags.items() if raised[one]] for one in range(len(labels))],
     }
@@ -181,15 +182,6 @@ def judges(votes: Votes, *, camps: bool = True, seed: int = 0) -> Panel:
         tastes=None if crowd is None else crowd.model,
         _judges=pl.DataFrame(table, schema_overrides={"flags": pl.List(pl.String)}).fill_nan(None),
     )
-
-
-def _median_seconds(votes: Comparisons) -> Floats:
-    medians = np.full(len(judges_of(votes)), np.nan)
-    if votes.seconds is not None:
-        times = pl.DataFrame({"judge": votes.judge, "seconds": votes.seconds}).fill_nan(None).group_by("judge").median()
-        rows: Ints = times["judge"].to_numpy()
-        medians[rows] = times["seconds"].to_numpy()
-    return medians
 
 
 def _dividing_items(rankings: list[Ranking]) -> tuple[Any, ...]:

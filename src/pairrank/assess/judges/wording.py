@@ -11,6 +11,8 @@ FLAGS = {
     "random": "their votes look more like coin tosses than like the other judges'",
     "contrary": "they prefer what the other judges rank lower, beyond chance",
     "one-sided": "they pick one side, whatever is shown there",
+    "many-ties": "they call at least two pairs in three a tie, and at least twice as many as the other judges do",
+    "hasty": "they take under a quarter of the time that the typical judge takes for a vote",
 }
 
 _REVERSED = -0.6

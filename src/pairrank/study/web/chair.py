@@ -75,4 +75,5 @@ def send_report(page: str) -> Response:
 @routes.get("/export")
 def export(key: str) -> Response:
     headers = {"Content-Disposition": "attachment; filename=votes.csv"}
-    return Response(as_csv(Snapshot.of(g.study).votes), mimetype="text/csv", headers=headers)
+    # Without the byte order mark, Excel reads the file in the computer's own code page.
+    return Response("\N{BYTE ORDER MARK}" + as_csv(Snapshot.of(g.study).votes), mimetype="text/csv", headers=headers)
