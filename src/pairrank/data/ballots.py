@@ -1,6 +1,6 @@
 """Rankings and ratings, kept as ballots. Every two items on one ballot make a vote, which is derived when needed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pairrank.data.columns import column, declared, seal, take, without_unused
-from pairrank.data.comparisons import Comparisons, Origin, Pairing, Resampler, judges_of
+from pairrank.data.comparisons import Comparisons, Origin, Pairing, Resampler, judges_of, renamed_categories
 from pairrank.data.labels import positions
 from pairrank.data.pairs import Pairs
 from pairrank.data.resampling import deal, draw_clusters
@@ -133,6 +133,12 @@ class Ballots(Comparisons):
     def __len__(self) -> int:
         return int(self.entries.votes.sum())
 
+    @property
+    def judge_names(self) -> list[str]:
+        """A sheet's tasks count too, since a sheet with a column of ratings for each judge may be read as tasks."""
+        metrics = self.metrics
+        return super().judge_names if metrics is None else list(map(str, metrics.tasks.tolist()))
+
     def with_metrics(self, metrics: Metrics | None) -> "Ballots":
         """The same votes, with the figures from which they were made."""
         other = self._of(self.entries)
@@ -141,6 +147,19 @@ class Ballots(Comparisons):
 
     def with_pairing(self, pairing: Pairing | None) -> "Ballots":
         return self._of(replace(self.entries, pairing=pairing)).with_metrics(self.metrics)
+
+    def relabelled(self, judges: Labels | None, categories: Mapping[Any, Any]) -> "Ballots":
+        """A task may be a judge. Any other task loses its label, and so does a category that only the figures have."""
+        entries, metrics = self.entries, self.metrics
+        if metrics is not None:
+            names = {} if judges is None else dict(zip(judges_of(self).tolist(), judges, strict=True))
+            metrics = replace(metrics, tasks=_renamed(metrics.tasks, names))
+            if metrics.categories is not None:
+                metrics = replace(metrics, categories=_renamed(metrics.categories, categories))
+        entries = replace(
+            entries, judges=judges, **renamed_categories(entries.categories, entries.category, categories)
+        )
+        return self._of(entries).with_metrics(metrics)
 
     def totals(self, *, sided: bool) -> Pairs:
         return self._totals if self.weights is not None else replace(self._weighted._totals, graded=None)
@@ -246,7 +265,7 @@ class Ballots(Comparisons):
 
     def _of(self, entries: Entries) -> "Ballots":
         other = Ballots(entries, self.origin, self.warnings)
-        vars(other)["weights"] = None if self.weights is None else entries.evidence()
+        vars(other).update(weights=None if self.weights is None else entries.evidence(), provenance=self.provenance)
         return other
 
     @cached_property
@@ -291,6 +310,10 @@ class Ballots(Comparisons):
             ordered=False,
             origin=self.origin,
         )
+
+
+def _renamed(labels: Labels, names: Mapping[Any, Any]) -> Labels:
+    return np.array([names.get(label, "") for label in labels.tolist()], object)
 
 
 def _totals_of_equal_lengths(entries: Entries) -> Pairs:

@@ -1,7 +1,7 @@
 """Votes between pairs of items: the one form that every reader makes and every method takes."""
 
 import copy
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, Literal, Self
@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pairrank.data.columns import column, columns_of, distinct, seal, signed_by, take, without_unused
-from pairrank.data.labels import drop_unused, encode, find
+from pairrank.data.labels import drop_unused, encode, find, positions
 from pairrank.data.links import WeakLink, weak_link
 from pairrank.data.pairs import Pairs
+from pairrank.data.provenance import Provenance
 from pairrank.data.resampling import resampler_of_rows, splits_in_time, splits_of_rows
 from pairrank.data.sequences import MAX_VOTES, common_length, is_count, numbers
 from pairrank.errors import InputError, RankingWarning
@@ -25,6 +26,8 @@ from pairrank.text import counted, listed, quoted
 Origin = Literal["votes", "rankings", "ratings", "results"]
 Pairing = Literal["adaptive", "fixed"]
 Resampler = Callable[[np.random.Generator], "Comparisons"]
+
+_UNKNOWN = Provenance()
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -91,6 +94,7 @@ class Comparisons:
     origin: Origin = "votes"
     """What the votes were derived from."""
     warnings: tuple[RankingWarning, ...] = ()
+    provenance: Provenance = _UNKNOWN
 
     def __post_init__(self) -> None:
         seal(self)
@@ -179,7 +183,9 @@ class Comparisons:
             <Comparisons: 1 vote on 2 items by 1 judge>
         """
         judges = judges_of(self)
-        return _with_votes(self.of_judges(~np.isin(np.arange(len(judges)), find("judge", judges, names))).trimmed())
+        absent = find("judge", judges, names)
+        rest = _with_votes(self.of_judges(~np.isin(np.arange(len(judges)), absent)).trimmed())
+        return rest.with_absent_judges(judges[absent].tolist())
 
     # The rest is for pairrank's own use. Ballots and benchmark results override what differs for them.
 
@@ -187,6 +193,11 @@ class Comparisons:
     def share(self) -> Floats:
         """Each row's outcome from 0 to 1, as the left item's share."""
         return (1.0 + (self.outcome if self.margin is None else self.margin)) / 2
+
+    @property
+    def judge_names(self) -> list[str]:
+        """Those who gave the votes, as far as the source names them."""
+        return [] if self.judges is None else list(map(str, self.judges.tolist()))
 
     @property
     def weighted_count(self) -> Floats | Ints:
@@ -324,6 +335,21 @@ class Comparisons:
         vars(other)["warnings"] = warnings
         return other
 
+    def with_provenance(self, provenance: Provenance) -> Self:
+        """The same votes, said to have come from there."""
+        other = copy.copy(self)
+        vars(other)["provenance"] = provenance
+        return other
+
+    def with_absent_judges(self, names: Iterable[object]) -> Self:
+        """The same votes, noting that their source had these judges too."""
+        absent = self.provenance.absent_judges.union(map(str, names))
+        return self.with_provenance(replace(self.provenance, absent_judges=absent))
+
+    def relabelled(self, judges: Labels | None, categories: Mapping[Any, Any]) -> "Comparisons":
+        """The same votes with other labels. The judges keep their positions, and the categories take this order."""
+        return replace(self, judges=judges, **renamed_categories(self.categories, self.category, categories))
+
     def of_judges(self, kept: Bools) -> "Comparisons":
         """The votes of the judges that are marked. All labels stay."""
         return take(self, kept[self.judge])
@@ -378,6 +404,14 @@ def outcome_columns(shares: Floats) -> dict[str, Any]:
     margin = 2 * shares - 1
     outcome = np.sign(margin).astype(np.int8)
     return {"outcome": outcome, "margin": None if (margin == outcome).all() else margin}
+
+
+def renamed_categories(labels: Labels | None, category: Ints | None, names: Mapping[Any, Any]) -> dict[str, Any]:
+    """The fields that hold categories, with each label's new name and in the order of `names`."""
+    if labels is None:
+        return {}
+    moved = positions(np.array(list(names), object), labels.tolist())
+    return {"categories": np.array(list(names.values()), object), "category": moved[category]}
 
 
 def judges_of(votes: Comparisons) -> Labels:

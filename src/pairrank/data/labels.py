@@ -1,5 +1,6 @@
 """Labels, text or integers, to sorted distinct labels and positions among them."""
 
+import re
 from collections.abc import Collection, Iterable
 from typing import Any
 
@@ -124,6 +125,14 @@ def drop_unused(labels: Labels, *columns: Ints) -> tuple[Labels, list[Ints]]:
         return labels, [column.astype(np.int32) for column in columns]
     position = np.cumsum(used, dtype=np.int32) - 1
     return labels[used], [position[column] for column in columns]
+
+
+def natural_key(label: object) -> tuple[bool, float, list[str | float]]:
+    """Sorts numbers by size and before any text, and `round 2` before `round 10`."""
+    text = str(label)
+    is_number = re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", text) is not None
+    parts = [float(part) if place % 2 else part for place, part in enumerate(re.split(r"(\d+)", text))]
+    return not is_number, float(text) if is_number else 0.0, parts
 
 
 class Index:

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from pairrank.errors import InputError, RankingWarning
+from pairrank.readers.absent import judges_of_grids, noting_judges
 from pairrank.readers.detect.advice import no_rows, require_named
 from pairrank.readers.detect.layouts import find_layout
 from pairrank.readers.detect.names import Header, key
@@ -61,12 +62,15 @@ def spare_columns(selection: Selection, names: list[str]) -> Collection[str]:
 
 def read_parts(parts: Iterable[Table], selection: Selection, context: Context) -> tuple[Reading, str]:
     """The votes of a table that comes in parts, and the name of its format."""
-    options, parts = context.options, selection.of(parts)
+    options = context.options
+    grids: list[Table] = []
+    parts = selection.of(noting_judges(parts, selection, context, grids) if options.where or options.ignore else parts)
     first = next(parts)
     names = first.cells.columns
     context.sample = first if len(first) <= SAMPLE_ROWS else first.only(np.arange(SAMPLE_ROWS))
     layout = _layout(first, context)
     context.style = _style(names, layout, options)
+    context.judge_column = layout.columns.get("judge") if isinstance(layout, Layout) else None
     narrowed: Iterator[Table] = (_narrowed(part, layout, names, context) for part in chain([first], parts))
     del first
     carried = set(map(Header(names).named, options.carried))
@@ -80,7 +84,10 @@ def read_parts(parts: Iterable[Table], selection: Selection, context: Context) -
         table = totals.joined(narrowed, is_counted, uncounted)
     if not len(table):
         raise no_rows()
-    return _read(table, layout, names, context), table.format
+    reading = _read(table, layout, names, context)
+    if isinstance(layout, WideLayout):
+        context.absent_judges |= judges_of_grids(grids or [table], layout.label, reading.votes.judge_names)
+    return reading, table.format
 
 
 def _joined_with_prompts(

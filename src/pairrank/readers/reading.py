@@ -9,6 +9,7 @@ import polars as pl
 
 from pairrank.data.comparisons import Comparisons
 from pairrank.data.labels import encode
+from pairrank.data.provenance import Provenance
 from pairrank.errors import InputError, RankingWarning
 from pairrank.numerics.arrays import Bools, Ints, Labels
 from pairrank.options import option
@@ -18,7 +19,7 @@ from pairrank.readers.detect.names import Header
 from pairrank.readers.detect.similar import similar_name_warnings
 from pairrank.readers.detect.style import Style
 from pairrank.readers.options import Options
-from pairrank.readers.table import Decoding, Table, any_cell
+from pairrank.readers.table import Decoding, Table, any_cell, as_text, is_flat
 from pairrank.text import counted, quoted
 
 NO_JUDGES = f", or ignore the judges with {option('judge', '')}"
@@ -60,6 +61,10 @@ class Context:
         """Where the answers' style is read from, if it was asked for."""
         self.applied: set[str] = set()
         """Those of the options for particular shapes that the shape's reader has followed."""
+        self.provenance = Provenance()
+        self.judge_column: str | None = None
+        self.absent_judges: set[str] = set()
+        """The judges of the rows and columns that are left out, and perhaps others."""
 
     def without_missing(self, table: Table, columns: Iterable[str]) -> Table:
         """The table without the rows in which any of these columns holds a value for "not given"."""
@@ -74,6 +79,8 @@ class Context:
             return table
         rows = int(unwanted.sum() if table.times is None else table.times[unwanted].sum())
         self.rows += rows
+        if self.judge_column is not None and self.judge_column in table.cells:
+            self.absent_judges |= cell_texts(table.cells[self.judge_column].filter(unwanted))
         first = "" if table.numbers is None else f" (first: {table.place(int(unwanted.argmax()))})"
         self.note(f"Left out {counted(rows, 'row')} {reason}{first}.")
         if unwanted.all():
@@ -99,6 +106,7 @@ class Context:
         if (name := self.category_column(table)) is None:
             return None, None
         self.applied.add("by")
+        self.provenance = replace(self.provenance, category_column=name.strip())
         labels, (codes,) = distinct(table, name)
         if labels[0] == "":
             labels, (renamed,) = encode("category", [BLANK, *labels[1:]])
@@ -111,13 +119,20 @@ class Context:
         self.notes.append(message)
 
     def added_to(self, reading: Reading) -> Reading:
-        """The reading with its warnings, of which one is for all that was left out."""
-        votes = reading.votes
+        """The reading with its provenance and its warnings, of which one is for all that was left out."""
+        votes = reading.votes.with_provenance(self.provenance)
+        if self.absent_judges:
+            votes = votes.with_absent_judges(self.absent_judges.difference(votes.judge_names))
         found = self.decoding.warnings(chain(votes.items, () if votes.judges is None else votes.judges))
         found += [RankingWarning("skipped-rows", " ".join(self.notes))] if self.notes else []
         found += similar_name_warnings(votes, self.labels, self.aliases)
         found += time_warnings(votes, self.options.named.get("time", ""))
         return replace(reading, votes=votes.with_warnings(*found, *votes.warnings, *self.warnings))
+
+
+def cell_texts(column: pl.Series) -> set[str]:
+    """The different texts in a column that may hold anything."""
+    return {text.strip() for text in as_text(column.unique()) if text} if is_flat(column.dtype) else set()
 
 
 def roles(columns: dict[str, str]) -> str:

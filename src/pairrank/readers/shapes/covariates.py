@@ -39,6 +39,9 @@ def with_covariates(rows: Comparisons, table: Table, context: Context) -> Compar
         found.append((name.strip(), _numbers(table, name)))
     for left, right in ([header.named(name) or name for name in pair] for pair in options.relative):
         found.append((f"{left.strip()} vs {right.strip()}", _relative(_sizes(table, left), _sizes(table, right))))
+    context.provenance = replace(
+        context.provenance, relative=tuple(name for name, _ in found[len(options.covariate) :])
+    )
     if context.style is not None:
         counts = {feature: [_sizes(table, name) for name in pair] for feature, pair in context.style.counts.items()}
         lengths = counts.pop("length")
@@ -122,6 +125,7 @@ def standardised(votes: Comparisons, context: Context) -> tuple[Comparisons, str
     used, constant = (
         [name for name, own in zip(names[given:], varies, strict=True) if own == is_used] for is_used in (True, False)
     )
+    context.provenance = replace(context.provenance, style=dict(zip(used, sizes[varies].tolist(), strict=True)))
     details += f". Style: {', '.join(used)}, from the {'text' if style.from_text else 'counts'} in {sources}"
     if constant:
         details += f" (left out for never varying: {', '.join(constant)})"
