@@ -33,7 +33,7 @@ def test_a_question_is_answered_with_a_button_and_the_result_is_the_commands(app
     assert app.get(f"{path}/ranking.csv").text == printed
     report = app.get(f"{path}/report?download=1")
     assert "<title>Finals" in report.text
-    assert "--tie 'égal'" in words(report)
+    assert "égal" not in words(report)
     assert not re.search(r"\b(ana|flo)\b", words(report))
     app.post(f"{path}/discard")
     assert not list(app.library.own.rglob("*.csv"))

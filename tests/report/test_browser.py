@@ -1,5 +1,6 @@
 """The report as its reader sees it: on a desktop, on a phone and on paper."""
 
+import base64
 import re
 from functools import cache
 from pathlib import Path
@@ -73,7 +74,7 @@ def test_the_page_opens_alone_and_labels_stay_text(show, width):
     page = show(render_report(pairrank.read(frame, by="kind"), top=2, title=HOSTILE[0]), width)
     assert page.inner_text("h1") == HOSTILE[0]
     assert sorted(names(page)) == sorted(HOSTILE)
-    assert page.inner_text("#categories h3") == HOSTILE[1]
+    assert page.inner_text("#categories h3") == f"kind: {HOSTILE[1]}"
     assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True, True]
     assert page.evaluate("document.documentElement.scrollWidth") <= width
 
@@ -182,7 +183,7 @@ def test_an_anonymous_page_shows_no_name_and_keeps_its_warning_of_names_spelled_
     frame.write_csv(folder / "votes.csv")
     page = show(run("report", folder / "votes.csv", "--anonymous", "-o", "-").stdout)
     assert not re.search("(?i)zelda|quintus", page.inner_text("body"))
-    assert re.search(r"items: 'Fig', 'fig'\..* judges: Judge \d, Judge \d\.", page.inner_text("#warnings"))
+    assert "different items: 'Fig', 'fig'." in page.inner_text("#warnings")
 
 
 def test_on_a_phone_a_verdict_stands_beside_its_name_and_a_history_fits_with_its_legend(show):
@@ -212,6 +213,56 @@ def test_items_are_found_and_sorted_by_keyboard(show):
         page.locator("#ranking").get_by_role("button", name=re.compile(rf"^{heading}\W*$")).press("Enter")
         assert names(page) == (expected or [*sorted(LONG[4:]), LONG[2], LONG[3], LONG[1], LONG[0]])
         assert page.locator(".reordered").count() == (expected != ranked)
+
+
+def test_a_name_is_found_with_or_without_its_marks(show):
+    typed = {
+        "Łukasz": "lukasz",
+        "Søren": "SOREN",
+        "Đorđe": "dorde",
+        "Strauß": "strauss",
+        "Iş\N{LATIN SMALL LETTER DOTLESS I}k": "isik",
+        "Bjorn": "bjørn",
+    }
+    page = show(render_report(Comparisons.from_pairs(list(typed)[1:], list(typed)[:-1])))
+    for name, plain in typed.items():
+        for wanted in (name, plain):
+            page.get_by_label("Find an item").fill(wanted)
+            assert names(page) == [name]
+
+
+@pytest.mark.parametrize("width", [PHONE, DESKTOP])
+def test_the_first_screen_says_that_the_ranking_is_controlled_and_links_to_the_explanation(show, width):
+    data = pairrank.read(Path(__file__).parents[2] / "examples/arena.csv", style_control=True)
+    page = show(render_report(data, BradleyTerry(scale="elo")), width)
+    notice = page.locator("#controlled")
+    assert "controlled for the answers' style (length and bold)." in notice.inner_text()
+    assert notice.bounding_box()["y"] < 200
+    notice.get_by_role("link").click()
+    assert re.search(r"length\. How much longer .* One unit adds 97\.5 Elo points", page.inner_text(":target"))
+    assert not show(committee(), width).locator("#controlled").count()
+
+
+def test_categories_name_their_column_and_stand_in_the_order_of_their_numbers(show):
+    frame = panel(0).with_columns(round=pl.Series(["10", "2", "-1.5"] * 150))
+    page = show(render_report(pairrank.read(frame, by="round")))
+    assert page.locator("#categories h3").all_inner_texts() == ["round: -1.5", "round: 2", "round: 10"]
+    assert page.locator("#categories thead").first.locator("th").last.inner_text() == "Rank in round: 10"
+
+
+def test_the_dates_under_a_history_of_months_stand_apart(show):
+    days = np.datetime64("2024-02-20") + np.arange(450) // 3
+    frame = panel(0).with_columns(date=pl.Series(days).cast(pl.String))
+    page = show(render_report(pairrank.read(frame, time="date"), BradleyTerry(drift=1.0)))
+    drawing = base64.b64decode(page.get_attribute("#history img", "src").split(",")[1]).decode()
+    page = show(drawing)
+    marks = page.locator("[id^=xtick] [id^=text]")
+    edges = np.array(
+        marks.evaluate_all("all => all.map(one => one.getBoundingClientRect()).map(x => [x.left, x.right])")
+    )
+    assert len(edges) >= 2
+    assert (edges[1:, 0] > edges[:-1, 1] + 4).all()
+    assert "2024" in marks.first.text_content()
 
 
 def test_the_page_reads_without_scripts(show):

@@ -122,7 +122,7 @@ def test_covariates_and_categories_have_the_figures_of_the_ranking():
     assert f"length {length.value:.4f} {length.error:.4f}" in section(page, "covariates")
     assert f"dune-chat {dune.control_shift:+.3f} -2" in section(page, "covariates")
     overview, code, writing = re.split(r"(?:code|writing) Rank Item", section(page, "categories"))
-    assert "'basalt-large' does better in 'code' than in 'writing'" in overview
+    assert "'basalt-large' does better in category 'code' than in category 'writing'" in overview
     for text, row in ((code, ranking.by["code"]["ember-8b"]), (writing, ranking.by["writing"]["ember-8b"])):
         assert f"{row.score:.3f} {row.score_low:.3f} to {row.score_high:.3f}" in text
 
@@ -134,3 +134,37 @@ def test_a_table_of_models_by_metrics_speaks_of_tasks(shape):
     assert "3 models, 3 tasks" in text
     assert "Fig 0.723" in text
     assert not re.search(r"(?i)\bjudge", text)
+
+
+def test_a_covariate_is_explained_in_its_own_units_with_the_chance_that_the_model_gives():
+    rng = np.random.default_rng(0)
+    rows = pl.DataFrame({"left": ["P", "Q"] * 300, "right": ["Q", "P"] * 300, "km": rng.choice([-200, 0, 200], 600)})
+    wins = rng.random(600) < 1 / (1 + np.exp(rows["km"].to_numpy() / 200))
+    rows = rows.with_columns(
+        winner=np.where(wins, "left", "right"), a=rng.integers(1, 9, 600), b=rng.integers(1, 9, 600)
+    )
+    data = pairrank.read(rows, covariate="km", relative=("a", "b"))
+    page, effect = render_report(data), pairrank.intervals(data).covariates["km"].value
+    assert "The ranking is controlled for km and a vs b" in text_of(page.split("<section")[0])
+    km, relative = section(page, "covariates").split("a vs b . ")
+    assert (
+        f"own units. In a column of true and false, true is one unit. One unit takes {-effect:.3g} log-odds from" in km
+    )
+    assert (
+        f"200, which is typical here, turns an even chance of winning into {1 / (1 + np.exp(-200 * effect)):.0%}" in km
+    )
+    assert relative.startswith("The difference between the two columns, divided by their sum.")
+    assert ["from luck" in text for text in (km, relative)] == [False, True]
+
+
+def test_the_unit_of_length_is_given_as_a_ratio_of_lengths():
+    rows = {"left": ["P", "Q"] * 4, "right": ["Q", "P"] * 4, "winner": ["left", "left", "left", "right"] * 2}
+    rows |= {"length_a": [300, 300, 100, 100] * 2, "length_b": [100, 100, 300, 300] * 2}
+    assert "an answer 3.00 times as long" in section(
+        render_report(pairrank.read(rows, style_control=True)), "covariates"
+    )
+
+
+def test_the_terminal_has_the_categories_in_the_order_of_their_numbers():
+    rows = "winner,loser,week\n" + "".join(f"P,Q,week {week}\n" for week in (10, 9, 1))
+    assert re.findall(r"Category 'week (\d+)", run("rank", "-", "--by", "week", stdin=rows).stdout) == ["1", "9", "10"]

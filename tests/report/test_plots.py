@@ -119,3 +119,17 @@ def test_the_history_has_a_line_and_a_band_for_each_item():
     own = ranking.history().filter(item="Fairhaven")
     top = axes.collections[0].get_paths()[0].vertices[:, 1].max()
     assert top == pytest.approx((own["score"] + 1.96 * own["score_error"]).max(), abs=1e-3)
+
+
+@pytest.mark.parametrize("days", [1, 3, 9, 20, 45, 70, 100, 150, 240, 400, 700, 1500, 9000, 50_000])
+def test_the_dates_of_a_history_differ_and_do_not_overlap_beside_a_wide_legend(days):
+    dates = (np.datetime64("1880-01-27") + np.linspace(0, days, 8).astype(int)).astype(str).tolist()
+    first, second = "The Wolverhampton Wanderers Women team", "Q"
+    rows = {"winner": [first, second] * 4, "loser": [second, first] * 4, "date": dates}
+    figure = pairrank.plot(pairrank.rank(pairrank.read(rows, time="date"), pairrank.BradleyTerry(drift=0.3)), "history")
+    figure.draw_without_rendering()
+    low, high = figure.axes[0].get_xlim()
+    labels = [label for label in figure.axes[0].get_xticklabels() if low <= label.get_position()[0] <= high]
+    assert len({label.get_text() for label in labels}) == len(labels) >= 2
+    edges = np.array([label.get_window_extent().intervalx for label in labels])
+    assert (edges[1:, 0] > edges[:-1, 1] + 4).all()

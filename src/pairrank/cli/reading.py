@@ -120,9 +120,10 @@ class Source:
 
         options = Options.of(**self.options | ({"time": time} if self.options["time"] is None else {}))
         lacking = () if self.study is None else self.study.comparisons.warnings
+        judges = [] if self.study is None else self.study.judge_names
         votes, summary = read_source(self.file if self._content is None else self._content, options)
         say(summary)
-        return votes.with_warnings(*votes.warnings, *lacking)
+        return votes.with_warnings(*votes.warnings, *lacking).with_absent_judges(judges)
 
     def refuse_categories(self) -> None:
         """For a command that has one result for all the votes."""

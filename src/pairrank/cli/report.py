@@ -1,8 +1,7 @@
 """`pairrank report`."""
 
-import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
@@ -12,7 +11,6 @@ from pairrank.cli.methods import method_options
 from pairrank.cli.output import check_output, emit
 from pairrank.cli.rank import load_without, ranking_options
 from pairrank.cli.reading import Source, reading_options
-from pairrank.options import PLACEHOLDERS
 from pairrank.text import from_argument, quoted
 
 if TYPE_CHECKING:
@@ -52,10 +50,11 @@ def report(
     """
     from pairrank.assess.intervals import CONFIDENCE
     from pairrank.report import render_report
+    from pairrank.report.command import Command
 
     check_output(output, source.paths)
     if source.study is not None:
-        top, title = source.study.drawable_top() if top is None else top, title or source.study.progress["title"]
+        top, title = source.study.drawable_top() if top is None else top, title or source.study.title(anonymous)
     with recorded_warnings(), showing_progress():
         page = render_report(
             load_without(source, without_judge, method),
@@ -65,7 +64,7 @@ def report(
             seed=seed,
             anonymous=anonymous,
             title=title,
-            command=_command_line(click.get_current_context(), anonymous),
+            command=Command(source.file, _given_options(click.get_current_context())),
             checksum=source.checksum(),
             left_out=list(dict.fromkeys(map(from_argument, without_judge))),
         )
@@ -74,20 +73,15 @@ def report(
         say(f"Wrote {quoted(output)}.")
 
 
-def _command_line(context: click.Context, anonymous: bool) -> str:
-    """The command as it was given, quoted for a POSIX shell."""
-    words = ["pairrank", "report", "FILE" if anonymous else context.params["file"]]
-    for option in context.command.params:
-        if not isinstance(option, click.Option) or option.name not in context.params:
-            continue
-        value = context.params[option.name]
-        if context.get_parameter_source(option.name) is not ParameterSource.COMMANDLINE:
-            continue
-        if option.is_flag:
-            words.append(option.opts[0] if value else option.secondary_opts[0])
-        else:
-            hidden = anonymous and PLACEHOLDERS.get(option.name)
-            value = [f"{item}={score!r}" for item, score in value.items()] if option.name == "anchor" else value
-            for one in value if option.multiple else [value]:
-                words += [option.opts[0], *([hidden] if hidden else map(str, one if option.nargs > 1 else [one]))]
-    return shlex.join(words)
+def _given_options(context: click.Context) -> dict[str, Any]:
+    """The options that stood on the command line, in the order of the help."""
+    given = {
+        option.name: context.params[option.name]
+        for option in context.command.params
+        if isinstance(option, click.Option)
+        and option.name in context.params
+        and context.get_parameter_source(option.name) is ParameterSource.COMMANDLINE
+    }
+    if "anchor" in given:
+        given["anchor"] = [f"{item}={score!r}" for item, score in given["anchor"].items()]
+    return given

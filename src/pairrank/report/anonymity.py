@@ -1,70 +1,152 @@
-"""Text for an anonymous report, in which no judge is named."""
+"""Votes that hold no judge's name, from which an anonymous report is ranked and written.
 
-import re
-from collections.abc import Mapping, Sequence
+No text is edited. Whatever could name a judge is numbered, left out or refused.
+"""
 
-from pairrank.data.comparisons import Comparisons
-from pairrank.errors import RankingWarning
-from pairrank.options import option, spelled
-from pairrank.text import printable, quoted
+from dataclasses import replace
 
-_HIDDEN = "(name hidden)"
+import numpy as np
 
-# These warnings quote only the columns that hold a role, which are never named after a judge.
-_ABOUT_ROLES = ("unused-column", "ambiguous-column", "metric-direction")
-_OPTIONS_WITH_NAMES = ("ignore", "item", "where")
-# A quotation ends where the message goes on, and not at an apostrophe within it.
-_QUOTATION = r"(?<!\w)'.*?(?:'(?=[,;.:)]|$| [a-z(])|$)"
-_SHORTEST_NAME = 2
+from pairrank.assess.judges.names import Names
+from pairrank.assess.judges.panel import Panel
+from pairrank.data.ballots import Ballots, Entries
+from pairrank.data.comparisons import Comparisons, judges_of
+from pairrank.data.labels import natural_key, positions
+from pairrank.errors import InputError, RankingWarning
+from pairrank.numerics.arrays import Floats, Ints, sum_by
+from pairrank.options import option
+from pairrank.readers.detect.similar import similar_name_warnings
+from pairrank.readers.reading import BLANK
+from pairrank.text import quoted
+
+_ONLY_ITEMS = ("no-votes", "self-comparison")
+"""The warnings of reading that quote nothing but items. Any other may quote a judge's file, column or cell."""
+
+_WITHOUT_QUOTES = {
+    "skipped-rows": "Some rows, columns or cells of the input were left out.",
+    "unused-column": "A column that may hold counts, ties or prompts was not read.",
+    "guessed-encoding": "The text is not Unicode, and was read as Windows-1252.",
+    "suspect-column": "A column that was read as ranks or scores may hold something else.",
+    "suspect-value": "A value in the input may not mean what it was taken for.",
+    "suspect-time": "Some dates may be mistyped or misread.",
+    "ambiguous-column": "Two columns could fill one role, and they disagree.",
+    "ambiguous-rows": "The rows were taken for judges, and may be the items.",
+    "metric-direction": "A figure that is usually better when lower was ranked with higher as better.",
+    "mirrored-rows": "Games may be listed from both sides, and were counted twice.",
+    "mixed-questions": "Votes that may answer different questions were pooled.",
+    "shared-name": "One item's name has several ids.",
+    "similar-names": "Some names of items, judges or categories differ so little that they may be one.",
+}
 
 
-class Aliases:
-    """Puts each judge's number, such as `Judge 3`, in place of their name."""
+def anonymised(votes: Comparisons, panel: Panel | None, title: str) -> tuple[Comparisons, Panel | None, bool]:
+    """The votes and their panel with numbers for names, and whether any category is numbered too.
 
-    def __init__(self, votes: Comparisons, numbers: Mapping[object, str], left_out: Sequence[object]) -> None:
-        judges = [*left_out, *([] if votes.judges is None else votes.judges.tolist())]
-        self._names = {printable(judge): numbers.get(judge, _HIDDEN) for judge in judges}
-        categories = [] if votes.categories is None else votes.categories.tolist()
-        self._items = {quoted(item) for item in votes.items.tolist()}
-        self._others = {quoted(label) for label in [*categories, *votes.covariate_names]}
-
-    def in_text(self, text: str) -> str:
-        """A title or a category, with an alias wherever a judge's name stands as a word of its own, in any case."""
-        names = self._names
-        if text in names:
-            return names[text]
-        # A number or a single letter in a title is hardly a judge.
-        found = [name for name in names if len(name) >= _SHORTEST_NAME and not name.isdigit()]
-        found = sorted((name for name in found if name.lower() in text.lower()), key=len, reverse=True)
-        if not found:
-            return text
-        pattern = "|".join(f"({re.escape(name)})" for name in found)
-        return re.sub(
-            rf"(?i)(?<![^\W_])(?:{pattern})(?![^\W_])", lambda one: names[found[(one.lastindex or 1) - 1]], text
+    Raises:
+        InputError: The title, a column's name or a category names a judge, or may do so.
+    """
+    if votes.judges is None and votes.categories is not None:
+        raise InputError(
+            "The votes do not say who cast them, so an anonymous report cannot tell whether the categories name "
+            f"judges. Name the judges' column with {option('judge')}, or leave out {option('by')} or "
+            f"{option('anonymous')}."
         )
+    numbers = np.zeros(0, np.int64) if votes.judges is None else _numbers(votes, panel)
+    judges = np.array([f"Judge {number}" for number in numbers], object)
+    labels = [] if votes.categories is None else votes.categories.tolist()
+    hidden = _numbered_categories(votes, labels, numbers) if labels else {}
+    _refuse_names(votes, title, [label for label in labels if label not in hidden], list(hidden))
+    categories = sorted(((label, hidden.get(label, label)) for label in labels), key=lambda both: natural_key(both[1]))
+    plain = votes.relabelled(None if votes.judges is None else judges, dict(categories))
+    plain = plain.with_provenance(replace(votes.provenance, absent_judges=frozenset()))
+    plain = plain.with_warnings(*(_without_names(warning, votes) for warning in votes.warnings))
+    return plain, panel and panel.relabelled(judges, np.argsort(numbers)), bool(hidden)
 
-    def in_warning(self, warning: RankingWarning) -> RankingWarning:
-        """The warning with its items and categories. Whatever else it quotes may be a judge's file or column."""
-        is_safe = warning.code in _ABOUT_ROLES
 
-        def hide(name: str, value: str | float | None) -> str:
-            return option(name, "NAME" if name in _OPTIONS_WITH_NAMES and value and not is_safe else value)
+def _numbers(votes: Comparisons, panel: Panel | None) -> Ints:
+    """Each judge's number, from 1 and by agreement. Even a tie is not broken by the order of the names."""
+    keys = [_fingerprints(votes)]
+    if panel is not None:
+        table = panel.to_frame().select("median_seconds", "votes", "infit", "agreement").fill_null(0).to_numpy()
+        keys += list((table * [1, 1, 1, -1]).round(6).T)
+    return np.argsort(np.lexsort(keys)) + 1
 
-        template = spelled(warning.template, hide)
-        judges = {label: alias for judge, alias in self._names.items() if (label := quoted(judge)) in template}
-        known = [label for label in {*judges, *self._items, *self._others} if label in template]
-        labels = [re.escape(label) for label in sorted(known, key=len, reverse=True)]
-        parts = re.split(f"({'|'.join([*labels, _QUOTATION])})", template)
-        about_judges = False
-        for place in range(1, len(parts), 2):
-            label, before = parts[place], parts[place - 1]
-            # Where people judge each other's work, only the sentence tells whether a name stands for a judge.
-            if re.search("[a-z]{4}", before):
-                about_judges = "judge" in before.rpartition(". ")[2]
-            if label in judges and (about_judges or label not in self._items):
-                parts[place] = judges[label]
-            elif label in self._others:
-                parts[place] = self.in_text(label)
-            elif label not in self._items and not is_safe:
-                parts[place] = _HIDDEN
-        return RankingWarning(warning.code, "".join(parts))
+
+def _fingerprints(votes: Comparisons) -> Floats:
+    """A number for each judge that depends on their votes alone."""
+    rows, (first, second) = _rows(votes), np.random.default_rng(0).integers(2**12, size=(2, len(votes.items)))
+    assert rows.judge is not None
+    if isinstance(rows, Entries):
+        values = first[rows.item] * rows.merit + second[rows.item]
+    else:
+        values = rows.count * first[rows.left] * second[rows.right] * (rows.outcome + 2)
+    return sum_by(rows.judge, values, len(judges_of(votes)))
+
+
+def _rows(votes: Comparisons) -> Comparisons | Entries:
+    return votes.entries if isinstance(votes, Ballots) else votes
+
+
+def _numbered_categories(votes: Comparisons, labels: list[object], numbers: Ints) -> dict[object, str]:
+    """What the categories are called that do not keep their labels.
+
+    A category keeps its label where two of its judges also voted in other categories, since it then describes votes.
+    Any other may describe judges, as an address or a department does, and is numbered.
+    """
+    rows, size = _rows(votes), len(numbers) + 1
+    assert rows.category is not None
+    assert rows.judge is not None
+    category, number = np.divmod(np.unique(rows.category.astype(np.int64) * size + numbers[rows.judge]), size)
+    is_blank = np.array([label == BLANK for label in labels])
+    category, number = category[~is_blank[category]], number[~is_blank[category]]
+    is_shared = np.bincount(number, minlength=size)[number] > 1
+    is_kept = is_blank | (np.bincount(category[is_shared], minlength=len(labels)) > 1)
+    members = np.split(number, np.cumsum(np.bincount(category, minlength=len(labels)))[:-1])
+    hidden = sorted(np.flatnonzero(~is_kept).tolist(), key=lambda place: members[place].tolist())
+    if hidden and (peer := _peer(votes)) is not None:
+        raise InputError(
+            f"The judge {quoted(peer)} is also an item, so a ranking from a few judges' votes could show whose they "
+            f"are. For an anonymous report, leave out {option('by')}."
+        )
+    if not is_shared.any() and all(len(members[place]) == 1 for place in hidden):
+        return {labels[place]: f"Judge {members[place][0]}" for place in hidden}
+    taken = {labels[place] for place in np.flatnonzero(is_kept)}
+    free = (name for count in range(1, len(labels) + 1) if (name := f"Unnamed {count}") not in taken)
+    return {labels[place]: next(free) for place in hidden}
+
+
+def _peer(votes: Comparisons) -> str | None:
+    """A judge who is also an item, and not just by an id that happens to be the same."""
+    judges = judges_of(votes)
+    both = judges[positions(votes.items, judges.tolist()) >= 0].tolist()
+    return next(filter(None, (Names([judge]).in_label(str(judge)) for judge in both)), None)
+
+
+def _refuse_names(votes: Comparisons, title: str, kept: list[object], hidden: list[object]) -> None:
+    """Refuse the user's own words where they name a judge. `kept` and `hidden` are the categories' labels."""
+    names = Names([*votes.provenance.absent_judges, *votes.judge_names])
+    if (judge := names.in_title(title) or Names(hidden).in_title(title)) is not None:
+        raise InputError(
+            f"The title {quoted(title)} may name {quoted(judge)}, and an anonymous report would show it. "
+            f"Give another {option('title')}, or none."
+        )
+    for what, texts, remedy in (
+        ("category", kept, f"Change it in the input, or leave out {option('by')}"),
+        ("column", [votes.provenance.category_column, *votes.covariate_names], "Rename the column"),
+    ):
+        for text in texts:
+            if (judge := names.in_label(str(text))) is not None:
+                raise InputError(
+                    f"The {what} {quoted(text)} may name {quoted(judge)}, and an anonymous report would show it. "
+                    f"{remedy}."
+                )
+
+
+def _without_names(warning: RankingWarning, votes: Comparisons) -> RankingWarning:
+    """A warning of reading, written anew from its code and the items."""
+    if warning.code in _ONLY_ITEMS:
+        return warning
+    sentences = [_WITHOUT_QUOTES.get(warning.code, "The input may have been misread.")]
+    if warning.code == "similar-names":
+        sentences += [one.template for one in similar_name_warnings(votes, {"judges": None}, [])]
+    return RankingWarning(warning.code, " ".join([*sentences, "The report with names has the details."]))

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import os
 from collections.abc import Sequence
+from functools import partial
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from typing import Any
 import jinja2
 
 from pairrank.assess.intervals import CONFIDENCE, intervals
-from pairrank.assess.judges.panel import judges
+from pairrank.assess.judges.panel import Panel, judges
 from pairrank.checks import require_path, require_truth
 from pairrank.data.columns import columns_of
 from pairrank.data.comparisons import Comparisons, merged
@@ -22,11 +23,13 @@ from pairrank.methods import DEFAULT, as_method
 from pairrank.methods.base import Method
 from pairrank.progress import announce
 from pairrank.readers import as_votes
-from pairrank.report.anonymity import Aliases
+from pairrank.report.anonymity import anonymised
+from pairrank.report.command import Command
+from pairrank.report.controls import controlled_for
 from pairrank.report.findings import Findings
 from pairrank.report.sections import SECTIONS
 from pairrank.report.verdict import cautions, verdict
-from pairrank.text import counted, printable, quoted
+from pairrank.text import counted, from_argument, printable, quoted
 from pairrank.version import __version__
 
 MAX_ITEMS = 10_000
@@ -58,14 +61,15 @@ def write_report(
         votes: As for `rank`.
         path: The file to write, or to replace.
         method: As for `intervals`, and so are `top`, `confidence` and `seed`.
-        anonymous: Number the judges instead of naming them.
+        anonymous: Number the judges instead of naming them, and show nothing else that could name one.
         title: The page's heading.
 
     Returns:
         Nothing. The file is written whole or not at all.
 
     Raises:
-        InputError: As for `intervals`; or the path cannot be written, or holds the votes.
+        InputError: As for `intervals`; or the path cannot be written, or holds the votes; or the report is to be
+            anonymous, and its title, a category or a column's name may name a judge.
 
     Example:
         >>> pairrank.write_report("examples/committee.csv", "report.html", top=4)
@@ -91,24 +95,25 @@ def render_report(
     seed: int = 0,
     anonymous: bool = False,
     title: str | None = None,
-    command: str | None = None,
+    command: Command | str | None = None,
     checksum: str | None = None,
     left_out: Sequence[object] = (),
 ) -> str:
     """The page. `command` reproduces it, `checksum` is the input file's, and `left_out` are judges taken out before."""
-    method, title = as_method(method), printable(title or "Ranking report")
+    method, title = as_method(method), from_argument(title or "")
     if len(votes.items) > MAX_ITEMS:
         raise InputError(
             f"A report takes at most {MAX_ITEMS:,} items, and these votes have {len(votes.items):,}. Write their "
             "ranking with intervals to a CSV file instead."
         )
-    ranking = intervals(votes, method, top=top, confidence=confidence, seed=seed)
-    has_panel = votes.judges is not None and len(votes.judges) > 1 and not _tasks(votes)
-    panel, aliases = judges(votes.with_warnings(), seed=seed) if has_panel else None, None
+    rank = partial(intervals, method=method, top=top, confidence=confidence, seed=seed)
     if anonymous:
-        panel = panel and panel.numbered()
-        aliases = Aliases(votes, dict(panel.to_frame().select("name", "judge").rows()) if panel else {}, left_out)
-    findings = Findings(votes, ranking, panel, left_out, aliases)
+        # The judges' numbers come from the panel. Nothing after this line sees a name.
+        votes, panel, is_numbered = anonymised(votes, _panel(votes, seed), title)
+        findings = Findings(votes, rank(votes), panel, len(left_out), (), is_numbered)
+    else:
+        findings = Findings(votes, rank(votes), _panel(votes, seed), len(left_out), left_out, False)
+    ranking = findings.ranking
     announce("Drawing the report")
     sections = {
         name: {"heading": heading, "variables": variables}
@@ -116,22 +121,36 @@ def render_report(
         if (variables := prepare(findings)) is not None
     }
     call = f"pairrank.write_report(votes, path, pairrank.{method!r}, {top=}, {confidence=}, {seed=}, {anonymous=})"
+    # A command that comes as text may hold a name anywhere.
+    line = command.line(anonymous) if isinstance(command, Command) else None if anonymous else command
     return _PAGES.get_template("report.html").render(
-        title=title if aliases is None else aliases.in_text(title),
+        title=printable(title or "Ranking report"),
+        controlled_for=controlled_for(votes),
         ranking=ranking,
         size=_size(votes),
         level=findings.level,
         verdict=verdict(ranking, findings.level),
         cautions=cautions(findings),
         sections=sections,
-        command=printable(command or call),
-        anonymous=anonymous and command is not None,
+        command=printable(line or call),
+        anonymous=anonymous and line is not None,
         version=__version__,
         checksum=checksum or _votes_checksum(votes),
         checksum_of="input" if checksum else "votes as counted",
         script=_SCRIPT,
         script_hash=base64.b64encode(hashlib.sha256(_SCRIPT.encode()).digest()).decode(),
     )
+
+
+def _panel(votes: Comparisons, seed: int) -> Panel | None:
+    """None without judges to compare. A single judge is shown only where flagged."""
+    if votes.judges is None or _tasks(votes):
+        return None
+    if len(votes.judges) > 1:
+        return judges(votes.with_warnings(), seed=seed)
+    # Only `one-sided` needs no other judge, and only votes with sides can show it.
+    panel = judges(votes.with_warnings(), camps=False, seed=seed) if votes.sided else None
+    return panel if panel is not None and any(panel.to_frame()["flags"].to_list()) else None
 
 
 def _tasks(votes: Comparisons) -> int:

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 import polars as pl
-from matplotlib import colormaps
+from matplotlib import colormaps, dates
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
@@ -131,10 +131,22 @@ def histories(ranking: Ranking, ax: Axes | None = None) -> Figure:
     legend = axes.legend(lines, labels, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=9)
     for text in legend.get_texts():
         text.set(**text_style(labels))
+    if history["time"].dtype.is_temporal():
+        _mark_dates(axes.xaxis)
     axes.set_ylabel(f"Score, with {100 * level:g}% bands")
     axes.grid(alpha=0.3)
     axes.spines[["top", "right"]].set_visible(False)
     return figure
+
+
+def _mark_dates(axis: Axis) -> None:
+    """Few marks, evenly spaced and on two short lines, so that they fit beside a wide legend."""
+    locator = dates.AutoDateLocator(minticks=2, maxticks=5, interval_multiples=False)
+    formatter = dates.AutoDateFormatter(locator)
+    # By the number of days between marks.
+    formatter.scaled = {365: "%Y", 30: "%b\n%Y", 1: "%d %b\n%Y", 1 / 24: "%H:%M\n%d %b"}
+    axis.set_major_locator(locator)
+    axis.set_major_formatter(formatter)
 
 
 def head_to_head(ranking: Ranking, votes: Comparisons, ax: Axes | None = None) -> Figure:

@@ -7,12 +7,13 @@ import numpy as np
 import polars as pl
 
 from pairrank.assess.judges import wording
-from pairrank.report import plots
+from pairrank.report import controls, plots
 from pairrank.report.boards import boards
 from pairrank.report.findings import Findings
 from pairrank.report.pictures import picture
 from pairrank.report.verdict import listing
 from pairrank.results.display import (
+    by_category,
     covariate_columns,
     differing_lines,
     doubt_lines,
@@ -72,22 +73,29 @@ def _covariates(findings: Findings) -> Variables:
     if not (ranking := findings.ranking).covariates:
         return None
     moves = {name: cells for name, cells in statistic_columns(ranking).items() if name in _CONTROL}
-    return {"effects": covariate_columns(ranking), "moves": _by_item(ranking, moves)}
+    return {
+        "explanations": controls.explanations(findings.votes, ranking),
+        "unit": controls.score_unit(ranking),
+        "effects": covariate_columns(ranking),
+        "moves": _by_item(ranking, moves),
+    }
 
 
 def _categories(findings: Findings) -> Variables:
     if not (ranking := findings.ranking).by:
         return None
-    parts, ranks = [], {}
-    for category, own in ranking.by.items():
-        name = findings.category(category)
-        parts.append((name, boards(own, findings.level), findings.shown(own.warnings)))
+    parts, ranks, column = [], {}, printable(findings.votes.provenance.category_column)
+    for category, own in by_category(ranking):
+        name = f"{column}: {printable(category)}" if column else printable(category)
+        parts.append((name, boards(own, findings.level), own.warnings))
         places = dict(zip(own, own.ranks.tolist(), strict=True))
         ranks[f"Rank in {name}"] = [str(places.get(item, "")) for item in ranking]
     # Ranks from separate groups cannot stand in one column.
     is_readable = len(parts) <= _SIDE_BY_SIDE and all(own.groups.max() == 1 for own in ranking.by.values())
     return {
-        "differing": differing_lines(ranking, findings.category),
+        "column": column,
+        "is_numbered": findings.has_numbered_categories,
+        "differing": differing_lines(ranking, column),
         "ranks": _by_item(ranking, ranks) if is_readable else None,
         "parts": parts,
     }
@@ -107,7 +115,7 @@ def _judges(findings: Findings) -> Variables:
     return {
         "panel": panel,
         "doubt": doubt_lines(findings.ranking.doubt_from_judges),
-        "lines": wording.flag_lines(panel) + (wording.camp_lines(panel) if panel.camps == 1 else []),
+        "lines": wording.flag_lines(panel) + (wording.camp_lines(panel) if panel.camps == 1 and panel.tastes else []),
         "columns": wording.judge_columns(table.head(MOST_JUDGES), panel.camps),
         "median_infit": table["infit"].median(),
         "has_ties": bool(findings.ranking.ties.any()),
@@ -129,7 +137,7 @@ def _camps(findings: Findings) -> Variables:
 
 def _tastes(findings: Findings) -> Variables:
     ranking, votes, panel = findings.ranking, findings.votes, findings.panel
-    if panel is None or len(ranking) < len(votes.items):
+    if panel is None or panel.tastes is None or len(ranking) < len(votes.items):
         return None
     if np.ptp(plots.judges_scores(ranking, votes, panel)[0], axis=0).max() < _VISIBLE_TASTE:
         return None
@@ -141,7 +149,7 @@ def _tastes(findings: Findings) -> Variables:
 
 
 def _warnings(findings: Findings) -> Variables:
-    return {"warnings": findings.shown(findings.ranking.warnings + (findings.panel.warnings if findings.panel else ()))}
+    return {"warnings": findings.ranking.warnings + (findings.panel.warnings if findings.panel else ())}
 
 
 SECTIONS: dict[str, tuple[str, Callable[[Findings], Variables]]] = {

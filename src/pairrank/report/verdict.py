@@ -75,15 +75,11 @@ def verdict(ranking: Ranking, level: str) -> list[Statement]:
 def cautions(findings: Findings) -> list[Statement]:
     """What a reader must know before acting on the verdict."""
     codes, panel, found = {warning.code for warning in findings.ranking.warnings}, findings.panel, []
-    if left_out := findings.left_out:
-        text = f"The votes of {counted(len(left_out), 'judge')} were left out"
-        found.append(
-            listing(f"{text}:", left_out, len(left_out)) if findings.aliases is None else Statement(f"{text}.")
-        )
+    if findings.left_out:
+        text, names = f"The votes of {counted(findings.left_out, 'judge')} were left out", findings.left_out_names
+        found.append(listing(f"{text}:", names, len(names)) if names else Statement(f"{text}."))
     found += [Statement(text, section="warnings") for code, text in _CAUTIONS.items() if code in codes]
-    found += [
-        Statement(one["message"]) for one in findings.shown(findings.ranking.warnings) if one["code"] == "few-clusters"
-    ]
+    found += [Statement(one.to_dict()["message"]) for one in findings.ranking.warnings if one.code == "few-clusters"]
     if panel is not None and panel.camps > 1:
         split = f"The judges split into {panel.camps} camps of taste, and this ranking is their compromise."
         found.append(Statement(" ".join([split, *reversals(panel)]), section="camps"))

@@ -1,12 +1,12 @@
 """A ranking as people read it: in a terminal, a notebook or the report."""
 
-from collections.abc import Callable
 from html import escape
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
+from pairrank.data.labels import natural_key
 from pairrank.results.order import level_ties, order_and_ranks
 from pairrank.tables import Block, TextTable, as_table
 from pairrank.text import counted, listed, printable, quoted, score_format
@@ -112,14 +112,20 @@ def covariate_columns(ranking: "Ranking") -> dict[str, list[str]]:
     }
 
 
-def differing_lines(ranking: "Ranking", name: Callable[[object], str] = str) -> list[str]:
-    """Which items differ between categories. `name` gives a category's name."""
+def by_category(ranking: "Ranking") -> list[tuple[Any, "Ranking"]]:
+    """Each category with its ranking, with numbers in the order of their size."""
+    return sorted(ranking.by.items(), key=lambda entry: natural_key(entry[0]))
+
+
+def differing_lines(ranking: "Ranking", column: str = "") -> list[str]:
+    """Which items differ between the categories, each of which is called after its column if that is given."""
     if ranking.differing is None:
         needs = "bradley-terry or plackett-luce, fixed scores and at most 2,000 items"
         return [f"Differences between categories were not tested: that takes {needs}."]
+    within = f"in {printable(column)}".strip()
     return [
-        f"{quoted(row['item'])} does better in {quoted(name(row['best_in']))} than in "
-        f"{quoted(name(row['worst_in']))}, beyond chance ({p_value(row['p_value'])})."
+        f"{quoted(row['item'])} does better {within} {quoted(row['best_in'])} than "
+        f"{within} {quoted(row['worst_in'])}, beyond chance ({p_value(row['p_value'])})."
         for row in ranking.differing
     ] or ["No item differs between the categories by more than chance explains."]
 
@@ -161,14 +167,14 @@ def blocks(ranking: "Ranking", title: str = "") -> list[Block]:
     found: list[Block] = [TextTable(readable_columns(ranking), TEXT_COLUMNS, title)]
     found += [TextTable(covariate_columns(ranking), ["Covariate"])] if ranking.covariates else []
     found.append(_notes(ranking))
-    for category, own in ranking.by.items():
+    for category, own in by_category(ranking):
         found += blocks(own, f"Category {quoted(category)}:")
     return [*found, differing_lines(ranking)] if ranking.by else found
 
 
 def frame_by_category(ranking: "Ranking") -> pl.DataFrame:
     """The overall rows, and then those of each category, with a first column that names it."""
-    frames = [(None, ranking), *ranking.by.items()]
+    frames = [(None, ranking), *by_category(ranking)]
     named = [own.to_frame().select(pl.lit(name).cast(pl.String).alias("category"), pl.all()) for name, own in frames]
     return pl.concat(named, how="diagonal_relaxed")
 

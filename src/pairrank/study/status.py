@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from pairrank.assess.intervals import intervals
+from pairrank.assess.judges.names import Names
 from pairrank.assess.judges.panel import judges
 from pairrank.data.comparisons import Comparisons
 from pairrank.errors import RankingWarning
@@ -40,6 +41,16 @@ class Snapshot:
         unseen = sorted(set(self.items) - set(votes.items.tolist()))
         message = f"The ranking lacks {counted(len(unseen), 'item')} without a vote: {listed(unseen, 20)}."
         return votes.with_warnings(RankingWarning("no-votes", message)) if unseen else votes
+
+    @property
+    def judge_names(self) -> list[str]:
+        """The name and address of every judge, with or without a vote that counts."""
+        return [name for row in self.progress["judges"] for name in (row["judge"], row["email"]) if name]
+
+    def title(self, anonymous: bool) -> str | None:
+        """The title for a report. An anonymous one goes without it where it may name a judge."""
+        title: str = self.progress["title"]
+        return None if anonymous and Names(self.judge_names).in_title(title) else title
 
     def drawable_top(self) -> int | None:
         """The size of the short list, once more items than that are connected by votes."""

@@ -13,12 +13,12 @@ from pairrank.assess.judges.habits import habit_flags, median_seconds
 from pairrank.assess.judges.refits import plain_fit
 from pairrank.assess.judges.reliability import split_half
 from pairrank.checks import require_truth, require_whole
-from pairrank.data.comparisons import Comparisons, judges_of
+from pairrank.data.comparisons import judges_of
 from pairrank.data.sources import Votes
 from pairrank.errors import RankingWarning, warn
 from pairrank.methods.bradley_terry.method import BradleyTerry
 from pairrank.model.fitting import chance_of_adaptive_pairing
-from pairrank.numerics.arrays import Ints
+from pairrank.numerics.arrays import Ints, Labels
 from pairrank.progress import stage
 from pairrank.readers import as_votes
 from pairrank.results.ranking import Ranking
@@ -61,15 +61,9 @@ class Panel:
         flagged = int((self._judges["flags"].list.len() > 0).sum())
         return f"<Panel of {counted(len(self._judges), 'judge')} in {counted(self.camps, 'camp')}, {flagged} flagged>"
 
-    def numbered(self) -> "Panel":
-        """For pairrank's own report: with the judges numbered, and their labels moved to a column `name`.
-
-        The numbers follow agreement, since the order of the names would tell who is who.
-        """
-        place = pl.struct(-pl.col("agreement").fill_null(0), "infit", "votes").rank("ordinal")
-        table = self._judges.with_columns(place=place)
-        order = table["place"].arg_sort().to_numpy()
-        table = table[order].with_columns(name="judge", judge=pl.format("Judge {}", "place")).drop("place")
+    def relabelled(self, labels: Labels, order: Ints) -> "Panel":
+        """For pairrank's own report: with these labels for the judges, and then with the judges in this order."""
+        table = self._judges.with_columns(judge=pl.Series(labels.tolist()))[order]
         tastes = self.tastes and replace(self.tastes, judge_factors=self.tastes.judge_factors[order])
         return replace(self, _judges=table, tastes=tastes)
 

@@ -1,5 +1,7 @@
 // Finding and sorting. Without this script the page is complete, in ranked order.
-const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+// Unicode splits an accent from its letter, but has no such rule for these.
+const PLAIN = { ł: "l", ø: "o", đ: "d", ð: "d", ħ: "h", ŧ: "t", ı: "i", ŋ: "n", æ: "ae", œ: "oe", ß: "ss", þ: "th", ς: "σ", "’": "'" };
+const folded = (text) => text.normalize("NFKD").toLowerCase().replace(/\p{M}/gu, "").replace(/[^ -~]/g, (one) => PLAIN[one] ?? one);
 const find = document.getElementById("find");
 find.hidden = false;
 find.addEventListener("input", (event) => {

@@ -62,8 +62,9 @@ def report(key: str) -> Response:
     if now.votes.is_empty():
         raise Refusal(HTTPStatus.CONFLICT, "There is no report before the first vote. Come back later.")
     with working():
-        title, anonymous = now.progress["title"], "anonymous" in request.args
-        return send_report(render_report(now.comparisons, top=now.drawable_top(), title=title, anonymous=anonymous))
+        anonymous = "anonymous" in request.args
+        page = render_report(now.comparisons, top=now.drawable_top(), title=now.title(anonymous), anonymous=anonymous)
+    return send_report(page)
 
 
 def send_report(page: str) -> Response:
