@@ -141,8 +141,8 @@ def histories(ranking: Ranking, ax: Axes | None = None) -> Figure:
 
 def _mark_dates(axis: Axis) -> None:
     """Few marks, evenly spaced and on two short lines, so that they fit beside a wide legend."""
-    locator = dates.AutoDateLocator(minticks=2, maxticks=5, interval_multiples=False)
-    formatter = dates.AutoDateFormatter(locator)
+    locator = dates.AutoDateLocator(minticks=2, maxticks=5, interval_multiples=False)  # type: ignore[no-untyped-call]
+    formatter = dates.AutoDateFormatter(locator)  # type: ignore[no-untyped-call]
     # By the number of days between marks.
     formatter.scaled = {365: "%Y", 30: "%b\n%Y", 1: "%d %b\n%Y", 1 / 24: "%H:%M\n%d %b"}
     axis.set_major_locator(locator)

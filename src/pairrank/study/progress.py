@@ -24,8 +24,10 @@ def progress(state: State) -> dict[str, Any]:
 
 
 def _row(state: State, judge: Judge) -> dict[str, Any]:
-    """Ties, skips and seconds are those of the pairs that count, as in the export."""
+    """Ties and seconds are those of the votes that count, as in the export. A withdrawal takes skips away too."""
     votes = [(pair, pair.vote) for pair in judge.voted if pair.vote and state.allows(pair)]
+    # A set, since a pair that was voted on, taken back and then skipped is among the answers twice.
+    skips = {pair for pair in judge.skipped() if state.withdrawn.isdisjoint((pair.left, pair.right))}
     seconds = [max(vote.time - pair.time, 0.0) for pair, vote in votes]
     return {
         "judge": judge.name,
@@ -34,8 +36,7 @@ def _row(state: State, judge: Judge) -> dict[str, Any]:
         "target": state.target(judge),
         "counted": len(votes),
         "ties": sum(vote.winner == "tie" for _, vote in votes),
-        # A pair that was voted on, taken back and then skipped is among the answers twice.
-        "skips": sum(map(state.allows, set(judge.skipped()))),
+        "skips": 0 if judge.withdrawn else len(skips),
         "median_seconds": round(median(seconds), 3) if seconds else None,
         "conflicts": sorted(state.items[item].name for item in judge.conflicts),
         "last_active": None if judge.last_active is None else timestamp(judge.last_active),
