@@ -9,15 +9,16 @@ import polars as pl
 
 from pairrank.assess.judges.agreement import Record, record_of
 from pairrank.assess.judges.camps import find_camps, fit_tastes
+from pairrank.assess.judges.habits import habit_flags, median_seconds
 from pairrank.assess.judges.refits import plain_fit
 from pairrank.assess.judges.reliability import split_half
 from pairrank.checks import require_truth, require_whole
-from pairrank.data.comparisons import Comparisons, judges_of
+from pairrank.data.comparisons import judges_of
 from pairrank.data.sources import Votes
 from pairrank.errors import RankingWarning, warn
 from pairrank.methods.bradley_terry.method import BradleyTerry
 from pairrank.model.fitting import chance_of_adaptive_pairing
-from pairrank.numerics.arrays import Floats, Ints
+from pairrank.numerics.arrays import Ints, Labels
 from pairrank.progress import stage
 from pairrank.readers import as_votes
 from pairrank.results.ranking import Ranking
@@ -60,15 +61,9 @@ class Panel:
         flagged = int((self._judges["flags"].list.len() > 0).sum())
         return f"<Panel of {counted(len(self._judges), 'judge')} in {counted(self.camps, 'camp')}, {flagged} flagged>"
 
-    def numbered(self) -> "Panel":
-        """For pairrank's own report: with the judges numbered, and their labels moved to a column `name`.
-
-        The numbers follow agreement, since the order of the names would tell who is who.
-        """
-        place = pl.struct(-pl.col("agreement").fill_null(0), "infit", "votes").rank("ordinal")
-        table = self._judges.with_columns(place=place)
-        order = table["place"].arg_sort().to_numpy()
-        table = table[order].with_columns(name="judge", judge=pl.format("Judge {}", "place")).drop("place")
+    def relabelled(self, labels: Labels, order: Ints) -> "Panel":
+        """For pairrank's own report: with these labels for the judges, and then with the judges in this order."""
+        table = self._judges.with_columns(judge=pl.Series(labels.tolist()))[order]
         tastes = self.tastes and replace(self.tastes, judge_factors=self.tastes.judge_factors[order])
         return replace(self, _judges=table, tastes=tastes)
 
@@ -158,14 +153,14 @@ def judges(votes: Votes, *, camps: bool = True, seed: int = 0) -> Panel:
     with stage("Judges: splitting them in halves", *ends[5:7]):
         # Pairs that were chosen from one half's votes would give those away to the other half.
         halves = None if chance_of_adaptive_pairing(votes) >= 0.5 else split_half(votes, fit, rng)
-    flags = replace(record, table=within).flags(record)
+    flags = replace(record, table=within).flags(record) | habit_flags(votes)
     table = {
         "judge": labels.tolist(),
         "votes": record.sums.votes.astype(np.int64),
         "agreement": record.agreement(),
         "infit": record.infit(),
         "side_bias": record.side_bias(),
-        "median_seconds": _median_seconds(votes),
+        "median_seconds": median_seconds(votes),
         "camp": camp + 1,
         "flags": [[name for name, raised in flags.items() if raised[one]] for one in range(len(labels))],
     }
@@ -181,15 +176,6 @@ def judges(votes: Votes, *, camps: bool = True, seed: int = 0) -> Panel:
         tastes=None if crowd is None else crowd.model,
         _judges=pl.DataFrame(table, schema_overrides={"flags": pl.List(pl.String)}).fill_nan(None),
     )
-
-
-def _median_seconds(votes: Comparisons) -> Floats:
-    medians = np.full(len(judges_of(votes)), np.nan)
-    if votes.seconds is not None:
-        times = pl.DataFrame({"judge": votes.judge, "seconds": votes.seconds}).fill_nan(None).group_by("judge").median()
-        rows: Ints = times["judge"].to_numpy()
-        medians[rows] = times["seconds"].to_numpy()
-    return medians
 
 
 def _dividing_items(rankings: list[Ranking]) -> tuple[Any, ...]:

@@ -62,8 +62,9 @@ def report(key: str) -> Response:
     if now.votes.is_empty():
         raise Refusal(HTTPStatus.CONFLICT, "There is no report before the first vote. Come back later.")
     with working():
-        title, anonymous = now.progress["title"], "anonymous" in request.args
-        return send_report(render_report(now.comparisons, top=now.drawable_top(), title=title, anonymous=anonymous))
+        anonymous = "anonymous" in request.args
+        page = render_report(now.comparisons, top=now.drawable_top(), title=now.title(anonymous), anonymous=anonymous)
+    return send_report(page)
 
 
 def send_report(page: str) -> Response:
@@ -75,4 +76,5 @@ def send_report(page: str) -> Response:
 @routes.get("/export")
 def export(key: str) -> Response:
     headers = {"Content-Disposition": "attachment; filename=votes.csv"}
-    return Response(as_csv(Snapshot.of(g.study).votes), mimetype="text/csv", headers=headers)
+    # Without the byte order mark, Excel reads the file in the computer's own code page.
+    return Response("\N{BYTE ORDER MARK}" + as_csv(Snapshot.of(g.study).votes), mimetype="text/csv", headers=headers)
