@@ -12,16 +12,6 @@ Spelling = Callable[[str, Value], str]
 # `text.printable` spells out these control characters, so no label in a message can pass for an option.
 _MARKED = re.compile("\x02(.*?)\x03")
 
-PLACEHOLDERS = {
-    "output": "PATH",
-    "title": "TITLE",
-    "without_judge": "NAME",
-    "where": "COL=VALUE",
-    "ignore": "COL",
-    "item": "COL",
-}
-"""What stands in an anonymous report for the values that may hold a judge's name."""
-
 
 def option(name: str, value: Value = None) -> str:
     """Stands in a message for the option with this Python keyword, alone or set to a value."""

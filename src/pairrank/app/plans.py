@@ -14,7 +14,7 @@ from pairrank.app.questions import Question
 from pairrank.app.uploads import files_in, zip_of
 from pairrank.errors import InputError
 from pairrank.files import write_atomically
-from pairrank.study import cautions, chair, conflicts
+from pairrank.study import cautions, chair, conflicts, documents
 from pairrank.study.conflicts import Conflict, Reading
 from pairrank.study.inputs import TABLES, Additions, Intake
 from pairrank.study.names import Names, tidy
@@ -148,6 +148,7 @@ class _Reader:
                 intake.add_items(path)
                 self.plan.shown.append(f"Of each item in the list, the judges see {intake.shown}.")
         self._names_after(Additions(items=intake.documents))
+        self.plan.warnings["items"] += documents.check(intake.documents)
         if self.study is None and len(intake.documents) < 2 and "item_list" not in self.plan.errors:
             raise InputError("A study needs at least two items. Add their documents, or type their names.")
 

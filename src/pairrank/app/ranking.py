@@ -8,7 +8,6 @@ The folder of a run holds `request.json`, and gains `progress.json`, `report.htm
 import hashlib
 import json
 import os
-import shlex
 import subprocess
 import sys
 import threading
@@ -26,7 +25,6 @@ from pairrank.assess.intervals import intervals
 from pairrank.errors import InputError
 from pairrank.files import write_atomically
 from pairrank.methods import DEFAULT, as_method
-from pairrank.options import PLACEHOLDERS, flag
 from pairrank.progress import announce, listening
 from pairrank.readers.formats.files import open_file
 from pairrank.readers.formats.streams import Stream
@@ -78,8 +76,10 @@ def _rank(folder: Path, result: dict[str, Any]) -> None:
     write_atomically(folder / TABLE, BYTE_ORDER_MARK + as_csv(ranking.to_frame()))
 
     from pairrank.report import render_report
+    from pairrank.report.command import Command
 
-    page = render_report(votes, **chosen, command=_command(source, request), checksum=_checksum(files))
+    command = Command(source, {"output": "report.html"} | request["reading"] | chosen)
+    page = render_report(votes, **chosen, command=command, checksum=_checksum(files))
     write_atomically(folder / REPORT, page)
 
 
@@ -93,17 +93,6 @@ def _sample(path: Path, options: Options) -> dict[str, list[str]]:
             for column in cells.get_columns()[:_SAMPLE_COLUMNS]
         }
     return {}
-
-
-def _command(source: str, request: dict[str, Any]) -> str:
-    """The command that makes the same report."""
-    anonymous = request["report"].get("anonymous")
-    words = ["pairrank report", "FILE" if anonymous else shlex.quote(source), "-o report.html"]
-    for name, given in (request["reading"] | request["report"]).items():
-        given = PLACEHOLDERS.get(name, given) if anonymous else given
-        for value in given if isinstance(given, list) else [given]:
-            words.append(f"{flag(name)} {shlex.join(value)}" if isinstance(value, list) else flag(name, value))
-    return " ".join(words)
 
 
 def _checksum(files: list[Path]) -> str:

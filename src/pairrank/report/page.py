@@ -95,7 +95,7 @@ def render_report(
     seed: int = 0,
     anonymous: bool = False,
     title: str | None = None,
-    command: Command | str | None = None,
+    command: Command | None = None,
     checksum: str | None = None,
     left_out: Sequence[object] = (),
 ) -> str:
@@ -121,8 +121,7 @@ def render_report(
         if (variables := prepare(findings)) is not None
     }
     call = f"pairrank.write_report(votes, path, pairrank.{method!r}, {top=}, {confidence=}, {seed=}, {anonymous=})"
-    # A command that comes as text may hold a name anywhere.
-    line = command.line(anonymous) if isinstance(command, Command) else None if anonymous else command
+    line = None if command is None else command.line(anonymous)
     return _PAGES.get_template("report.html").render(
         title=printable(title or "Ranking report"),
         controlled_for=controlled_for(votes),

@@ -88,6 +88,6 @@ _PROPOSALS = (
 def documents() -> list[Document]:
     """The proposals, in Markdown."""
     return [
-        Document(name, ".md", f"## {name}\n\n{plan}\n\n- **Who gains:** {reach}\n- **Cost:** {cost}\n")
+        Document(name, ".md", f"## {name}\n\n{plan}\n\n- **Who gains:** {reach}\n- **Cost:** {cost}\n", shows_name=True)
         for name, plan, reach, cost in _PROPOSALS
     ]

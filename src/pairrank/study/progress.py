@@ -20,6 +20,7 @@ def progress(state: State) -> dict[str, Any]:
         "votes": sum(row["counted"] for row in rows),
         "votes_per_judge": settings.votes_per_judge,
         "judges": rows,
+        "repairs": [{"time": timestamp(time), "cause": cause} for time, cause in state.repairs],
     }
 
 

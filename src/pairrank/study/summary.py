@@ -42,6 +42,11 @@ def judge_columns(status: Status) -> dict[str, list[str]]:
     }
 
 
+def repair_notes(status: Status) -> list[str]:
+    """When and why the record was rebuilt."""
+    return [f"On {one['time'][:16].replace('T', ' at ')} UTC, {one['cause']}." for one in status["repairs"]]
+
+
 def flag_notes(status: Status) -> list[str]:
     """What each flag that is raised means."""
     raised = {flag for row in status["judges"] for flag in row["flags"]}

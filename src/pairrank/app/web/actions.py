@@ -216,8 +216,7 @@ def relink(about: dict[str, Any]) -> ResponseReturnValue:
     link, voided = links.relink(g.study, about["name"], void_since=start)
     done = "The link is replaced. The new one is on this page."
     done += f" Struck out {counted(voided, 'vote')}." * (start is not None)
-    is_own = about["whose"] == "chair" and not g.is_owner
-    return go_to("running.judges", said(done), key=link.rpartition("/")[2] if is_own else g.key)
+    return go_to("running.judges", said(done), key=link.rpartition("/")[2] if about["whose"] == "chair" else g.key)
 
 
 @_asking("/votes", _about_votes)

@@ -69,4 +69,4 @@ def _status_blocks(snapshot: "Snapshot") -> list[Block]:
     tables = [summary.judge_columns(now), *([] if ranking is None else [readable_columns(ranking)])]
     heading = f"{now['title']}: {summary.headline(now)}"
     notes = [*summary.flag_notes(now), *summary.notes(now), *summary.outlook_lines(now)]
-    return [[heading], *(TextTable(table, summary.TEXT_COLUMNS) for table in tables), notes]
+    return [[heading, *summary.repair_notes(now)], *(TextTable(table, summary.TEXT_COLUMNS) for table in tables), notes]

@@ -29,9 +29,9 @@ _caches: WeakKeyDictionary[Study, ResultsCache] = WeakKeyDictionary()
 
 @routes.before_request
 def require_chair() -> None:
-    """Refuse any link but the chair's, unless the request has shown that it comes from the owner of all studies."""
+    """Refuse any link but the chair's."""
     with g.study.reading() as state:
-        if not g.get("is_owner") and not same_key((request.view_args or {})["key"], state.chair_key):
+        if not same_key((request.view_args or {})["key"], state.chair_key):
             raise unknown_link()
 
 
