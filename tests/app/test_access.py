@@ -116,7 +116,7 @@ def test_following_a_link_changes_no_study(app, study):
 def test_users_text_stays_text_on_every_page(app):
     odd = "<i id='x'>\"&"
     study = app.create(items=[odd, "b", "c"], judges=[odd], title=odd, question=odd)
-    study.judge(odd).send("vote", study.judge(odd).next(), winner="left", comment=odd)
+    study.judge(odd).send("vote", study.judge(odd).next(), winner="left", comment=odd, comment_left=odd)
     app.post(f"{app.draft}/items", items=uploads({"<i id='x'>.txt": "a", "<i id='x'>.doc": "b"}))
     pages = [app.home, f"{app.draft}/items", f"{app.draft}/check"]
     for page in ("", "/judges", "/judges/0", "/judges/0/relink", "/items", "/items/0/withdraw", "/comments"):

@@ -116,7 +116,8 @@ def test_the_comments_on_each_item_name_no_judge_and_come_only_from_votes_that_c
     for name, comment in {"Ana Costa": "=As Bo Berg says. Ana, ana@example.org", "Cy": "Withdrawn"}.items():
         judge = study.judge(name)
         pair = judge.next()
-        judge.send("vote", pair, winner="left" if judge.read(pair)[0] == "X" else "right", comment=comment)
+        winner = "left" if judge.read(pair)[0] == "X" else "right"
+        judge.send("vote", pair, winner=winner, comment_left=comment, comment_right=comment)
     run("study", "withdraw", study.folder, "--judge", "Cy")
     found = [(row["item"], row["result"], row["comment"]) for row in rows(app.get(f"{study.chair}/comments.csv"))]
     hidden = "'=As [a judge] says. [a judge], [a judge]"

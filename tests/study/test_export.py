@@ -28,5 +28,14 @@ def test_the_export_reads_back_as_the_dashboards_votes(tmp_path, setting, pairin
         assert np.array_equal(getattr(shown, field.name), getattr(exported, field.name)), field.name
 
 
+def test_comments_on_the_sides_come_last_and_are_not_read_as_items(site):
+    ana = site.judge()
+    for number in range(8):
+        ana.send("vote", ana.next(), winner="left", comment_left=f"Good {number}", comment_right=f"Poor {number}")
+    text = export_csv(site.folder)
+    assert text.startswith("judge,left,right,winner,seconds,time,comment,pairing,comment_left,comment_right\n")
+    assert sorted(pairrank.read(text.encode()).items) == list("ABCDEF")
+
+
 def test_votes_collected_in_memory_are_adaptive():
     assert pairrank.collect(list("ABC"), first_in_the_alphabet, votes=3, progress=False).pairing == "adaptive"

@@ -14,8 +14,9 @@ def test_a_vote_is_exported_with_its_sides_time_and_comment(site):
     pair = ana.next()
     left, right = ana.read(pair)
     site.now += 42.5
-    ana.send("vote", pair, winner="right", comment=" Clearer,\r\nand cheaper. ")
+    ana.send("vote", pair, winner="right", comment=" Clearer,\r\nand cheaper. ", comment_right="Add dates")
     row = {"judge": "ana", "left": left, "right": right, "winner": "right", "seconds": "42.5"}
+    row |= {"comment_left": "", "comment_right": "Add dates"}
     assert exported(site.folder) == [
         row | {"time": "2027-01-15T08:00:42Z", "comment": "Clearer,\nand cheaper.", "pairing": "adaptive"}
     ]

@@ -38,9 +38,9 @@ def first_format(tmp_path):
 
 def test_a_study_of_the_first_format_opens_and_goes_on(first_format, make_site):
     assert export_csv(first_format) == (
-        "judge,left,right,winner,seconds,time,comment,pairing\n"
-        'ana,Alder,Birch,right,40.0,2027-01-15T08:00:50Z,"Plainer, and cheaper",adaptive\n'
-        "Zoë,Birch,Cedar,tie,5.0,2027-01-15T08:02:25Z,,adaptive\n"
+        "judge,left,right,winner,seconds,time,comment,pairing,comment_left,comment_right\n"
+        'ana,Alder,Birch,right,40.0,2027-01-15T08:00:50Z,"Plainer, and cheaper",adaptive,,\n'
+        "Zoë,Birch,Cedar,tie,5.0,2027-01-15T08:02:25Z,,adaptive,,\n"
     )
     site = make_site(first_format)
     assert links.links(site.study, BASE) == {

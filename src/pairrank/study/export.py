@@ -8,7 +8,7 @@ import polars as pl
 
 from pairrank.data.comparisons import Comparisons, Pairing
 from pairrank.errors import InputError
-from pairrank.study.state import OUTCOMES, State
+from pairrank.study.state import ON_SIDE, OUTCOMES, REMARK, State
 from pairrank.study.study import Study
 from pairrank.text import guard_formula
 
@@ -19,7 +19,9 @@ _COLUMNS = {
     "winner": pl.String,
     "seconds": pl.Float64,
     "time": pl.Float64,
-    "comment": pl.String,
+    REMARK: pl.String,
+    "pairing": pl.String,
+    **dict.fromkeys(ON_SIDE.values(), pl.String),
 }
 _TIME = "%Y-%m-%dT%H:%M:%SZ"
 
@@ -32,7 +34,7 @@ def export_csv(folder: Path) -> str:
 
 def vote_table(state: State) -> pl.DataFrame:
     """A row for each vote that counts. `seconds` runs from the handing out of the pair to the vote."""
-    names = [item.name for item in state.items]
+    names, pairing = [item.name for item in state.items], pairing_of(state)
     rows = [
         (
             pair.judge.name,
@@ -41,14 +43,15 @@ def vote_table(state: State) -> pl.DataFrame:
             vote.winner,
             vote.time - pair.time,
             vote.time,
-            pair.comment or None,
+            pair.comment.get(REMARK),
+            pairing,
+            *map(pair.comment.get, ON_SIDE.values()),
         )
         for pair, vote in state.counted()
     ]
     return pl.DataFrame(rows, _COLUMNS, orient="row").with_columns(
         pl.col("seconds").clip(0).round(3),
         pl.from_epoch(pl.col("time").floor().cast(pl.Int64)).dt.strftime(_TIME),
-        pairing=pl.lit(pairing_of(state)),
     )
 
 

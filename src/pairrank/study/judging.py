@@ -7,12 +7,25 @@ from http import HTTPStatus
 
 from pairrank.errors import InputError
 from pairrank.study.pairing import History, adaptive_pair, random_pair
-from pairrank.study.state import OUTCOMES, Assignment, Item, Judge, Settings, State
+from pairrank.study.state import (
+    ON_SIDE,
+    OUTCOMES,
+    PARTS,
+    REMARK,
+    Assignment,
+    Comment,
+    Item,
+    Judge,
+    Settings,
+    State,
+    paragraphs,
+)
 from pairrank.study.study import Study
 
 EXPIRY_SECONDS = 24 * 3600
 MAX_COMMENT = 10_000
 SIDES = ("left", "right")
+PART_NAMES = {ON_SIDE["left"]: "comment on A", ON_SIDE["right"]: "comment on B", REMARK: "remark for the chair"}
 
 _RESTING_ANSWERS = 10
 
@@ -36,6 +49,8 @@ class Side:
     item: Item
     seal: str
     kept: bool
+    comment: str
+    """What the judge wrote on this item, with a vote on this pair that they took back."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,7 +75,9 @@ class Turn:
     """None where the judge is done."""
     sides: dict[str, Side]
     comment: str
-    """What the judge wrote with a vote on this pair that they took back."""
+    """What the judge wrote for the chair, with a vote on this pair that they took back."""
+    version: int = 0
+    """How often the comment on this pair has changed, in any of its parts."""
 
 
 def unknown_link() -> Refusal:
@@ -80,15 +97,17 @@ def next_turn(study: Study, key: str) -> Turn:
                 return _turn(state, judge)
 
 
-def vote(study: Study, key: str, assignment: str, winner: str, comment: str = "", answers: int | None = None) -> None:
-    """Record a vote. It is on the disk when this returns. A page says after how many `answers` it was shown."""
+def vote(
+    study: Study, key: str, assignment: str, winner: str, comment: Comment | None = None, version: int | None = None
+) -> None:
+    """Record a vote. It is on the disk when this returns. A page says which `version` of the comment it showed."""
     with study.writing() as state:
-        pair = _own_pair(state, key, assignment)
+        pair, comment = _own_pair(state, key, assignment), _checked(comment or {})
         choices = [choice for choice in OUTCOMES if choice in SIDES or state.settings.ties]
         if winner not in choices:
             raise Refusal(HTTPStatus.BAD_REQUEST, f"In this study, `winner` is one of: {', '.join(choices)}.")
         if pair.vote and pair.vote.winner == winner and not pair.void:
-            _add_comment(study, state, pair, comment)
+            _add_comment(study, state, pair, comment, version)
             return
         require_open(state, pair.judge)
         _require_no_vote(pair)
@@ -98,9 +117,7 @@ def vote(study: Study, key: str, assignment: str, winner: str, comment: str = ""
                 "That pair was skipped, withdrawn or left too long, so this vote was not saved. "
                 "Go on with the next pair.",
             )
-        study.record(
-            "vote", assignment=assignment, winner=winner, **_text("comment", _with_unseen(pair, comment, answers))
-        )
+        study.record("vote", assignment=assignment, winner=winner, **_merged(pair, comment, version))
 
 
 def undo(study: Study, key: str, assignment: str) -> None:
@@ -124,11 +141,11 @@ def undo_latest(study: Study, key: str, assignment: str, answers: int | None) ->
 
 
 def skip(
-    study: Study, key: str, assignment: str, reason: str = "", conflict: str | None = None, answers: int | None = None
+    study: Study, key: str, assignment: str, comment: Comment, conflict: str | None = None, version: int | None = None
 ) -> None:
     """Pass over a pair. With a `conflict` on the left, the right or both, also bar that item for this judge."""
     with study.writing() as state:
-        pair = _own_pair(state, key, assignment)
+        pair, comment = _own_pair(state, key, assignment), _checked(comment)
         items = {"left": {pair.left}, "right": {pair.right}, "both": {pair.left, pair.right}}
         if conflict is None:
             _require_no_vote(pair)
@@ -138,9 +155,13 @@ def skip(
         if conflicts or pair in pair.judge.waiting:
             require_open(state, pair.judge)
         if pair in pair.judge.waiting:
-            study.record("skip", assignment=assignment, **_text("reason", _with_unseen(pair, reason, answers)))
+            on_sides = _merged(pair, comment, version)
+            reason = {"reason": on_sides.pop(REMARK)} if REMARK in on_sides else {}
+            study.record("skip", assignment=assignment, **reason)
+            if on_sides:
+                study.record("comment", assignment=assignment, **on_sides)
         else:
-            _add_comment(study, state, pair, reason)
+            _add_comment(study, state, pair, comment, version)
         for item in sorted(conflicts):
             study.record("conflict", judge=pair.judge.number, item=item, declared=True)
 
@@ -183,20 +204,39 @@ def _undoable(state: State, judge: Judge) -> Assignment | None:
     return next(filter(state.allows, reversed(judge.voted)), None)
 
 
-def _with_unseen(pair: Assignment, comment: str, answers: int | None) -> str:
-    """A page that is older than the pair's comment never showed it, and so cannot have deleted it."""
-    if answers in (None, len(pair.judge.answered)) or pair.comment in comment.replace("\r\n", "\n"):
-        return comment
-    return f"{pair.comment}\n\n{comment}"
+def _shown(pair: Assignment, version: int | None) -> Comment:
+    """The comment that a page began with. A script has no page, and writes over the current one."""
+    return pair.versions[version] if version is not None and 0 <= version < len(pair.versions) else pair.comment
 
 
-def _add_comment(study: Study, state: State, pair: Assignment, comment: str) -> None:
-    """Keep what a second tab says about a pair that has its answer, unless the pair has those words already."""
-    words = _text("comment", comment).get("comment", "")
-    if words and f"\n\n{words}\n\n" not in f"\n\n{pair.comment}\n\n":
+def _merged(pair: Assignment, comment: Comment, version: int | None) -> dict[str, str]:
+    """The changes made on a page, together with those made elsewhere since the page was shown.
+
+    So an old page neither deletes words that it never showed, nor brings back words that were deleted elsewhere.
+    """
+    merged = {}
+    for part in PARTS:
+        shown, saved, sent = (each.get(part, "") for each in (_shown(pair, version), pair.comment, comment))
+        if sent == shown:
+            merged[part] = saved
+        elif saved == shown or saved in sent:
+            merged[part] = sent
+        else:
+            merged[part] = paragraphs(saved, sent)
+    return _checked(merged, together=True)
+
+
+def _add_comment(study: Study, state: State, pair: Assignment, comment: Comment, version: int | None) -> None:
+    """Keep what a second tab says about a pair that has its answer, unless the pair has or had those words already."""
+    added = {
+        part: text
+        for part, text in comment.items()
+        if text != _shown(pair, version).get(part) and f"\n\n{text}\n\n" not in f"\n\n{pair.comment.get(part, '')}\n\n"
+    }
+    if added:
         require_open(state, pair.judge)
-        _text("comment, with the earlier one on this pair,", f"{pair.comment}\n\n{words}")
-        study.record("comment", assignment=pair.id, comment=words)
+        _checked({part: paragraphs(pair.comment.get(part, ""), text) for part, text in added.items()}, together=True)
+        study.record("comment", assignment=pair.id, **added)
 
 
 def _top_up(study: Study, state: State, judge: Judge) -> bool:
@@ -254,11 +294,12 @@ def _turn(state: State, judge: Judge) -> Turn:
         undoable=last.id if last and not state.closed else None,
         assignment=pair.id if pair else None,
         sides={
-            side: Side(state.items[number], _seal(pair, side), number == pair.kept)
+            side: Side(state.items[number], _seal(pair, side), number == pair.kept, pair.comment.get(ON_SIDE[side], ""))
             for side, number in numbers.items()
             if pair
         },
-        comment=pair.comment if pair else "",
+        comment=pair.comment.get(REMARK, "") if pair else "",
+        version=len(pair.versions) - 1 if pair else 0,
     )
 
 
@@ -288,16 +329,21 @@ def _require_no_vote(pair: Assignment) -> None:
         )
 
 
-def _text(name: str, text: str) -> dict[str, str]:
-    """A judge's own words as a detail of an event, or no detail where there are none."""
-    text = text.replace("\r\n", "\n").replace("\r", "\n").strip()
-    if len(text) > MAX_COMMENT:
-        raise Refusal(
-            HTTPStatus.BAD_REQUEST,
-            f"The {name} has {len(text):,} characters, and the limit is {MAX_COMMENT:,}. Shorten it.",
-        )
-    if any(character == "\0" or "\ud800" <= character <= "\udfff" for character in text):
-        raise Refusal(
-            HTTPStatus.BAD_REQUEST, f"The {name} holds a NUL or half a surrogate pair. Send it as plain text."
-        )
-    return {name: text} if text else {}
+def _checked(comment: Comment, *, together: bool = False) -> dict[str, str]:
+    """The parts that are not empty, as details of an event. `together` says that they include earlier words."""
+    checked = {}
+    for part, written in comment.items():
+        text = written.replace("\r\n", "\n").replace("\r", "\n").strip()
+        name = PART_NAMES[part] + (", with the earlier one on this pair," if together else "")
+        if len(text) > MAX_COMMENT:
+            raise Refusal(
+                HTTPStatus.BAD_REQUEST,
+                f"The {name} has {len(text):,} characters, and the limit is {MAX_COMMENT:,}. Shorten it.",
+            )
+        if any(character == "\0" or "\ud800" <= character <= "\udfff" for character in text):
+            raise Refusal(
+                HTTPStatus.BAD_REQUEST, f"The {name} holds a NUL or half a surrogate pair. Send it as plain text."
+            )
+        if text:
+            checked[part] = text
+    return checked

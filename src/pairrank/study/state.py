@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -15,6 +15,16 @@ from pairrank.study.store import Event
 from pairrank.text import quoted
 
 OUTCOMES = {"left": 1, "tie": 0, "right": -1}
+
+REMARK = "comment"
+"""The part of a comment that is about the pair, and for the chair alone."""
+ON_SIDE = {"left": "comment_left", "right": "comment_right"}
+"""The parts that are about one item, and meant for its author."""
+PARTS = (REMARK, *ON_SIDE.values())
+"""Events, forms, the JSON interface and the export all use these names."""
+
+Comment = Mapping[str, str]
+"""What a judge wrote with one pair: the text of each part that is not empty."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,10 +67,22 @@ class Assignment:
     """The item that was carried over from the judge's last pair."""
     vote: Vote | None = None
     skipped: bool = False
-    comment: str = ""
-    """What the judge wrote about the pair. It outlasts an undo, so that the judge finds it again."""
+    versions: tuple[Comment, ...] = ({},)
+    """The comment before anything was written, and after each change. A page says which one it showed."""
     void: bool = False
     """Whether the chair struck the pair out. The judge may then be given its items anew."""
+
+    @property
+    def comment(self) -> Comment:
+        """It outlasts an undo, so that the judge finds it again."""
+        return self.versions[-1]
+
+    def rewrite(self, comment: Comment) -> None:
+        """Replace the comment."""
+        if unknown := comment.keys() - PARTS:
+            raise KeyError(unknown)
+        if (written := {part: text for part, text in comment.items() if text}) != self.comment:
+            self.versions += (written,)
 
 
 @dataclass(eq=False)
@@ -92,6 +114,11 @@ class Judge:
     def last_vote(self) -> Assignment | None:
         """The pair of the latest answer, if that is a vote that stands."""
         return self.answered[-1] if self.answered and self.answered[-1].vote else None
+
+
+def paragraphs(*texts: str) -> str:
+    """The texts that are not empty, with a blank line between them."""
+    return "\n\n".join(filter(None, texts))
 
 
 class State:
@@ -273,10 +300,11 @@ class State:
     def _on_expire(self, time: float, assignment: str) -> None:
         self._take_back(self.assignments[assignment])
 
-    def _on_vote(self, time: float, assignment: str, winner: str, comment: str = "") -> None:
+    def _on_vote(self, time: float, assignment: str, winner: str, **comment: str) -> None:
         pair, outcome = self._acted_on(assignment, time, "vote"), OUTCOMES[winner]
         self._take_back(pair)
-        pair.vote, pair.comment = Vote(winner, time), comment
+        pair.vote = Vote(winner, time)
+        pair.rewrite(comment)
         pair.judge.voted.append(pair)
         pair.judge.answered.append(pair)
         self.changes += 1
@@ -294,12 +322,13 @@ class State:
     def _on_skip(self, time: float, assignment: str, reason: str = "") -> None:
         pair = self._acted_on(assignment, time, "skip")
         self._take_back(pair)
-        pair.skipped, pair.comment = True, reason
+        pair.skipped = True
+        pair.rewrite({REMARK: reason})
         pair.judge.answered.append(pair)
 
-    def _on_comment(self, time: float, assignment: str, comment: str) -> None:
+    def _on_comment(self, time: float, assignment: str, **added: str) -> None:
         pair = self._acted_on(assignment, time, None)
-        pair.comment = f"{pair.comment}\n\n{comment}".strip()
+        pair.rewrite({part: paragraphs(pair.comment.get(part, ""), added.get(part, "")) for part in (*PARTS, *added)})
 
     def _on_close(self, time: float) -> None:
         self.closed = True

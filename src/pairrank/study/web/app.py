@@ -9,12 +9,13 @@ from werkzeug.exceptions import HTTPException, MethodNotAllowed
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from pairrank.errors import InputError
-from pairrank.study.judging import Refusal, unknown_link
+from pairrank.study.judging import PART_NAMES, Refusal, unknown_link
 from pairrank.study.study import Study
 from pairrank.study.web import chair, judge, scripts, visitors
 from pairrank.text import counted
 
-MAX_REQUEST_BYTES = 256 * 1024
+# A form can hold three comments of the greatest length, with nine bytes for each character.
+MAX_REQUEST_BYTES = 288 * 1024
 
 PAGE_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; media-src 'self'; "
@@ -77,6 +78,7 @@ def _refused(refusal: Refusal) -> Response:
         is_undo=bool(readable) and request.form.get("answer") == "undo",
         key=key,
         typed=request.form if readable else {},
+        part_names=PART_NAMES,
         can_retry=refusal.status >= HTTPStatus.INTERNAL_SERVER_ERROR,
     )
     return make_response(page, refusal.status)
@@ -97,7 +99,7 @@ def _not_understood(error: HTTPException) -> Response:
     reasons = {
         HTTPStatus.NOT_FOUND: str(unknown_link()),
         HTTPStatus.REQUEST_ENTITY_TOO_LARGE: (
-            f"The request is over the limit of {MAX_REQUEST_BYTES:,} bytes. Shorten the comment."
+            f"The request is over the limit of {MAX_REQUEST_BYTES:,} bytes. Shorten the comments."
         ),
     }
     response = _refused(Refusal(status, reasons.get(status, str(error.description))))

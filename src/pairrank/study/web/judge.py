@@ -2,43 +2,63 @@
 
 from http import HTTPStatus
 
-from flask import Blueprint, Response, g, redirect, render_template, request, url_for
+from flask import Blueprint, Response, g, make_response, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from pairrank.study import judging
 from pairrank.study.judging import Refusal, Turn
-from pairrank.study.state import OUTCOMES
+from pairrank.study.state import OUTCOMES, PARTS
 from pairrank.study.web.panes import pane, send_document
+
+_RECEIPT = "pairrank-saved"
+"""A cookie that names the action just saved. The next page says so and deletes it, so that a page which is reached in
+any other way, such as Back from an error, acknowledges nothing. Flask's `flash` would need a secret key for this."""
+_RECEIPT_SECONDS = 60
 
 routes = Blueprint("judge", __name__)
 
 
 @routes.get("/judge/<key>")
-def page(key: str) -> str:
+def page(key: str) -> Response:
     turn = judging.next_turn(g.study, key)
     panes = [
-        pane(g.study.folder, own.item.file, side, document_url(turn, side)) | {"kept": own.kept}
+        pane(g.study.folder, own.item.file, side, document_url(turn, side)) | {"kept": own.kept, "comment": own.comment}
         for side, own in turn.sides.items()
     ]
-    return render_template("judge.html", turn=turn, panes=panes, max_comment=judging.MAX_COMMENT)
+    saved = turn.latest if request.cookies.get(_RECEIPT) == turn.latest else None
+    html = render_template("judge.html", turn=turn, panes=panes, saved=saved, max_comment=judging.MAX_COMMENT)
+    return make_response(html)
 
 
 @routes.post("/judge/<key>")
 def answer(key: str) -> ResponseReturnValue:
-    assignment, choice, comment = (request.form.get(name, "") for name in ("assignment", "answer", "comment"))
+    assignment, choice = (request.form.get(name, "") for name in ("assignment", "answer"))
+    comment, version = {part: request.form.get(part, "") for part in PARTS}, request.form.get("version", type=int)
     action, _, side = choice.partition("-")
-    answers = request.form.get("answers", type=int)
     if choice in OUTCOMES:
-        judging.vote(g.study, key, assignment, choice, comment, answers)
+        judging.vote(g.study, key, assignment, choice, comment, version)
     elif choice == "undo":
-        judging.undo_latest(g.study, key, assignment, answers)
+        judging.undo_latest(g.study, key, assignment, request.form.get("answers", type=int))
     elif choice == "skip":
-        judging.skip(g.study, key, assignment, comment, answers=answers)
+        judging.skip(g.study, key, assignment, comment, version=version)
     elif action == "conflict":
-        judging.skip(g.study, key, assignment, comment, side, answers)
+        judging.skip(g.study, key, assignment, comment, side, version)
     else:
         raise Refusal(HTTPStatus.BAD_REQUEST, "The form came without an answer. Press one of its buttons.")
+    g.saved = "vote" if choice in OUTCOMES else action
     return redirect(url_for(".page", key=key), HTTPStatus.SEE_OTHER)
+
+
+@routes.after_request
+def _with_receipt(response: Response) -> Response:
+    """Every answer at a judge's link replaces the receipt or deletes it, a refusal included."""
+    if key := (request.view_args or {}).get("key"):
+        path = url_for(".page", key=key)
+        if saved := g.get("saved"):
+            response.set_cookie(_RECEIPT, saved, _RECEIPT_SECONDS, path=path, httponly=True, samesite="Lax")
+        elif _RECEIPT in request.cookies:
+            response.delete_cookie(_RECEIPT, path=path)
+    return response
 
 
 @routes.get("/document/<assignment>/<side>/<seal>")

@@ -9,6 +9,7 @@ from flask import Blueprint, g, request
 
 from pairrank.study import judging
 from pairrank.study.judging import Refusal
+from pairrank.study.state import PARTS, REMARK
 from pairrank.study.web.judge import document_url
 
 _CONFLICT = re.compile(r"\s*conflict([ _-]of[ _-]interest)?\s*", re.IGNORECASE)
@@ -34,15 +35,15 @@ def next_pair(key: str) -> dict[str, Any]:
 
 @routes.post("/vote")
 def vote(key: str) -> dict[str, bool]:
-    assignment, winner, comment = _fields(assignment=None, winner=None, comment="")
-    judging.vote(g.study, key, assignment, winner, comment)
+    assignment, winner, *texts = _fields(assignment=None, winner=None, **dict.fromkeys(PARTS, ""))
+    judging.vote(g.study, key, assignment, winner, dict(zip(PARTS, texts, strict=True)))
     return {"saved": True}
 
 
 @routes.post("/skip")
 def skip(key: str) -> dict[str, bool]:
     assignment, reason, side = _fields(assignment=None, reason="", side="both")
-    judging.skip(g.study, key, assignment, reason, conflict=side if _CONFLICT.fullmatch(reason) else None)
+    judging.skip(g.study, key, assignment, {REMARK: reason}, conflict=side if _CONFLICT.fullmatch(reason) else None)
     return {"saved": True}
 
 
