@@ -7,6 +7,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 360, "height": 700}
+SMALL_PHONE = {"width": 375, "height": 553}
 
 
 def has_touch(browser):
@@ -39,6 +40,20 @@ def on_pair(page, number):
     expect(page).to_have_title(re.compile(f"^Vote {number} of"))
     page.wait_for_load_state()
     settle(page)
+
+
+def start(page, site):
+    """Open Ana's first pair."""
+    page.goto(site.ana)
+    on_pair(page, 1)
+    return site
+
+
+def box(page, label="Remark on the pair"):
+    """A box for a comment, which on a phone is opened first."""
+    if not (found := page.get_by_label(label)).is_visible():
+        touch(page.get_by_role("checkbox", name="Comments"))
+    return found
 
 
 def tab_to(page, target, most=80):

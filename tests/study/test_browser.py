@@ -33,7 +33,7 @@ def test_a_whole_study_from_a_judges_link_to_the_chairs_report(make_server, page
         if number == 3:
             page.goto(links[chair.OPEN_LINK])
             press(page, "Continue")
-            page.get_by_label("Comment").fill("<b>Bolder</b>")
+            page.get_by_label("Remark").fill("<b>Bolder</b>")
         on_pair(page, number)
         left, right = shown(page)
         press(page, "Choose A" if left < right else "Choose B")
@@ -61,7 +61,7 @@ def test_undo_skip_conflict_the_back_button_and_a_second_tab(serve, page):
     tab.goto(link)
     page.goto(link)
     first = shown(page)
-    page.get_by_label("Comment").press_sequentially("a bit")  # Three of these letters are shortcuts.
+    page.get_by_label("Remark").press_sequentially("a bit")  # Three of these letters are shortcuts.
     press(page, "Tie")
     press(tab, "Choose A")
     expect(tab.get_by_role("alert")).to_contain_text("already voted")
@@ -72,7 +72,7 @@ def test_undo_skip_conflict_the_back_button_and_a_second_tab(serve, page):
     page.keyboard.press("u")
     page.keyboard.press("Enter")
     on_pair(page, 1)
-    assert (shown(page), page.get_by_label("Comment").input_value(), exported(server.folder)) == (first, "a bit", [])
+    assert (shown(page), page.get_by_label("Remark").input_value(), exported(server.folder)) == (first, "a bit", [])
     press(page, "Skip this pair")
     barred = shown(page)[1]
     page.get_by_text("Conflict of interest").click()
@@ -130,7 +130,7 @@ def test_each_kind_of_document_loads_and_none_runs_a_script(serve, page, tmp_pat
             if kinds[-1] in ("img", "audio"):
                 expect(element).to_have_js_property(*(("complete", True) if kinds[-1] == "img" else ("duration", 1)))
                 assert element.evaluate("element => element.naturalWidth !== 0")
-        expect(page.locator(".unshown:visible")).to_have_count(0)
+        expect(page.locator(":is(.unshown, .trouble):visible")).to_have_count(0)
         for side in ("left", "right"):
             url = site.judge().next()[side]["url"].removeprefix(BASE)
             if site.get(url).mimetype.startswith(("image", "text")):

@@ -6,14 +6,8 @@ from playwright.sync_api import expect
 
 from pairrank.study import chair, links
 from pairrank.study.documents import Document
-from tests.study.browsing import PHONE, fits, grey_at, is_touched, middle, on_pair, press, shown, touch
+from tests.study.browsing import PHONE, box, fits, grey_at, is_touched, middle, on_pair, press, shown, start, touch
 from tests.study.helpers import exported, write_pdf, write_sound
-
-
-def start(page, site):
-    page.goto(site.ana)
-    on_pair(page, 1)
-    return site
 
 
 def comments(site):
@@ -51,7 +45,50 @@ def test_a_sentence_typed_outside_the_box_lands_in_it_and_is_no_vote(serve, phon
     sent = votes_sent(phone)
     phone.keyboard.type(sentence)
     phone.keyboard.press("Enter")
-    assert (sent(), phone.get_by_label("Comment").input_value()) == (0, f"{sentence}\n")
+    assert (sent(), phone.get_by_label("Remark").input_value()) == (0, f"{sentence}\n")
+
+
+def test_space_casts_no_vote_after_a_letter_whatever_comes_between(serve, page):
+    start(page, serve())
+    sent, question = votes_sent(page), page.get_by_role("heading", level=1)
+    between = ["CapsLock", "PageDown", "Backspace", "Escape", "Delete", "Home", "F2", "ArrowLeft", "Control+c", "Shift"]
+    for key in between:
+        for begin in (question.click, page.get_by_role("button", name="Choose B").focus):
+            begin()
+            for each in ("a", key, "Space"):
+                page.keyboard.press(each)
+            assert sent() == 0, key
+    question.click()
+    page.keyboard.press("a")
+    question.dispatch_event("pointerdown")  # A finger that scrolls leaves the focus where it is.
+    page.keyboard.press("Space")
+    assert sent() == 0
+
+
+@pytest.mark.parametrize(
+    ("keys", "votes", "remark"),
+    [
+        ("a Escape Enter", 0, ""),
+        ("a Backspace Enter", 0, ""),
+        ("a Escape b Enter", 1, ""),
+        ("a Tab Space", 1, ""),
+        ("CapsLock A CapsLock Space b i t", 0, "A bit"),
+    ],
+)
+def test_a_selected_answer_can_be_dropped_changed_or_typed_on(serve, page, keys, votes, remark):
+    start(page, serve())
+    sent = votes_sent(page)
+    for key in keys.split():
+        page.keyboard.press(key)
+    assert (sent(), box(page).input_value()) == (votes, remark)
+
+
+def test_page_down_after_a_letter_scrolls_the_document_that_was_being_read(serve, page):
+    start(page, serve(items=[Document(name, ".txt", f"{name} and so on.\n" * 800) for name in "xy"]))
+    page.get_by_role("document", name="Item B").focus()
+    page.keyboard.press("a")
+    page.keyboard.press("PageDown")
+    page.wait_for_function("() => document.querySelector('.right .reading').scrollTop > 0")
 
 
 def test_no_key_votes_in_the_conflict_panel_or_where_an_arrow_may_be_meant_to_scroll(serve, phone):
@@ -83,11 +120,11 @@ def test_undo_goes_back_vote_by_vote(serve, phone):
 def test_a_comment_outlasts_an_undo_in_another_browser_and_a_vote_from_an_older_page(serve, phone, new_page):
     site, other, older = start(phone, serve()), new_page(PHONE), new_page(PHONE)
     start(older, site)
-    phone.get_by_label("Comment").fill("Thin")
+    box(phone).fill("Thin")
     press(phone, "Choose A")
     other.goto(site.ana)
-    press(other, "Undo")
-    expect(other.get_by_label("Comment")).to_have_value("Thin")
+    press(other, "Undo last vote")
+    expect(other.get_by_label("Remark")).to_have_value("Thin")
     press(older, "Choose B")
     assert comments(site) == ["Thin"]
 
@@ -96,7 +133,7 @@ def test_a_second_tabs_comment_on_an_answered_pair_is_kept_or_shown_as_unsaved(s
     site, same, opposite = start(phone, serve()), phone.context.new_page(), phone.context.new_page()
     for tab, words in ((phone, "First"), (same, "Second"), (opposite, "Third")):
         start(tab, site)
-        tab.get_by_label("Comment").fill(words)
+        box(tab).fill(words)
     for tab, button in ((phone, "Choose A"), (same, "Choose A"), (opposite, "Choose B")):
         tab.bring_to_front()
         press(tab, button)
@@ -142,10 +179,10 @@ def test_two_long_texts_are_a_tap_apart_and_each_keeps_its_place(serve, phone):
         texts.nth(side).evaluate(f"text => text.scrollTop = {place}")
     touch(phone.get_by_label("Read A"))
     assert texts.evaluate_all("texts => texts.map(text => text.scrollTop)") == [5000, 900]
-    for target in phone.locator(":is(button, summary, textarea, .tabs input):visible").all():
-        box = target.bounding_box()
-        assert min(box["width"], box["height"]) >= 44
-        assert box["y"] + box["height"] <= PHONE["height"]
+    for target in phone.locator(":is(button, summary, .opener, .tabs input):visible").all():
+        area = target.bounding_box()
+        assert min(area["width"], area["height"]) >= 44
+        assert area["y"] + area["height"] <= PHONE["height"]
 
 
 def test_a_transparent_image_has_a_light_backing_in_dark_mode(serve, new_page, browser, tmp_path):
@@ -157,11 +194,11 @@ def test_a_transparent_image_has_a_light_backing_in_dark_mode(serve, new_page, b
     assert grey_at(page, 2, 300) < 50 < 200 < grey_at(page, *middle(page.get_by_role("img").first))
 
 
-def test_a_document_that_cannot_be_played_or_drawn_gets_a_message_and_a_link(serve, phone):
-    site = start(phone, serve(items=[Document("film", ".mp4", "no film"), Document("paper", ".pdf", "%PDF-1.4")]))
-    expect(phone.get_by_text("This browser cannot play")).to_be_visible()
-    expect(phone.locator("video")).to_be_hidden()
-    offered = phone.locator(".unshown a:visible").all()
+def test_a_document_that_cannot_be_played_or_drawn_gets_a_message_and_a_link(serve, page):
+    site = start(page, serve(items=[Document("film", ".mp4", "no film"), Document("paper", ".pdf", "%PDF-1.4")]))
+    expect(page.get_by_text("This browser cannot play")).to_be_visible()
+    expect(page.locator("video")).to_be_hidden()
+    offered = page.locator(":is(.unshown, .trouble) a:visible").all()
     assert sorted(site.get(link.get_attribute("href")).text for link in offered) == ["%PDF-1.4", "no film"]
 
 

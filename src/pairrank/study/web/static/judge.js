@@ -1,8 +1,8 @@
-// Shortcut keys, zoom, players and the comment's draft. The page works without this script.
+// Shortcut keys, zoom and players. The page works without this script.
 "use strict";
 
 const switcher = document.getElementById("keys");
-const comment = document.querySelector("textarea");
+const remark = document.getElementById("comment");
 const conflict = document.querySelector("details");
 const players = [...document.querySelectorAll("audio, video")];
 
@@ -19,9 +19,35 @@ function arrowsVote() {
 }
 new ResizeObserver(() => document.body.classList.toggle("arrows", arrowsVote())).observe(document.body);
 
-// A letter only moves to its button, and Enter presses that. Any other letter shows that a sentence is being typed,
-// which then goes into the comment box from its first letter on.
-let letters = "";
+// A letter only selects its button, and Enter presses that. Any other letter, or a space, shows that a sentence is
+// being typed, which then goes into the remark for the chair from its first letter on. Any other key drops the selection.
+const MODIFIERS = ["Shift", "CapsLock", "Control", "Alt", "AltGraph", "Meta"];
+let selection = null;
+
+function select(button, letters) {
+  const before = selection?.before ?? document.activeElement;
+  button.focus({ focusVisible: true });
+  selection = { button, letters, before };
+}
+
+// The focus must leave the button, and go to no other answer, since the browser lets Space press a button that has it.
+function dropSelection() {
+  if (!selection) return;
+  const { button, before } = selection;
+  selection = null;
+  button.blur();
+  if (before.name !== "answer") before.focus({ preventScroll: true });
+}
+
+function typeRemark(text) {
+  dropSelection();
+  document.activeElement.blur();
+  if (!remark) return;
+  document.getElementById("writing").checked = true;
+  remark.focus();
+  remark.setRangeText(text, remark.value.length, remark.value.length, "end");
+  remark.dispatchEvent(new Event("input"));
+}
 
 function shortcut(key) {
   const buttons = [...document.querySelectorAll("[data-keys]")];
@@ -33,28 +59,32 @@ document.addEventListener("keydown", (event) => {
     conflict.open = false;
     conflict.querySelector("summary").focus();
   }
+  if (MODIFIERS.includes(event.key)) return;
   if (event.repeat && event.target.closest("button")) return event.preventDefault();
-  if (event.altKey || event.ctrlKey || event.metaKey || event.key === "Shift") return;
-  const typed = letters;
-  letters = "";
+  if (selection && ["Enter", "Tab"].includes(event.key)) {
+    selection.letters = "";
+    return;
+  }
+  if (event.altKey || event.ctrlKey || event.metaKey) return dropSelection();
   if (event.target.closest("textarea, audio, video") || conflict?.open || switcher?.checked === false) return;
+  const typed = selection?.letters ?? "";
   const isLetter = [...event.key].length === 1;
   const button = typed.length < 2 && shortcut(event.key);
   if (!isLetter) {
+    if (selection) return dropSelection();
     if (button && !event.shiftKey && !event.repeat && !event.target.closest(".tabs") && arrowsVote()) button.click();
   } else if (button) {
     event.preventDefault();
-    button.focus({ focusVisible: true });
-    letters = typed + event.key;
-  } else if (typed || event.key !== " ") {
+    select(button, typed + event.key);
+  } else if (selection || event.key !== " ") {
     event.preventDefault();
-    document.activeElement.blur();
-    comment?.focus();
-    comment?.setRangeText(typed + event.key, comment.value.length, comment.value.length, "end");
-    comment?.dispatchEvent(new Event("input"));
+    typeRemark(typed + event.key);
   }
 });
-document.addEventListener("pointerdown", () => (letters = ""));
+document.addEventListener("pointerdown", dropSelection);
+document.addEventListener("focusin", (event) => {
+  if (event.target !== selection?.button) selection = null;
+});
 
 const ZOOMS = [1, 1.5, 2, 3];
 for (const controls of document.querySelectorAll(".zoom")) {
@@ -69,21 +99,6 @@ for (const controls of document.querySelectorAll(".zoom")) {
   });
 }
 
-for (const media of document.querySelectorAll(".media > :first-child")) {
-  const check = () => {
-    // A browser that lacks a video's codec may play its sound alone.
-    const blank = media.localName === "video" ? media.readyState && !media.videoWidth : media.error;
-    media.nextElementSibling.hidden = !(media.error || blank);
-    media.hidden = Boolean(media.error);
-  };
-  if (media.localName === "img") {
-    media.decode().catch(() => (media.nextElementSibling.hidden = Boolean(media.naturalWidth)));
-  } else {
-    for (const name of ["error", "loadedmetadata"]) media.addEventListener(name, check);
-    check();
-  }
-}
-
 function pauseAllBut(player) {
   for (const other of players) if (other !== player) other.pause();
 }
@@ -95,9 +110,4 @@ if (switcher) {
   switcher.parentElement.hidden = false;
   switcher.checked = localStorage.getItem("keys") !== "off";
   switcher.addEventListener("change", () => localStorage.setItem("keys", switcher.checked ? "on" : "off"));
-
-  // A draft belongs to the words that it started from, and so never hides a comment from another browser.
-  const draft = `comment ${comment.form.elements.assignment.value} ${comment.defaultValue}`;
-  comment.value = sessionStorage.getItem(draft) ?? comment.value;
-  comment.addEventListener("input", () => sessionStorage.setItem(draft, comment.value));
 }
