@@ -36,7 +36,7 @@ def serve_kind(serve, new_page, tmp_path):
         elif suffix == ".webm":
             path.write_bytes(bytes(new_page().evaluate(RECORD_A_FILM)))
         else:
-            {".pdf": write_pdf, ".wav": write_sound}[suffix](path, 3)
+            {".pdf": write_pdf, ".wav": write_sound}[suffix](path, 2)
         return serve(items=[Document(name, suffix, path) for name in "xyz"])
 
     return make
