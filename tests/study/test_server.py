@@ -16,7 +16,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from pairrank.study.documents import Document
-from pairrank.study.store import FILE
+from pairrank.study.record import FILE
 from pairrank.study.study import Study
 from pairrank.study.web.server import WithoutLinks
 from tests.study.helpers import exported

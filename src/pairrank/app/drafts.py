@@ -8,8 +8,8 @@ from pathlib import Path
 from pairrank.app.uploads import files_in
 from pairrank.errors import InputError
 from pairrank.files import write_atomically
+from pairrank.study.record import explaining_files
 from pairrank.study.state import Settings
-from pairrank.study.store import explaining_files
 from pairrank.text import quoted
 
 UPLOADS = ("items", "judges", "conflicts")

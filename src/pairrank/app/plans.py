@@ -18,8 +18,8 @@ from pairrank.study import cautions, chair, conflicts, documents
 from pairrank.study.conflicts import Conflict, Reading
 from pairrank.study.inputs import TABLES, Additions, Intake
 from pairrank.study.names import Names, tidy
+from pairrank.study.record import explaining_files
 from pairrank.study.state import Settings, State
-from pairrank.study.store import explaining_files
 from pairrank.study.study import Study
 from pairrank.text import counted, listed, paths_from, quoted
 

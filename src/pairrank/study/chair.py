@@ -13,8 +13,9 @@ from pairrank.study import cautions, conflicts, documents, folders
 from pairrank.study.documents import Document
 from pairrank.study.inputs import Additions
 from pairrank.study.names import Names
+from pairrank.study.record import explaining_files
 from pairrank.study.state import OUTCOMES, Settings, State
-from pairrank.study.store import Event, Store, explaining_files
+from pairrank.study.store import Event, Store
 from pairrank.study.study import Study, new_key
 from pairrank.text import counted, listed, quoted
 

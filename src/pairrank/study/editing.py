@@ -52,13 +52,6 @@ def votes_barred_by(state: State, judge: Judge, items: set[int]) -> int:
     return sum(others.isdisjoint((pair.left, pair.right)) for pair in barred)
 
 
-def declared_by(study: Study, judge: Judge) -> set[int]:
-    """The items with which the judge has a conflict by their own word. Call it while the study is read or written."""
-    events = (event.details for event in study.store.events() if event.kind == "conflict")
-    latest = {each["item"]: each.get("declared") for each in events if each["judge"] == judge.number}
-    return {item for item in judge.conflicts if latest.get(item)}
-
-
 def _settings(study: Study, state: State, settings: Mapping[str, Any]) -> Receipt:
     changes = {name: value for name, value in settings.items() if value != getattr(state.settings, name)}
     sentences = []
@@ -109,7 +102,7 @@ def _conflicts(study: Study, state: State, judge: Judge, cleared: Sequence[str])
     receipt = Receipt(f"{quoted(judge.name)} may now see {names(items)}.")
     if votes := votes_barred_by(state, judge, items):
         receipt.summary += f" The ranking includes {counted(votes, 'vote')} of theirs again."
-    if declared := items & declared_by(study, judge):
+    if declared := items & judge.declared:
         receipt.warnings.append(
             f"The judge had declared the conflict with {names(declared)}. If that was no slip, add the conflict again."
         )

@@ -11,7 +11,7 @@ from pathlib import Path
 from pairrank.errors import InputError
 from pairrank.files import flush_folder
 from pairrank.study import documents, pages
-from pairrank.study.store import FILE, explaining_files
+from pairrank.study.record import FILE, explaining_files
 from pairrank.text import quoted
 
 _PARTS = (documents.FOLDER, pages.FOLDER)

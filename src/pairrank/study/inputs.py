@@ -15,9 +15,9 @@ from pairrank.study.conflicts import Conflict
 from pairrank.study.documents import MEDIA_TYPES, Document, check_content
 from pairrank.study.headings import CONFLICT, FILE, ITEM, JUDGE, TEXT, column, columns
 from pairrank.study.names import Names, tidy
+from pairrank.study.record import explaining_files
 from pairrank.study.roster import Person
 from pairrank.study.sheets import Files, Sheet
-from pairrank.study.store import explaining_files
 from pairrank.text import counted, listed, printable, quoted
 
 MAX_TEXT_BYTES = 2_000_000

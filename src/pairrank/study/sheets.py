@@ -14,7 +14,7 @@ from pairrank.readers.formats.totals import joined
 from pairrank.readers.table import Decoding, Request, Table, as_text, tidy
 from pairrank.study.footers import footer_start
 from pairrank.study.headings import is_title
-from pairrank.study.store import explaining_files
+from pairrank.study.record import explaining_files
 from pairrank.text import listed, quoted
 
 IsHeader = Callable[[list[str]], bool]

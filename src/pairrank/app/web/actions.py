@@ -25,8 +25,8 @@ from pairrank.study.inputs import Additions
 from pairrank.study.judging import Refusal, unknown_link
 from pairrank.study.names import tidy
 from pairrank.study.progress import progress
+from pairrank.study.record import StorageError
 from pairrank.study.state import Item, Judge, State
-from pairrank.study.store import StorageError
 from pairrank.study.web.work import working
 from pairrank.text import counted, listed, paths_from, quoted
 
@@ -115,7 +115,7 @@ def _about_removal(state: State, number: int) -> dict[str, Any]:
         "item": item.name,
         "stands": item.number in judge.conflicts,
         "votes": editing.votes_barred_by(state, judge, {item.number}),
-        "is_declared": item.number in editing.declared_by(g.study, judge),
+        "is_declared": item.number in judge.declared,
     }
 
 

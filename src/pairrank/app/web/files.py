@@ -19,7 +19,7 @@ from pairrank.errors import InputError
 from pairrank.files import write_atomically
 from pairrank.methods import METHODS
 from pairrank.study.judging import unknown_link
-from pairrank.study.store import explaining_files
+from pairrank.study.record import explaining_files
 from pairrank.study.web.chair import send_report
 from pairrank.study.web.work import working
 

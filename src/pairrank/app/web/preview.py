@@ -15,7 +15,7 @@ from pairrank.files import write_atomically
 from pairrank.study import documents, judging
 from pairrank.study.documents import Document
 from pairrank.study.judging import SIDES, Refusal, Turn, unknown_link
-from pairrank.study.store import explaining_files
+from pairrank.study.record import explaining_files
 from pairrank.study.study import Study
 from pairrank.study.web.app import PAGE_POLICY
 from pairrank.study.web.panes import pane, send_document

@@ -110,7 +110,7 @@ def document(key: str, number: int) -> Response:
 @routes.get("/finish")
 def finish(key: str) -> str:
     with g.study.reading() as state:
-        now, warnings, comments = progress(state), cautions.about_closing(state), len(feedback(state)) // 2
+        now, warnings, comments = progress(state), cautions.about_closing(state), len(feedback(state))
     return render_template(
         "finish.html",
         status=now,

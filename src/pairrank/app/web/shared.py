@@ -18,7 +18,7 @@ from pairrank.app.jobs import Jobs
 from pairrank.app.library import UPLOAD, Library
 from pairrank.app.network import Network
 from pairrank.errors import InputError
-from pairrank.study.store import explaining_files
+from pairrank.study.record import explaining_files
 from pairrank.study.study import new_key
 from pairrank.text import paths_from
 

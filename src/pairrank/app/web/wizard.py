@@ -25,7 +25,7 @@ from pairrank.errors import InputError
 from pairrank.study import cautions, chair
 from pairrank.study.forecast import CLEAR, CLOSE, forecast
 from pairrank.study.judging import unknown_link
-from pairrank.study.store import FILE
+from pairrank.study.record import FILE
 from pairrank.study.study import Study
 from pairrank.study.web.work import working
 

@@ -16,6 +16,7 @@ from pairrank.study.results import ResultsCache
 from pairrank.study.status import Snapshot
 from pairrank.study.study import Study
 from pairrank.study.web.work import working
+from pairrank.text import BYTE_ORDER_MARK
 
 _COMMENTS = 100
 # The report's own policy narrows this to its one script.
@@ -76,5 +77,4 @@ def send_report(page: str) -> Response:
 @routes.get("/export")
 def export(key: str) -> Response:
     headers = {"Content-Disposition": "attachment; filename=votes.csv"}
-    # Without the byte order mark, Excel reads the file in the computer's own code page.
-    return Response("\N{BYTE ORDER MARK}" + as_csv(Snapshot.of(g.study).votes), mimetype="text/csv", headers=headers)
+    return Response(BYTE_ORDER_MARK + as_csv(Snapshot.of(g.study).votes), mimetype="text/csv", headers=headers)
