@@ -16,7 +16,7 @@ import pairrank
 from benchmarks.measure import Figure, worker_pool
 from benchmarks.random_designs import LEVELS, draw
 
-RUNS, COIN_RUNS, SPREAD_RUNS = 2400, 400, 60
+RUNS, COIN_RUNS, SPREAD_RUNS = 2400, 240, 40
 WIDE = 0.99
 CLOSE_FIELD = 0.5
 """Below this spread few verdicts are given, so the wrong ones are counted against the items."""

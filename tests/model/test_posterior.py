@@ -151,6 +151,12 @@ def test_votes_are_well_mixed_where_a_full_decomposition_says_so(seed, items, ea
     assert mixing.is_well_mixed(votes.pairs) == (lowest >= 0.3) or abs(lowest - 0.3) < 0.005
 
 
+def test_a_wide_spread_is_learned_from_two_votes_for_each_item():
+    samples = [random_pairs(np.random.default_rng(seed), 800, 1600, 3.5) for seed in range(4)]
+    ratios = [BradleyTerry().fit(one.votes.with_pairing("adaptive")).spread / one.truth.std() for one in samples]
+    assert np.mean(ratios) == pytest.approx(1, abs=0.15)
+
+
 @pytest.mark.parametrize("spread", [0.2, 1.0, 3.0, 6.0])
 def test_the_true_spread_is_learned(spread):
     sample = random_pairs(np.random.default_rng(0), 200, 20_000, spread)

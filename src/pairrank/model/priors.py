@@ -22,7 +22,7 @@ class Prior(Matrix):
 
     Attributes:
         spread: The standard deviation of each item's own part of its score.
-        whole_spread: That of its true score, with any part that it shares with other items.
+        width: That of its whole true score, times any drift. Errors weigh the fits by it; see `uncertainty.fits_of`.
         panel: The variance of a further part, which is owed to these judges and prompts, and is no part of the item's
             true score. See `dependence.py`.
     """
@@ -31,7 +31,7 @@ class Prior(Matrix):
     """Whether the most probable scores have mean zero in each group."""
 
     def __init__(self, size: int, spread: float, panel: float = 0.0) -> None:
-        self.spread, self.whole_spread, self.panel = spread, spread, panel
+        self.spread, self.width, self.panel = spread, spread, panel
         self.ridge = min(math.hypot(max(spread, 1e-100), math.sqrt(panel)) ** -2.0, 1e200)
         self.diagonal = np.broadcast_to(self.ridge, size)
 
@@ -63,14 +63,14 @@ class Prior(Matrix):
     def tail_noise(self, scores: Floats, variances: Floats, changes: Floats) -> Floats:
         """How the prior's gradient at these scores falls, as each item's own variance grows by a share of itself.
 
-        Under Student's t with 3 degrees of freedom, an item that lies `z` spreads out has `(1 + z^2) / 2` times the
-        usual variance. The gradient can do no more than vanish. But where that moves a score by a log-odds or so, the
-        votes' curvature fades on the way, and the score moves further than its posterior variance says.
+        Under heavy tails, an item that lies `z` spreads out may well have `1 + z^2` times the usual variance. The
+        gradient can do no more than vanish. But where that moves a score by a log-odds or so, the votes' curvature
+        fades on the way, and the score moves further than its posterior variance says.
 
         `changes` holds the shares, with a row for each item, in a vector or in columns.
         """
         gradient = self @ scores
-        sizes = np.minimum((1 + (self.spread * gradient) ** 2) / 2, 1 + 4 * variances * np.abs(gradient))
+        sizes = np.minimum(1 + (self.spread * gradient) ** 2, 1 + 4 * variances * np.abs(gradient))
         return self @ np.asarray(changes.T * gradient * sizes * self.spread**2).T
 
     def variances(self, curvature: Floats, graph: Graph) -> Floats:
@@ -108,7 +108,7 @@ class Matched(Prior):
 
     def __init__(self, modes: SlowModes, spread: float, between: float, panel: float = 0.0) -> None:
         super().__init__(len(modes.vectors), spread, panel)
-        self.modes, self.between, self.whole_spread = modes, between, math.hypot(spread, between)
+        self.modes, self.between, self.width = modes, between, math.hypot(spread, between)
         self.along_modes = 1 / (spread**2 + panel + between**2 * modes.variances)
         """The precision along each mode."""
 
@@ -169,7 +169,7 @@ class WithOutliers(Prior):
 
     def __init__(self, usual: Prior, outliers: Outliers) -> None:
         super().__init__(len(usual.diagonal), usual.spread, usual.panel)
-        self._usual, self.outliers, self.whole_spread = usual, outliers, usual.whole_spread
+        self._usual, self.outliers, self.width = usual, outliers, usual.width
         self._images = usual @ outliers.directions
         inner = np.linalg.inv(np.diag(1 / outliers.variances) + outliers.directions.T @ self._images)
         self._gains = self._images @ inner

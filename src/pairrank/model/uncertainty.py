@@ -69,7 +69,7 @@ def fits_of(inference: Inference, number: int) -> Iterator[tuple[Fit, float, int
     """
     with listening(None):
         priors = inference.priors(number)
-    spreads = inference.by_answer(np.array([min(prior.whole_spread, 1e100) for prior in priors]))
+    spreads = inference.by_answer(np.array([min(prior.width, 1e100) for prior in priors]))
     for prior, weight in zip(priors, np.concatenate([own / own.mean() for own in spreads]), strict=True):
         with listening(None):
             fit = inference.under(prior)

@@ -28,6 +28,10 @@ _FARTHEST = 6.0
 _LOG_BETWEEN = np.linspace(math.log(1e-4), math.log(1e4), 93)
 _GRID = np.linspace(0, 1, 41)
 _BINS = 256
+# A Gaussian fits badly a score that a few sure votes bound from one side. So at the true spread, the slope of the log
+# evidence in the log spread is not zero, but falls short by this times `v^2 / (4 + v^2)` for a score of variance `v`.
+# That was measured on simulated normal scores, and is about the same for random pairs, Swiss rounds and a baseline.
+_SHORTFALL = 0.075
 # Each outlier takes a few numbers for each item.
 _OUTLIER_CELLS = 2_000_000
 # In log probability. Spreads that are less probable than the best by this much are left out.
@@ -119,6 +123,8 @@ class Evidence:
             columns = [sum_by(bins, column, 0) for column in columns]
         self._free, information, squares, unevenness = (column[columns[0] > 1e-9] for column in columns)
         self._precisions, self._unevenness = information / self._free, unevenness / self._free
+        variances = 1 / (self._precisions + prior.ridge)
+        self._shortfall = _SHORTFALL * dot(self._free, variances**2 / (4 + variances**2))
         self._squares = squares * (self._precisions + prior.ridge) ** 2
 
     def log_evidence(self, logs: Floats) -> Floats:
@@ -126,7 +132,9 @@ class Evidence:
         variances = np.exp(2 * logs)[:, None] + self.prior.panel
         gains = variances * self._precisions
         volumes = np.log((1 + gains) ** 2 - (gains * self._unevenness) ** 2) @ self._free / 2
-        total = ((variances / (1 + gains)) @ self._squares - volumes)[:, None]
+        # This has the slope of the shortfall at the fit's own spread, and none at small ones.
+        missing = 2 * self._shortfall * np.log1p(np.exp(2 * logs) / self.prior.spread**2)
+        total = ((variances / (1 + gains)) @ self._squares - volumes + missing)[:, None]
         if self.modes is not None:
             variances = variances[:, :, None] + np.exp(2 * _LOG_BETWEEN)[:, None] * self.modes.variances
             gains = 1 + variances * self._slow

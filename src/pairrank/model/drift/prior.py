@@ -35,7 +35,7 @@ class RandomWalk(Prior):
         """With `newcomers_differ`, the newcomers' first scores share a level with the standard deviation 1."""
         super().__init__(len(timeline), entry.spread, entry.panel)
         self.timeline, self.drift, self.entry, self.newcomers_differ = timeline, drift, entry, newcomers_differ
-        self.whole_spread = math.hypot(entry.whole_spread, drift * math.sqrt(timeline.span))
+        self.width = entry.width * drift
         self.drifts = np.full(len(timeline.first), drift) if drifts is None else drifts
         self.steps = np.maximum((self.drifts**2)[timeline.item] * timeline.gaps, _LEAST_STEP)
         self.diagonal = np.zeros(len(timeline))
