@@ -45,7 +45,6 @@ def mark(page):
         ("judges/0/relink", {"void": "on", "since": "2999-01-01"}, "cannot be undone", ["judge_link"], 6),
         ("question", {"title": "New", "top": "2"}, "keep the meaning", ["settings"], 6),
         ("relink/open", {}, "will let nobody new in", ["open_link"], 6),
-        ("relink/chair", {}, "needs the new one", ["chair_link"], 6),
         ("votes", {"votes_per_judge": "20"}, "cannot be lowered", ["settings"], 6),
         ("close", {}, "1 judge has not finished", ["close"], 6),
     ],
@@ -64,6 +63,8 @@ def test_a_chair_who_replaces_their_own_link_arrives_on_the_new_one(app, study):
     old = study.chair
     page = app.post(f"{old}/relink/chair", **mark(app.get(f"{old}/relink/chair")))
     assert page.request.path == f"{study.chair}/judges" != f"{old}/judges"
+    app.post(f"{old}/relink/chair", 404)
+    assert study.kinds().count("chair_link") == 2
 
 
 def test_a_document_is_replaced_once_and_a_wrong_file_is_refused(app, study):

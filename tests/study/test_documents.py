@@ -275,6 +275,10 @@ def test_a_name_is_found_however_it_is_written_and_not_inside_other_words(name, 
     assert mention_in_lines(name, text) == excerpt
 
 
+def test_a_long_name_of_single_letters_is_looked_for_without_trying_every_initial():
+    assert mention_in_lines("y " * 100, "y " * 99 + "z") == ""
+
+
 def test_the_chair_is_told_where_each_name_stands(site, item):
     note = "/Annots [<< /Subtype /Text /Rect [0 0 9 9] /Contents (Ask Bo Chen) >>]"
     more = [

@@ -16,7 +16,7 @@ _GENERAL = re.compile(
 # Scripts with no spaces between words, and Korean, which joins particles to names.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _LETTER = rf"[^\W_{_UNSPACED}]"
-_BETWEEN = r"[\W_]{0,4}(?:\w\.? )?"  # Punctuation, and perhaps an initial.
+_PUNCTUATION, _INITIAL = r"[\W_]{0,4}+", r"(?:\w\.? )?"
 _HYPHENS = re.compile("[\x02\xad\ufffe]")  # At which a word is broken, in a text or as PDFium marks them.
 _STROKED = dict(zip("łøđħı", "lodhi", strict=True))
 _MOST_PARTS = 3
@@ -50,7 +50,7 @@ def mention(name: str, texts: Mapping[str, str]) -> str:
 
 def mention_in_lines(name: str, text: str) -> str:
     """As `mention`, with the first line that has it. A text that is only the name is meant to be read."""
-    if text.strip() == name or not (hit := _find(name, text)):
+    if text.strip() == name.strip() or not (hit := _find(name, text)):
         return ""
     return f"in line {hit[0]:,}: {quoted(hit[1])}"
 
@@ -90,7 +90,9 @@ def _occurrences(words: list[str], folded: str) -> Iterator[tuple[int, int]]:
     letters = "".join(words)
     if len(letters) < (2 if re.search(f"[{_UNSPACED}]", letters) else 3) or not all(each in folded for each in words):
         return
-    for found in re.finditer(_BETWEEN.join(map(re.escape, words)), folded):
+    # Each initial that may be skipped doubles the ways to try, so only a short name may have them.
+    between = _PUNCTUATION + _INITIAL * (len(words) <= _MOST_PARTS)
+    for found in re.finditer(between.join(map(re.escape, words)), folded):
         start, end = found.span()
         edges = (folded[start - 1 : start + 1] if start else "", folded[end - 1 : end + 1])
         if not any(re.fullmatch(_LETTER * 2, edge) for edge in edges):
