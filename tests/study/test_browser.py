@@ -45,7 +45,7 @@ def test_a_whole_study_from_a_judges_link_to_the_chairs_report(make_server, page
     expect(page.get_by_role("blockquote")).to_have_text("<b>Bolder</b>")
     with page.expect_download() as download:
         page.get_by_role("link", name="Export the votes").click()
-    assert download.value.path().read_bytes().decode() == export_csv(server.folder)
+    assert download.value.path().read_bytes().decode("utf-8-sig") == export_csv(server.folder)
     page.set_viewport_size(PHONE)
     assert fits(page)
     page.get_by_role("link", name="Report").click()

@@ -124,6 +124,8 @@ def test_an_answer_lost_on_the_network_is_named_and_its_comments_are_kept(serve,
     page.route(site.ana, lambda route: route.abort(), times=1)
     with page.expect_event("framenavigated"):
         page.get_by_role("button", name=button).click()
+    expect(page.get_by_role("button", name=button)).to_have_count(0)
+    page.wait_for_function("document.readyState === 'complete'")
     page.go_back()
     expect(page.get_by_role("status")).to_contain_text(message)
     assert (written(page), saved(site)) == (TEXTS, [EMPTY])

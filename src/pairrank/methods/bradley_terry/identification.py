@@ -27,7 +27,11 @@ def coefficient_estimates(inference: Inference, unit: float, *, side_asked: bool
     """The `side_bias` and the `covariates` of a `Model`. Unless asked for, a side is reported only if clear."""
     votes, fit, design, estimates = inference.votes, inference.fit, inference.fit.posterior.design, []
     if design.sizes is not None:
-        errors = coefficient_errors(votes, fit, automatic=inference.learned)
+        # Units only widen an error, so they are not needed for a side that goes unreported even without them.
+        automatic = inference.learned and (side_asked or votes.covariates is not None)
+        errors = coefficient_errors(votes, fit, automatic=automatic)
+        if inference.units and not automatic and abs(fit.coefficients[0]) > _BEYOND_CHANCE * errors[0]:
+            errors = coefficient_errors(votes, fit, automatic=inference.learned)
         require_estimates(votes, design, errors * design.sizes < _UNBOUNDED_ERROR)
         values = fit.coefficients / design.sizes
         estimates = [Estimate(*own) for own in (unit * np.column_stack([values, errors])).tolist()]
