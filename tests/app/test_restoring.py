@@ -44,6 +44,30 @@ def test_restoring_changes_no_study_that_is_there(app):
     assert [len(exported(folder)) for folder in app.folder.glob("[!.]*")] == [2]
 
 
+def test_restoring_brings_back_the_documents_that_a_study_has_lost(app):
+    study = app.create()
+    backup = app.get(f"{study.chair}/backup.zip").data
+    shutil.rmtree(study.folder / "documents")
+    assert "got back 6 documents" in words(app.post(f"{app.home}/restore", backup=uploads({"b.zip": backup})))
+    assert len(study.judge().vote(2)) == 2
+
+
+def test_an_older_copy_does_not_take_over_while_its_original_is_away(app, tmp_path):
+    study = app.create()
+    study.judge().vote(2)
+    zipfile.ZipFile(io.BytesIO(app.get(f"{study.chair}/backup.zip").data)).extractall(tmp_path / "copy")
+    (tmp_path / "copy" / "study").rename(app.folder / "copy")
+    assert "It is a copy of 'study'" in words(app.get(app.home))
+    link = study.link("ana")
+    study.judge().vote(2)
+    study.folder.rename(tmp_path / "away")
+    assert app.client.get(f"{link}/next").status_code == 404
+    assert "older copy" in words(app.get(app.home))
+    (tmp_path / "away").rename(study.folder)
+    study.judge().vote(1)
+    assert len(exported(study.folder)) == 5
+
+
 def test_a_backup_that_is_unpacked_one_folder_too_deep_is_named(app):
     study = app.create()
     zipfile.ZipFile(io.BytesIO(app.get(f"{study.chair}/backup.zip").data)).extractall(app.folder / "study-backup")

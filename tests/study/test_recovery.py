@@ -1,5 +1,6 @@
 """Whatever is done to a study's files, no acknowledged vote is lost, and the chair is told."""
 
+import html
 import io
 import os
 import re
@@ -94,15 +95,17 @@ def test_harm_after_a_kill_loses_no_vote_and_is_named(grown, make_site, tmp_path
     assert cause in caplog.text
     again = make_site(killed)
     assert len(again.judge().vote(3)) == 3
-    assert cause in again.get(again.chair).text
+    assert cause in html.unescape(again.get(again.chair).text)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows lets nobody replace a file that is open")
-def test_a_server_remembers_the_votes_that_an_older_copy_of_the_whole_folder_lacks(grown):
+@pytest.mark.parametrize("more", [0, 1])
+def test_a_server_remembers_the_votes_that_an_older_copy_of_the_whole_folder_lacks(grown, more):
     site, older = grown
+    judge = site.judge()
     shutil.copytree(older, site.folder, dirs_exist_ok=True)
-    site.judge().vote(1)
-    assert len(exported(site.folder)) == 20
+    judge.vote(1) if more else site.study.__exit__()
+    assert len(exported(site.folder)) == 19 + more
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows lets nobody replace a file that is open")
@@ -142,6 +145,23 @@ def test_a_backup_that_is_unpacked_anywhere_leaves_the_study_as_it_is(site, wher
     assert (len(exported(site.folder)), repairs(site.folder)) == (6, [])
 
 
+@pytest.mark.parametrize("forked", [False, True])
+def test_a_newer_backup_that_is_unpacked_over_its_study_is_taken_in_or_named(site, make_site, tmp_path, caplog, forked):
+    site.judge().vote(2)
+    zipfile.ZipFile(io.BytesIO(backup_of(site.folder))).extractall(tmp_path / "new")
+    make_site(tmp_path / "new" / "study").judge().vote(5)
+    site.judge("bo").vote(int(forked))
+    zipfile.ZipFile(io.BytesIO(backup_of(tmp_path / "new" / "study"))).extractall(tmp_path)
+    site.judge("bo").vote(1)
+    assert (len(exported(site.folder)), "cannot be joined" in caplog.text) == (4 if forked else 8, forked)
+
+
+def test_a_backup_that_lacks_a_document_is_restored_with_its_name(site, tmp_path):
+    next((site.folder / "documents").iterdir()).unlink()
+    (tmp_path / "backup.zip").write_bytes(backup_of(site.folder))
+    assert "lacks the document of" in run("study", "restore", tmp_path / "backup.zip", tmp_path / "new").stderr
+
+
 def test_an_unpacked_backup_is_a_study(site, tmp_path):
     site.judge().vote(2)
     zipfile.ZipFile(io.BytesIO(backup_of(site.folder))).extractall(tmp_path / "new")
@@ -169,7 +189,6 @@ def test_the_command_restores_a_backup_and_never_over_a_study(site, make_site, t
     [
         (lambda files: {}, "holds no study"),
         (lambda files: files | {f"b/{name}": data for name, data in files.items()}, "several studies"),
-        (lambda files: dict(list(files.items())[:-1]), "lacks the document of"),
         (lambda files: dict.fromkeys(files, b"x" * 5000), "holds no study|damaged"),
     ],
 )

@@ -87,7 +87,7 @@ def test_a_folder_without_a_sound_record_is_refused(tmp_path, content, message):
 @pytest.mark.parametrize("event", ["'bribe', '{}'", "'vote', '{}'", "'close', '[]'", "'close', 'x'"])
 def test_an_event_that_cannot_be_followed_is_never_passed_over(first_format, event):
     execute(first_format, f"INSERT INTO events VALUES (NULL, 0, {event})")
-    with pytest.raises(InputError, match=r"(?i)restore the folder"):
+    with pytest.raises(InputError, match=r"(?i)restore (the folder|a backup)"):
         export_csv(first_format)
 
 

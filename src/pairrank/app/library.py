@@ -14,14 +14,15 @@ from typing import Self
 
 from pairrank.errors import InputError
 from pairrank.files import flush_folder, write_atomically
+from pairrank.study import documents
 from pairrank.study.backup import restore
 from pairrank.study.judging import same_key
-from pairrank.study.record import explaining_files
+from pairrank.study.record import FILE, explaining_files
 from pairrank.study.recovery import is_study
 from pairrank.study.state import State
 from pairrank.study.study import KEY_PATTERN, Study, new_key
 from pairrank.study.web.server import draw_missing_pages
-from pairrank.text import quoted
+from pairrank.text import counted, quoted
 
 OWN = ".pairrank-app"
 """Holds the app's key, the drafts, and the files that were ranked."""
@@ -61,9 +62,11 @@ class Library:
         self.problems: dict[str, str] = {}
         """Why a study's folder is not served, by its name."""
         self._entries: list[Entry] = []
+        self._originals: dict[str, State] = {}
+        """For each folder that was found to be a copy, the state of the study that was served."""
         self._lock = threading.Lock()
         with explaining_files(folder):
-            if is_study(folder):
+            if (folder / FILE).exists():
                 raise InputError(
                     f"{quoted(folder)} is one study, and the app keeps several side by side. Name the folder above it."
                 )
@@ -95,7 +98,8 @@ class Library:
             entries, problems = [entry for entry in self._entries if entry.is_in_place()], {}
             for gone in (entry for entry in self._entries if entry not in entries):
                 gone.study.__exit__()
-            known, opened = {entry.study.folder for entry in entries}, []
+            known = {entry.study.folder for entry in entries}
+            opened: list[Entry] = []
             for folder in self.folder.iterdir():
                 if folder not in known and not folder.name.startswith("."):
                     try:
@@ -104,17 +108,38 @@ class Library:
                         problems[folder.name] = str(error)
             # A copy has the links of its original. They lead to the one that is served already, or has more in it.
             for entry in sorted(opened, key=lambda each: (-each.study.last_read.last_event, each.study.folder.name)):
-                if twin := next((other for other in entries if other.tag == entry.tag), None):
-                    problems[entry.study.folder.name] = (
-                        f"It is a copy of {quoted(twin.study.folder.name)}, with the same links. "
-                        "To use the copy, move the other out of the app's folder."
-                    )
+                if problem := self._as_a_copy(entry, entries):
+                    problems[entry.study.folder.name] = problem
                     entry.study.__exit__()
                 else:
                     entries.append(entry)
                     threading.Thread(target=_draw_quietly, args=[entry.study], daemon=True).start()
             self._entries, self.problems = entries, problems
             return entries
+
+    def _as_a_copy(self, entry: Entry, served: list[Entry]) -> str:
+        """Why a folder is not served, if it is a copy. An older one does not take over while its original is away."""
+        name, own = entry.study.folder.name, entry.study.store.rows()
+        if twin := next((other.study for other in served if other.tag == entry.tag), None):
+            self._originals[name] = twin.last_read
+            with twin.reading():
+                has_more = twin.store.rows()[: len(own)] != own
+            more = " It has votes or changes that the other lacks, and the two cannot be joined." * has_more
+            return (
+                f"It is a copy of {quoted(twin.folder.name)}, with the same links.{more} "
+                "To use the copy, move the other out of the app's folder."
+            )
+        original = self._originals.get(name)
+        if (
+            original
+            and original.first_chair_key == entry.tag
+            and original.last_event > entry.study.last_read.last_event
+        ):
+            return (
+                "It is an older copy of a study that has left the app's folder, and lacks its latest votes or "
+                "changes. Move that study back or, to use the copy all the same, rename the copy's folder."
+            )
+        return ""
 
     def holding(self, secret: str) -> Study | None:
         """The study of a link's key, or of a document's assignment. A judge who is known waits for no other study."""
@@ -127,26 +152,32 @@ class Library:
                     return entry.study
         return None
 
-    def restore(self, backup: Path) -> tuple[Study, bool]:
-        """The study of a backup, and whether it is new here. One that is served already stays as it is."""
+    def restore(self, backup: Path) -> tuple[Study, str, list[str]]:
+        """The study of a backup, what was done, and warnings. One that is served only regains missing documents."""
         with explaining_files(self.own), tempfile.TemporaryDirectory(prefix=UPLOAD, dir=self.own) as room:
-            restore(backup, folder := Path(room, "study"))
+            warnings = restore(backup, folder := Path(room, "study"))
             with _read(folder) as study:
                 tag, title, events = tag_of(study), study.last_read.settings.title, study.store.events()
             if served := self._tagged(tag):
                 with served.reading():
-                    if served.store.events()[: len(events)] == events:
-                        return served, False
-                raise InputError(
-                    f"This study is here already, as {quoted(served.folder.name)}, and the backup has votes or changes "
-                    "that it lacks. To use the backup instead, move that folder out of the app's folder, and "
-                    "restore again."
-                )
+                    is_whole = served.store.events()[: len(events)] == events
+                if not is_whole:
+                    raise InputError(
+                        f"This study is here already, as {quoted(served.folder.name)}, and the backup has votes or "
+                        "changes that it lacks. To use the backup instead, move that folder out of the app's folder, "
+                        "and restore again."
+                    )
+                (home := served.folder / documents.FOLDER).mkdir(exist_ok=True)
+                lost = [path for path in (folder / documents.FOLDER).iterdir() if not (home / path.name).exists()]
+                for path in lost:
+                    shutil.move(path, home)
+                done = f"It got back {counted(len(lost), 'document')}." if lost else "Nothing was changed."
+                return served, f"This study is here already, with all the votes that the backup holds. {done}", []
             folder.rename(self.free_folder(title))
             flush_folder(self.folder)
         served = self._tagged(tag)
         assert served is not None
-        return served, True
+        return served, "The study is restored. Its links work as they did when the backup was made.", warnings
 
     def _tagged(self, tag: str) -> Study | None:
         return next((entry.study for entry in self.scan() if entry.tag == tag), None)

@@ -38,22 +38,26 @@ def write_backup(folder: Path, file: IO[bytes], scratch: Path) -> None:
                     archive.write(path, f"{folder.name}/{documents.FOLDER}/{path.name}")
 
 
-def restore(backup: Path, folder: Path) -> None:
-    """Make a study in a new or empty folder, from a backup's zip or from a folder that holds one at any depth."""
+def restore(backup: Path, folder: Path) -> list[str]:
+    """Make a study in a new or empty folder, from a backup's zip or from a folder that holds one at any depth.
+
+    Returns warnings.
+    """
     with _opened(backup) as source, folders.building(folder) as draft:
         with tempfile.TemporaryDirectory(dir=draft) as room:
             for name in (*_RECORDS, f"{FILE}-wal", journal.FILE):
                 if (source / name).is_file():
                     _copy(source / name, Path(room, name))
+            if not any(path.stat().st_size for path in Path(room).iterdir()):
+                raise InputError(f"The record in {quoted(backup.name)} is empty. Use another backup.")
             with Study.open(Path(room)) as study, study.reading() as state, explaining_record():
                 record.write(draft / FILE, study.store.rows())
-        files = {item.file: item.name for item in state.items if item.file and item.number not in state.withdrawn}
-        found = {path.name: path for path in _inside(source / documents.FOLDER) if path.is_file()}
-        if missing := [name for file, name in files.items() if file not in found]:
-            raise InputError(f"{quoted(backup.name)} lacks the document of {listed(missing)}. Use a whole backup.")
-        for name, path in found.items():
-            if not name.startswith("."):
-                _copy(path, draft / documents.FOLDER / Path(name).name)
+        for path in _inside(source / documents.FOLDER):
+            if path.is_file() and not path.name.startswith("."):
+                _copy(path, draft / documents.FOLDER / Path(path.name).name)
+        shown = (item for item in state.items if item.file and item.number not in state.withdrawn)
+        missing = [item.name for item in shown if not (draft / documents.FOLDER / item.file).exists()]
+    return [f"The backup lacks the document of {listed(missing)}. Replace it before judges go on."] if missing else []
 
 
 @contextmanager

@@ -40,7 +40,7 @@ def connect(path: Path, *, new: bool = False) -> sqlite3.Connection:
         connection = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
         on_failure.callback(connection.close)
         if not new and not version(connection):
-            raise InputError(f"{quoted(path)} holds no study. Restore the folder from a backup.")
+            raise InputError(f"{quoted(path)} holds no study. Restore a backup to a new folder.")
         # Without checkpoints the main file stands still and the write-ahead log only grows, so a copy
         # of the two, made while judges vote, is the study as it was at some moment. SQLite folds the log
         # in when the last connection closes. Each commit logs a whole page, hence the small pages.
@@ -115,5 +115,5 @@ def explaining_record() -> Iterator[None]:
         ) from error
     except (sqlite3.DatabaseError, json.JSONDecodeError) as error:
         raise StorageError(
-            f"The study's record, {FILE}, is damaged: {error}. Restore the folder from a backup."
+            f"The study's record, {FILE}, is damaged: {error}. Restore a backup to a new folder."
         ) from error

@@ -63,11 +63,19 @@ def _fault(folder: Path, copy: tuple[list[Row], int], remembered: list[Row]) -> 
     # A backup may lack the latest votes, so it does not stand in for a damaged record unless asked to.
     if known or not (folder / FILE).exists():
         saved = _events_in(folder / BACKUP, immutable=True) or []
-        known = saved if _extends(saved, known) else known
+        if _extends(saved, known):
+            known = saved
+        elif not _extends(known, saved):
+            _log.warning(
+                "In %s, %s holds votes or changes that the study lacks, and the study has others. They cannot be "
+                "joined. Restore that backup to a new folder, or delete the file.",
+                quoted(folder),
+                BACKUP,
+            )
     if len(known) < expected:
         raise StorageError(
             f"The study's record and its {journal.FILE} are both damaged, and "
-            f"{counted(expected - len(known), 'event')} cannot be read. Restore the folder from a backup, or delete "
+            f"{counted(expected - len(known), 'event')} cannot be read. Restore a backup to a new folder, or delete "
             f"{journal.FILE} to go on without them."
         )
     if not known or found == known:
@@ -75,7 +83,7 @@ def _fault(folder: Path, copy: tuple[list[Row], int], remembered: list[Row]) -> 
     if not (folder / FILE).exists():
         return known, f"{FILE} was missing" if journalled or remembered else ""
     if found is None or not _extends(known, found):
-        return known, f"{FILE} was damaged, or replaced by a file that does not belong with it"
+        return known, f"{FILE} was damaged, or replaced by an older file or by one with other votes"
     lacking = counted(len(known) - len(found), "event")
     return known, f"{FILE} lacked its last {lacking}: an older copy replaced it, or {FILE}-wal was lost or cut short"
 
@@ -104,15 +112,15 @@ def _rebuild(folder: Path, events: list[Row], fault: str, journalled: int) -> No
     """The old files are kept. A kill at any step leaves a journal from which the next attempt starts."""
     aside = Path(tempfile.mkdtemp(prefix=time.strftime("set-aside-%Y-%m-%d-"), dir=folder))
     if fault:
-        cause = f"{fault}. It was rebuilt with every vote that was acknowledged"
+        cause = f"{fault}. It was rebuilt from its other copies, and what was found is in {quoted(aside.name)}"
         events = [*events, (events[-1][0] + 1, round(time.time(), 3), "repair", json.dumps({"cause": cause}))]
-        _log.warning("In %s, %s. The files that were found are in %s.", quoted(folder), cause, quoted(aside.name))
+        _log.warning("In %s, %s.", quoted(folder), cause)
     record.write(aside / "rebuilt", events)
     journal.append(folder, events, journalled)
     for name in record.PARTS:
         if (folder / name).exists():
             (folder / name).rename(aside / name)
     (aside / "rebuilt").rename(folder / FILE)
-    if not any(aside.iterdir()):
+    if not fault and not any(aside.iterdir()):
         aside.rmdir()
     flush_folder(folder)

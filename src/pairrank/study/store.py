@@ -48,9 +48,7 @@ class Store:
                     f"{quoted(folder)} is not a study: it has no {FILE}. "
                     "Name a study's folder, or make one with `pairrank study create`."
                 )
-            if all(os.access(path, os.W_OK) for path in (folder, folder / FILE) if path.exists()):
-                return _InFolder(folder.absolute())
-            return _read_only(folder)
+            return (_InFolder if _is_writable(folder) else _ReadOnly)(folder.absolute())
 
     def close(self) -> None:
         self.connection.close()
@@ -101,10 +99,14 @@ class _InFolder(Store):
 
     def __init__(self, folder: Path) -> None:
         self._folder, self._rows, self._is_closed, self._is_writing = folder, [], False, False
-        self._files = folder / FILE, folder / f"{FILE}-wal"
+        self._files, self._backup = (folder / FILE, folder / f"{FILE}-wal"), folder / BACKUP
+        self._seen: tuple[object, int] = None, 0
         self._connect()
 
     def close(self) -> None:
+        # This may be the last place that holds the events which an older copy of the folder has just replaced.
+        with suppress(InputError):
+            self._follow()
         self._is_closed = True
         super().close()
 
@@ -146,7 +148,7 @@ class _InFolder(Store):
         self._journalled = make_sound(self._folder, self._rows)
         self.connection = record.connect(self._folder / FILE)
         super().rows()
-        self._seen: tuple[object, int] = self._look()
+        self._seen = self._look()
         self._keep_journal()
 
     def _keep_journal(self) -> None:
@@ -162,17 +164,32 @@ class _InFolder(Store):
             main, log = (path.stat() for path in self._files)
         except OSError:
             return object(), 0
-        return (main.st_dev, main.st_ino, main.st_size, main.st_mtime_ns, log.st_ino), log.st_size
+        saved = self._backup.stat().st_mtime_ns if self._backup.exists() else None
+        return (main.st_dev, main.st_ino, main.st_size, main.st_mtime_ns, log.st_ino, saved), log.st_size
 
 
-def _read_only(folder: Path) -> Store:
+class _ReadOnly(Store):
     """SQLite must write beside a record to read its write-ahead log, so a copy is read, and kept in memory."""
-    store = Store(sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False))
-    with tempfile.TemporaryDirectory() as room:
-        for name in (FILE, f"{FILE}-wal", journal.FILE, BACKUP):
-            if (folder / name).exists():
-                shutil.copyfile(folder / name, Path(room, name))
-        with closing(_InFolder(Path(room))) as copy:
-            copy.connection.backup(store.connection)
-    store.connection.execute("PRAGMA query_only=ON")
-    return store
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False))
+        self._folder = folder
+        with tempfile.TemporaryDirectory() as room:
+            for name in (FILE, f"{FILE}-wal", journal.FILE, BACKUP):
+                if (folder / name).exists():
+                    shutil.copyfile(folder / name, Path(room, name))
+            with closing(_InFolder(Path(room))) as copy:
+                copy.connection.backup(self.connection)
+        self.connection.execute("PRAGMA query_only=ON")
+
+    def is_in_place(self) -> bool:
+        return is_study(self._folder) and not _is_writable(self._folder)
+
+    def rows(self) -> list[Row]:
+        if not self.is_in_place():
+            raise StorageError(f"The study {quoted(self._folder)} was read-only, and is no longer. Restart the server.")
+        return super().rows()
+
+
+def _is_writable(folder: Path) -> bool:
+    return all(os.access(path, os.W_OK) for path in (folder, folder / FILE) if path.exists())

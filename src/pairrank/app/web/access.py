@@ -46,7 +46,9 @@ def admit() -> ResponseReturnValue | None:
     elif kind in ("app", "chair"):
         g.has_link = kind == "app" and same_key(secret, library.key)
         g.is_owner = g.has_link or _has_cookie(library, request.cookies)
-        g.study = _chaired(library, secret) if kind == "chair" else _require_owner(secret)
+        if kind == "app":
+            _require_owner(secret)
+        g.study = _chaired(library, secret) if kind == "chair" else None
         # With no referrer at all, a browser would also hide that a form comes from this origin.
         g.key, g.referrer_policy = secret if kind == "chair" else MINE, "same-origin"
         if request.method not in ("GET", "HEAD") and not _is_from_own_page():

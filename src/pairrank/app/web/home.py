@@ -68,12 +68,10 @@ def restore(key: str) -> ResponseReturnValue:
         with working(), received() as (_, arrived), shared().changing:
             if len(backups := files_in(arrived / "backup")) != 1:
                 raise InputError("Choose one backup: the zip file from a study's page Finish.")
-            study, is_new = shared().library.restore(backups[0])
+            study, done, warnings = shared().library.restore(backups[0])
     except InputError as error:
         return page(key, {"backup": error.template}), HTTPStatus.UNPROCESSABLE_ENTITY
-    done = "The study is restored. Its links work as they did when the backup was made."
-    done = done if is_new else "This study is here already, with all that the backup holds. Nothing was changed."
-    return go_to("chair.dashboard", said(done), key=chair_key(study))
+    return go_to("chair.dashboard", said(done, warnings), key=chair_key(study))
 
 
 def _sample() -> Study | None:

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from pairrank.cli.console import say
-from pairrank.cli.study.common import PATH, folder_argument, open_study
+from pairrank.cli.study.common import PATH, folder_argument, open_study, warn
 from pairrank.text import quoted
 
 
@@ -23,6 +23,6 @@ def restore(backup: Path, folder: Path) -> None:
     from pairrank.study.progress import progress
     from pairrank.study.summary import headline
 
-    backups.restore(backup, folder)
+    warn(backups.restore(backup, folder))
     with open_study(folder) as study, study.reading() as state:
         say(f"Restored {quoted(state.settings.title)} in {quoted(folder)}. {headline(progress(state))}")

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from http import HTTPStatus
 
 from flask import Flask, Response, g, jsonify, make_response, render_template, request
+from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 from werkzeug.middleware.proxy_fix import ProxyFix
 
@@ -37,7 +38,7 @@ def create_app(study: Study) -> Flask:
     return create_app_with(lambda: setattr(g, "study", study))
 
 
-def create_app_with(find_study: Callable[[], None]) -> Flask:
+def create_app_with(find_study: Callable[[], ResponseReturnValue | None]) -> Flask:
     """An application in which this function, ahead of each request, sets `g.study` or refuses."""
     app = Flask(__name__)
     app.config["DASHBOARD"] = "chair.html"
