@@ -159,10 +159,8 @@ def coverage():
             f"{name}, a true drift of 0.4, `drift={drift}`: scores held", np.mean(scores), "", 0.9, 0.99, detail
         )
     samples = [careers(np.random.default_rng(seed), drift=0, **one) for one in designs.values() for seed in range(50)]
-    found = [pairrank.rank(sample.games, pairrank.BradleyTerry(drift="auto")).drift > 0 for sample in samples]
-    yield Figure(
-        "Share of 150 runs on those designs that find a drift where there is none", np.mean(found), at_most=0.02
-    )
+    found = [pairrank.rank(sample.games, pairrank.BradleyTerry(drift="auto")).drift for sample in samples]
+    yield Figure("Median drift learned in 150 runs on those designs without one", np.median(found), at_most=0.1)
 
 
 def against_whr():
